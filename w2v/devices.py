@@ -1,0 +1,127 @@
+"""Turns a `device` setting into the CPU or one GPU, and says why a GPU cannot be used."""
+
+import contextlib
+import ctypes
+import functools
+import os
+import re
+import sys
+import threading
+import warnings
+from dataclasses import dataclass
+
+from w2v.errors import DeviceError, SettingError
+
+OLDEST_CAPABILITY = 75
+
+
+@dataclass(frozen=True)
+class Device:
+    """The CPU (`gpu` is None) or the GPU with that index."""
+
+    gpu: int | None = None
+    model: str = ""
+    capability: int = 0  # 90 for sm_90
+
+    def __str__(self) -> str:
+        return "cpu" if self.gpu is None else f"cuda:{self.gpu}"
+
+
+CPU = Device()
+
+
+def available_cores() -> int:
+    """The cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def requested_gpu(setting: str) -> int | None:
+    """The index of the GPU that `setting` would use, or None for the CPU. Touches no GPU."""
+    match = re.fullmatch(r"auto|cpu|cuda(?::(\d{1,4}))?", str(setting))
+    if not match:
+        raise SettingError(f"device must be auto, cpu, cuda or cuda:N, not {setting!r}")
+    return None if setting == "cpu" else int(match[1] or 0)
+
+
+def choose_device(setting: str) -> Device:
+    """The device for `setting`. `auto` warns when it sees a GPU that it cannot use."""
+    index = requested_gpu(setting)
+    if index is None or (setting == "auto" and not _gpu_count()):
+        return CPU
+    try:
+        return _open_gpu(index)
+    except DeviceError as error:
+        if setting != "auto":
+            raise
+        warnings.warn(f"using the CPU: {error}", stacklevel=2)
+        return CPU
+
+
+def wake_gpu(setting: str) -> None:
+    """Start the driver in the background: it takes half a second, which imports can overlap."""
+    index = requested_gpu(setting)
+
+    def create_context() -> None:
+        driver = _driver()
+        if driver and index is not None and index < _gpu_count():
+            handle = ctypes.c_int()
+            driver.cuDeviceGet(ctypes.byref(handle), index)
+            driver.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), handle)
+
+    if index is not None:
+        threading.Thread(target=create_context).start()
+
+
+@functools.cache
+def _driver() -> ctypes.CDLL | None:
+    with contextlib.suppress(OSError):
+        return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    return None
+
+
+def _gpu_count() -> int:
+    """Asks the driver, not CuPy, so that a GPU is seen where CuPy is missing."""
+    count = ctypes.c_int(0)
+    driver = _driver()
+    if driver and driver.cuInit(0) == 0:
+        driver.cuDeviceGetCount(ctypes.byref(count))
+    return count.value
+
+
+def _install_command() -> str:
+    version = ctypes.c_int(13000)
+    if driver := _driver():
+        driver.cuDriverGetVersion(ctypes.byref(version))
+    extra = "cuda13" if version.value >= 13000 else "cuda12"
+    return f'pip install ".[{extra}]" in the w2v checkout'
+
+
+def _open_gpu(index: int) -> Device:
+    count = _gpu_count()
+    if not count:
+        raise DeviceError(
+            "no NVIDIA GPU was found. Use device cpu, or install the NVIDIA driver and run "
+            + _install_command()
+        )
+    if index >= count:
+        raise DeviceError(f"there is no device cuda:{index}; the last one is cuda:{count - 1}")
+    try:
+        import cupy
+
+        properties = cupy.cuda.runtime.getDeviceProperties(index)
+        cupy.cuda.nvrtc.getVersion()
+    except (ImportError, RuntimeError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise DeviceError(
+            f"there is a GPU, but CuPy does not work ({cause}). Run {_install_command()}"
+        ) from error
+    device = Device(
+        index, properties["name"].decode(), 10 * properties["major"] + properties["minor"]
+    )
+    if device.capability < OLDEST_CAPABILITY:
+        raise DeviceError(
+            f"{device.model} is sm_{device.capability}; w2v needs sm_{OLDEST_CAPABILITY} or later"
+        )
+    return device

@@ -1,0 +1,36 @@
+"""The errors that users see. Each message names the cause and what to change."""
+
+
+class W2VError(Exception):
+    """Anything that a user can cause. The command line prints it without a traceback."""
+
+
+class SettingError(W2VError, ValueError):
+    """A setting or argument is out of range, unsupported, or at odds with another."""
+
+
+class CorpusError(W2VError, ValueError):
+    """The text, walks or documents cannot be read, or hold nothing to train on."""
+
+
+class FormatError(W2VError, ValueError):
+    """A model, vector or evaluation file cannot be read, or cannot hold what is to be written."""
+
+
+class OutputError(W2VError, OSError):
+    """A file cannot be written. Whatever was at its path is still there."""
+
+
+class UnknownKeyError(W2VError, KeyError):
+    """A word or tag has no vector."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])  # KeyError would print the message in quotes
+
+
+class DeviceError(W2VError, RuntimeError):
+    """The device that was asked for is missing or too small."""
+
+
+class TrainingError(W2VError, RuntimeError):
+    """Training cannot start, or has gone wrong."""

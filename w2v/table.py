@@ -1,0 +1,51 @@
+"""A matrix of weights that users may edit in place, and the things derived from it."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+
+Derived = TypeVar("Derived")
+
+
+class Table:
+    """Float32 rows, with a cache for norms and copies on the card.
+
+    An edit to a NumPy array cannot be noticed. So once the array is in a user's hands, nothing
+    derived from it is kept.
+    """
+
+    def __init__(self, values: np.ndarray, exposed: bool = False) -> None:
+        self._values = values
+        self._exposed = exposed
+        self._derived: dict[Hashable, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_derived": {}}  # a copy must not need this process's GPU
+
+    def read(self) -> np.ndarray:
+        """A read-only view."""
+        view = self._values.view()
+        view.flags.writeable = False
+        return view
+
+    def write(self) -> np.ndarray:
+        """The array, for w2v's own code to change now and not to keep."""
+        self._derived.clear()
+        return self._values
+
+    def expose(self) -> np.ndarray:
+        """The array, for a user to keep and change at any time."""
+        self._exposed = True
+        return self.write()
+
+    def derived(self, name: Hashable, build: Callable[[np.ndarray], Derived]) -> Derived:
+        """`build(values)`, kept under `name` for as long as it is sure to be current."""
+        if self._exposed:
+            return build(self.read())
+        if name not in self._derived:
+            self._derived[name] = build(self.read())
+        return self._derived[name]
