@@ -1,0 +1,59 @@
+"""Compiles the .cu files beside this one with NVRTC, specialised by defines."""
+
+import functools
+import re
+from pathlib import Path
+from typing import Any
+
+import cupy
+
+FOLDER = Path(__file__).parent
+OPTIONS = ("--std=c++17",)
+
+
+def source_text(file: str, **defines: int) -> str:
+    """The file with our headers pasted in: CuPy's disk cache would not notice a change to one."""
+    seen = set()
+
+    def expand(name: str) -> str:
+        if name in seen:
+            return ""
+        seen.add(name)
+        text = (FOLDER / name).read_text(encoding="utf-8").replace("#pragma once", "")
+        return re.sub(r'^#include "(.+)"$', lambda match: expand(match[1]), text, flags=re.M)
+
+    header = "".join(f"#define {name} {int(value)}\n" for name, value in sorted(defines.items()))
+    return header + expand(file)
+
+
+@functools.cache
+def _module(file: str, cooperative: bool, **defines: int) -> Any:
+    return cupy.RawModule(
+        code=source_text(file, **defines), options=OPTIONS, enable_cooperative_groups=cooperative
+    )
+
+
+def load_kernel(file: str, name: str, cooperative: bool = False, **defines: int) -> Any:
+    """The RawKernel `name` of `file`, for the current GPU."""
+    return _module(file, cooperative, **defines).get_function(name)
+
+
+def compile_cubin(file: str, capability: int, **defines: int) -> tuple[bytes, str]:
+    """Machine code for sm_`capability`, and the compiler's report on it. Needs no GPU."""
+    from cuda.pathfinder import find_nvidia_header_directory
+
+    nvrtc = cupy.cuda.nvrtc
+    options = (
+        *OPTIONS,
+        f"--gpu-architecture=sm_{capability}",
+        f"--include-path={find_nvidia_header_directory('cudart')}",
+        "--ptxas-options=--verbose",
+    )
+    program = nvrtc.createProgram(source_text(file, **defines), file, (), ())
+    try:
+        nvrtc.compileProgram(program, options)
+        return nvrtc.getCUBIN(program), nvrtc.getProgramLog(program)
+    except nvrtc.NVRTCError:
+        raise RuntimeError(nvrtc.getProgramLog(program)) from None
+    finally:
+        nvrtc.destroyProgram(program)
