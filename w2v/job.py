@@ -126,6 +126,16 @@ class Windows(NamedTuple):
     rates: Any  # float32[windows]
 
 
+class Frozen(NamedTuple):
+    """A trained model as inference reads it: float32[rows, dim] tables, empty where unused."""
+
+    objective: Objective
+    lexicon: Lexicon
+    words: Any
+    outputs: Any
+    nodes: Any
+
+
 class Documents(NamedTuple):
     """Texts to infer vectors for, and how."""
 

@@ -1,0 +1,77 @@
+"""Small random jobs that reach the awkward cases: repeats, short sentences, large scores, locks."""
+
+import numpy as np
+
+from w2v.corpus import read_corpus
+from w2v.job import OPTIMIZERS, Chunk, Damping, Job, Layout, Lexicon, Objective, Optimizer
+from w2v.vocab import build_vocabulary, huffman_tree, keep_thresholds, noise_table
+
+SKIPGRAM = Objective(dim=24, cbow=False, mean=True, window=5, shrink=True, negative=5, hs=False, tags=0)  # fmt: skip
+CBOW = SKIPGRAM._replace(cbow=True)
+TAG_COUNT = 12
+
+
+def random_job(objective, *, tiled, shared_negatives=19, optimizer="sgd", sentences=60, seed=0):
+    """(job, tokens, chunk). The words are few, so that negatives often equal their target."""
+    rng = np.random.default_rng(seed)
+    lengths = rng.choice([1, 2, 3, 7, 20, 90], sentences)
+    corpus = read_corpus([(rng.zipf(1.2, n) % 150).tolist() for n in lengths], workers=1)
+    vocabulary, words = build_vocabulary(corpus, 2, None)
+    counts, size = vocabulary.counts, len(vocabulary.counts)
+    tree = huffman_tree(counts)
+    first_output = size + (TAG_COUNT if objective.tags else 0)
+    first_node = first_output + (size if objective.negative else 0)
+    layout = Layout(size, first_output, first_node, first_node + (size - 1) * objective.hs)
+    tag_offsets = np.cumsum([0, *rng.integers(0, objective.tags + 1, sentences)])
+    job = Job(
+        objective=objective,
+        layout=layout,
+        damping=Damping(word=0.6, tag=0.4, output=0.8, node=0.5, noise_load=23, longest_step=0.7),
+        optimizer=Optimizer(list(OPTIMIZERS).index(optimizer), decay=0.8, epsilon=1e-2),
+        lexicon=Lexicon(
+            keep_thresholds(counts, 0.02),
+            noise_table(counts, 0.75),
+            tree.leaf_steps,
+            tree.node_steps,
+            tree.depths,
+        ),
+        tiled=tiled,
+        shared_negatives=shared_negatives if tiled and objective.negative else 0,
+        locked=rng.random(layout.rows) < 0.15,
+        tokens=corpus.tokens,
+        words=words,
+        tag_offsets=tag_offsets.astype(np.int64),
+        tags=rng.integers(0, TAG_COUNT, tag_offsets[-1], dtype=np.int32),
+    )
+    tokens = np.concatenate(list(corpus.tokens.blocks()))
+    return job, tokens, uneven_chunk(tokens)
+
+
+def uneven_chunk(tokens):
+    """Three segments, cut without regard to sentences. A gap lies before the last."""
+    size = len(tokens)
+    starts = np.array([0, size // 3, 2 * size // 3 + 5])
+    sentences = np.cumsum(tokens >> 31)[starts] - 1 + np.array([0, 0, 2**31])
+    return Chunk(starts, np.array([size // 3, 2 * size // 3, size]), sentences.astype(np.uint32))
+
+
+def random_weights(job, seed=1):
+    """Rows of many lengths, so that scores fall on both sides of ±6.
+
+    Each value is a multiple of 1/64, and exact in half precision. Scores are then the same on
+    every device, and none falls on the other side of a limit by rounding.
+    """
+    rng = np.random.default_rng(seed)
+    rows, dim = job.layout.rows, job.objective.dim
+    values = rng.normal(size=(rows, dim)) * rng.uniform(0.3, 3.2, (rows, 1)) / dim**0.25
+    return (np.rint(values * 64) / 64).astype(np.float32)
+
+
+def open_backend(job, device, workers):
+    if device == "cpu":
+        from w2v.cpu.backend import CpuBackend
+
+        return CpuBackend(job, workers)
+    from w2v.cuda.backend import CudaBackend
+
+    return CudaBackend(job)
