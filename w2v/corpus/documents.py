@@ -1,0 +1,70 @@
+"""Tags: the labels for which paragraph vectors are trained."""
+
+import array
+import reprlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from w2v.corpus.keys import Key, as_key
+from w2v.errors import CorpusError
+
+MAX_TAGS = 1024
+
+
+class TaggedDocument(NamedTuple):
+    """A document for `Doc2Vec`: `TaggedDocument(["some", "words"], ["its tag"])`."""
+
+    words: Sequence[Key]
+    tags: Sequence[Key]
+
+
+@dataclass
+class Tags:
+    """Non-empty document d has the tags `ids[offsets[d] : offsets[d + 1]]`, which index `keys`."""
+
+    keys: list[Key]  # in order of first appearance, those of empty documents included
+    counts: np.ndarray  # int64: the tokens under each tag
+    offsets: np.ndarray  # int64
+    ids: np.ndarray  # int32
+
+
+def numbered_tags(lengths: np.ndarray) -> Tags:
+    """Tags each document, of which these are the lengths, with its position."""
+    ids = np.flatnonzero(lengths).astype(np.int32)
+    return Tags(list(range(len(lengths))), lengths, np.arange(len(ids) + 1, dtype=np.int64), ids)
+
+
+class TagCollector:
+    """Numbers the tags of one document after another."""
+
+    def __init__(self) -> None:
+        self._index: dict[Key, int] = {}
+        self._ids = array.array("i")
+        self._sizes = array.array("q")
+
+    def add(self, tags: Any) -> None:
+        """A tag that is repeated within the document counts once."""
+        if hasattr(tags, "tolist"):
+            tags = tags.tolist()
+        if isinstance(tags, str | bytes) or not isinstance(tags, Iterable):
+            shown = reprlib.repr(tags)
+            raise CorpusError(
+                f"a document's tags must be a list, not the bare {type(tags).__name__} {shown}. "
+                f"Write TaggedDocument(words, [{shown}])"
+            )
+        keys = dict.fromkeys([as_key(tag, "tag") for tag in tags])
+        if len(keys) > MAX_TAGS:
+            raise CorpusError(f"a document has {len(keys):,} tags, and the limit is {MAX_TAGS:,}")
+        self._ids.extend([self._index.setdefault(key, len(self._index)) for key in keys])
+        self._sizes.append(len(keys))
+
+    def finish(self, lengths: np.ndarray) -> Tags:
+        ids, sizes = np.array(self._ids, np.int32), np.array(self._sizes, np.int64)
+        tokens = np.repeat(lengths, sizes)
+        counts = np.zeros(len(self._index), np.int64)
+        np.add.at(counts, ids, tokens)
+        offsets = np.concatenate([[0], np.cumsum(sizes[lengths > 0])])
+        return Tags(list(self._index), counts, offsets, ids[tokens > 0])

@@ -1,0 +1,70 @@
+"""gensim's `LineSentence`: a file as an iterable of sentences."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterator
+from numbers import Integral
+from typing import IO, Any
+
+from w2v.corpus.blocks import not_text, stream_blocks
+from w2v.corpus.paths import Part, PathLike, input_files
+from w2v.corpus.tokenizers import tokenize
+from w2v.errors import SettingError
+
+
+class LineSentence:
+    """The lines of a file, folder or open file, split at whitespace. Blank lines are skipped.
+
+    A line of over `max_sentence_length` tokens becomes several sentences, and only the first
+    `limit` lines are read. Training reads a path with no `limit` in parallel, without iterating.
+    """
+
+    def __init__(
+        self,
+        source: PathLike | IO[Any],
+        max_sentence_length: int = 10_000,
+        limit: int | None = None,
+    ) -> None:
+        if not isinstance(max_sentence_length, Integral) or max_sentence_length < 1:
+            raise SettingError(
+                f"max_sentence_length must be a positive integer, not {max_sentence_length!r}"
+            )
+        if limit is not None and (not isinstance(limit, Integral) or limit < 0):
+            raise SettingError(f"limit must be None or a number of lines, not {limit!r}")
+        self.source = source
+        self.max_sentence_length = max_sentence_length
+        self.limit = limit
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return self.sentences("whitespace", "utf-8")
+
+    def sentences(self, tokenizer: str, encoding: str) -> Iterator[list[str]]:
+        for line in itertools.islice(self._lines(encoding), self.limit):
+            tokens = tokenize(line, tokenizer)
+            for start in range(0, len(tokens), self.max_sentence_length):
+                yield tokens[start : start + self.max_sentence_length]
+
+    def _lines(self, encoding: str) -> Iterator[str]:
+        if isinstance(self.source, str | os.PathLike):
+            for part in map(Part, input_files([self.source])):
+                for block in stream_blocks(part, encoding, whole_lines=True):
+                    for line in block.splitlines():
+                        yield _decode(line, "utf-8", part.name)
+            return
+        with contextlib.suppress(OSError, AttributeError):  # a pipe can only go on
+            self.source.seek(0)
+        name = str(getattr(self.source, "name", "the file"))
+        for number, line in enumerate(self.source):
+            text = line if isinstance(line, str) else _decode(line, encoding, name)
+            yield text if number else text.removeprefix("\ufeff")
+
+
+def _decode(line: bytes, encoding: str, name: str) -> str:
+    try:
+        text = line.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise not_text(name, encoding, error.reason) from error
+    if "\0" in text:
+        raise not_text(name, encoding, "it has a NUL byte")
+    return text

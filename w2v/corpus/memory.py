@@ -1,0 +1,54 @@
+"""How much more memory this process may take, so that it can spill or refuse before it is killed."""
+
+import contextlib
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from w2v.errors import CorpusError
+
+PROC = Path("/proc")
+CGROUPS = Path("/sys/fs/cgroup")
+TRIFLE = 2**23  # bytes that are not worth asking about
+
+
+def free_memory() -> float:
+    """Bytes left under the tightest of the machine's, the cgroup's and `ulimit -v`'s limits."""
+    resident = 1024 * _number(PROC / "self/status", r"RssAnon:\s+(\d+)", default=0)
+    mapped = 1024 * _number(PROC / "self/status", r"VmSize:\s+(\d+)", default=0)
+    return min(
+        1024 * _number(PROC / "meminfo", r"MemAvailable:\s+(\d+)"),
+        _number(PROC / "self/limits", r"Max address space\s+(\d+)") - mapped,
+        *(_number(limit, r"(\d+)") - resident for limit in _cgroup_limits()),
+    )
+
+
+def require_memory(needed: int, keys: int) -> None:
+    """Refuses a table of `needed` bytes unless as much again would be left for other work."""
+    if needed > TRIFLE and 2 * needed > (free := free_memory()):
+        raise CorpusError(
+            f"there is not enough memory to count more than {keys:,} distinct tokens: "
+            f"{2 * needed / 1e6:,.0f} MB more are needed, and {max(free, 0) / 1e6:,.0f} MB are "
+            "free. Remove or merge the rare ones first (numbers, URLs), or allow more memory"
+        )
+
+
+def _cgroup_limits() -> Iterator[Path]:
+    """The files that may limit this process: its own cgroup's, and each ancestor's."""
+    memberships = _read(PROC / "self/cgroup")
+    for controller, path in re.findall(r"^\d+:(memory|):/(.*)$", memberships, re.MULTILINE):
+        name = "memory.limit_in_bytes" if controller else "memory.max"  # version 1 or 2
+        for group in (Path(path), *Path(path).parents):
+            yield CGROUPS / controller / group / name
+
+
+def _number(path: Path, pattern: str, default: float = math.inf) -> float:
+    match = re.search(pattern, _read(path))
+    return int(match[1]) if match else default
+
+
+def _read(path: Path) -> str:
+    with contextlib.suppress(OSError):  # only Linux has these files
+        return path.read_text(errors="replace")
+    return ""

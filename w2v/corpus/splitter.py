@@ -1,0 +1,118 @@
+"""Finds the tokens and line ends in UTF-8 bytes, as `tokenize` would, without decoding them.
+
+Malformed bytes and NULs count as letters. They end up inside a token, and are caught when that
+token is first seen and decoded.
+"""
+
+import functools
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numba import int64, uint64
+
+from w2v.corpus.tokenizers import DIGIT, GAP, JOINER, LETTER, MARK, POINT, kind_of
+from w2v.jit import jit
+
+LINE_END, MULTIBYTE = POINT + 1, POINT + 2
+LINE_FEED, CARRIAGE_RETURN = b"\n\r"
+CODE_POINTS = 0x110000
+LAST_SPACE = 0x3000
+# Outside these ranges Unicode has no letter, digit or mark.
+ASSIGNED = (range(0x40000), range(0xE0000, 0xE1000))
+SURROGATES = slice(0xD800, 0xE000)
+
+
+class Alphabet(NamedTuple):
+    """A tokenizer as look-up tables: the kind of each first byte, and of each code point."""
+
+    first_bytes: np.ndarray
+    code_points: np.ndarray
+
+
+@functools.cache
+def alphabet_of(tokenizer: str) -> Alphabet:
+    if tokenizer == "whitespace":
+        kinds = np.full(CODE_POINTS, LETTER, np.uint8)
+        kinds[[code for code in range(LAST_SPACE + 1) if chr(code).isspace()]] = GAP
+    else:
+        kinds = np.full(CODE_POINTS, GAP, np.uint8)
+        kinds[np.r_[ASSIGNED]] = list(map(kind_of, map(chr, chain(*ASSIGNED))))
+        kinds[0] = kinds[SURROGATES] = LETTER
+    first_bytes = kinds[:256].copy()
+    first_bytes[[LINE_FEED, CARRIAGE_RETURN]] = LINE_END
+    first_bytes[0x80:] = MULTIBYTE
+    return Alphabet(first_bytes, kinds)
+
+
+def split(text: np.ndarray, size: int, alphabet: Alphabet) -> tuple[np.ndarray, np.ndarray]:
+    """Each token's (start, stop) in `text[:size]`, and the number of tokens before each line end.
+
+    The text must end with a blank or a line end, and be followed by a few bytes of padding.
+    """
+    edges = np.empty(size + 2, np.uint32)
+    line_ends = np.empty(size, np.uint32)
+    tokens, lines = _find_edges(text, size, *alphabet, edges, line_ends)
+    return edges[: 2 * tokens].reshape(-1, 2), line_ends[:lines].astype(np.int64)
+
+
+@jit
+def _character_at(text: np.ndarray, at: int, kinds: np.ndarray) -> tuple[int, int]:
+    """The kind and the width of the character that starts at `at`."""
+    first = int64(text[at])
+    if first < 0x80:
+        return int64(kinds[first]), 1
+    width, least = (2, 0x80) if first < 0xE0 else (3, 0x800) if first < 0xF0 else (4, 0x10000)
+    code = first & (0x7F >> width)
+    well_formed = 0xC0 <= first < 0xF8
+    for offset in range(1, width):
+        byte = int64(text[uint64(at + offset)])
+        well_formed &= byte & 0xC0 == 0x80
+        code = code << 6 | byte & 0x3F
+    if well_formed and least <= code < CODE_POINTS:
+        return int64(kinds[code]), width
+    return LETTER, 1
+
+
+@jit
+def _find_edges(
+    text: np.ndarray,
+    size: int,
+    first_bytes: np.ndarray,
+    kinds: np.ndarray,
+    edges: np.ndarray,
+    line_ends: np.ndarray,
+) -> tuple[int, int]:
+    at = found = lines = inside = int64(0)
+    after_digit = int64(-1)
+    while at < size:
+        # Token lengths cannot be predicted, so there is no branch on them: every position is
+        # written down, and kept only where a token starts or stops.
+        edges[uint64(found)] = at
+        kind, width = int64(first_bytes[text[uint64(at)]]), 1
+        if kind <= LETTER:
+            found += kind ^ inside
+            inside = kind
+            at += 1
+            continue
+
+        if kind == MULTIBYTE:
+            kind, width = _character_at(text, at, kinds)
+        in_token = kind == LETTER
+        if kind == DIGIT:
+            in_token, after_digit = True, at + width
+        elif kind == MARK:
+            in_token = inside == 1
+        elif inside and (kind == JOINER or (kind == POINT and at == after_digit)):
+            following, _ = _character_at(text, at + width, kinds)
+            in_token = following == DIGIT or (following == LETTER and kind == JOINER)
+        found += int64(in_token) ^ inside
+        inside = int64(in_token)
+
+        if kind == LINE_END:
+            line_ends[lines] = found // 2
+            lines += 1
+            if text[at] == CARRIAGE_RETURN and text[at + 1] == LINE_FEED:
+                width = 2
+        at += width
+    return found // 2, lines

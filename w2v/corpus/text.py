@@ -1,0 +1,131 @@
+"""Reads text files: workers split blocks and look their tokens up; one thread adds the new ones."""
+
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from w2v.corpus.blocks import Block, blocks_of, not_text
+from w2v.corpus.builder import CorpusBuilder
+from w2v.corpus.corpus import Corpus
+from w2v.corpus.documents import TagCollector, numbered_tags
+from w2v.corpus.keys import MAX_TOKEN_BYTES
+from w2v.corpus.parallel import in_order
+from w2v.corpus.paths import Part
+from w2v.corpus.spellings import merge_spellings
+from w2v.corpus.splitter import alphabet_of, split
+from w2v.corpus.table import MISSING, PADDING, StringTable, padded
+from w2v.errors import CorpusError
+
+
+class Scan(NamedTuple):
+    """What a worker makes of a block."""
+
+    part: Part
+    data: bytes
+    text: np.ndarray  # the data, without tags and with padding
+    ids: np.ndarray
+    line_ends: np.ndarray
+    missed: np.ndarray  # the positions in `ids` of the tokens that the table did not have
+    missed_spans: np.ndarray
+
+
+class TextReader:
+    def __init__(
+        self, builder: CorpusBuilder, tokenizer: str, encoding: str, documents: str | None
+    ) -> None:
+        self._builder = builder
+        self._tokenizer = tokenizer
+        self._alphabet = alphabet_of(tokenizer)
+        self._encoding = encoding
+        self._documents = documents
+        self._spellings = StringTable()
+        self._tags = TagCollector()
+        self._lines_done = 0  # of the current file
+
+    def read(self, parts: Iterable[Part], workers: int) -> Corpus:
+        tagged = self._documents == "tagged"
+        blocks = (block for part in parts for block in blocks_of(part, self._encoding, tagged))
+        part = None
+        for scan in in_order(self._scan, blocks, workers):
+            if scan.part is not part:
+                part, self._lines_done = scan.part, 0
+            if len(scan.missed):
+                self._add_spellings(scan)
+            if tagged:
+                self._add_tags(scan)
+            self._builder.add(scan.ids, scan.line_ends)
+            self._lines_done += len(scan.line_ends)
+
+        keys, renumbering = merge_spellings(self._spellings, self._tokenizer)
+        self._spellings = StringTable()  # frees the slots, which are most of its memory
+        tags_for = self._tags.finish if tagged else numbered_tags if self._documents else None
+        return self._builder.finish(keys, workers, tags_for, renumbering)
+
+    def _scan(self, block: Block) -> Scan:
+        data = block.load()
+        text = padded(_without_tags(data) if self._documents == "tagged" else data)
+        spans, line_ends = split(text, len(text) - PADDING, self._alphabet)
+        ids = self._spellings.find(text, spans)
+        missed = np.flatnonzero(ids == MISSING)
+        return Scan(block.part, data, text, ids, line_ends, missed, spans.take(missed, axis=0))
+
+    def _add_spellings(self, scan: Scan) -> None:
+        """Every bad byte is in some token, so it is enough to check each token once."""
+        lengths = scan.missed_spans[:, 1] - scan.missed_spans[:, 0]
+        if lengths.max() > MAX_TOKEN_BYTES:
+            self._check_bytes(scan)
+            line = np.searchsorted(scan.line_ends, scan.missed[lengths.argmax()], side="right")
+            raise CorpusError(
+                f"{self._place(scan, int(line))} has a token of over {MAX_TOKEN_BYTES:,} bytes, "
+                "which is the limit. Put spaces between the words"
+            )
+        known = len(self._spellings)
+        scan.ids[scan.missed] = self._spellings.add(scan.text, scan.missed_spans)
+        _, text, offsets, size = self._spellings.snapshot
+        if _first_fault(text[offsets[known] : offsets[size]].tobytes()) is not None:
+            self._check_bytes(scan)
+
+    def _add_tags(self, scan: Scan) -> None:
+        self._check_bytes(scan)
+        for index, line in enumerate(scan.data.splitlines()):
+            head, tab, _ = line.partition(b"\t")
+            tags = unicodedata.normalize("NFC", head.decode()).split()
+            if not (tags and tab) and line.decode().strip():
+                raise CorpusError(
+                    f"{self._place(scan, index)} has no {'tag' if tab else 'tab'}. With "
+                    "--documents tagged a line is its tags, a tab, and the text; "
+                    "--documents lines needs no tags"
+                )
+            try:
+                self._tags.add(tags)
+            except CorpusError as error:
+                raise CorpusError(f"{self._place(scan, index)}: {error}") from None
+
+    def _check_bytes(self, scan: Scan) -> None:
+        fault = _first_fault(scan.data)
+        if fault is not None:
+            line = len(scan.data[: fault + 1].splitlines()) - 1
+            byte = f"the byte 0x{scan.data[fault]:02x}" if scan.data[fault] else "a NUL byte"
+            raise not_text(scan.part.name, self._encoding, f"{self._line(scan, line)} has {byte}")
+
+    def _place(self, scan: Scan, line_in_block: int) -> str:
+        return f"{scan.part.name}, {self._line(scan, line_in_block)}"
+
+    def _line(self, scan: Scan, line_in_block: int) -> str:
+        line = f"line {self._lines_done + line_in_block + 1}"
+        return f"{line} of this rank's share" if scan.part.begin else line
+
+
+def _without_tags(data: bytes) -> bytes:
+    return b"".join([line.partition(b"\t")[2] + b"\n" for line in data.splitlines()])
+
+
+def _first_fault(data: bytes) -> int | None:
+    """Where `data` stops being UTF-8 text. NUL is valid, but only binary files and UTF-16 have it."""
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        return error.start
+    return data.index(0) if 0 in data else None
