@@ -1,0 +1,89 @@
+"""The `w2v` program: its commands, and how errors, warnings and signals reach the user."""
+
+import contextlib
+import io
+import os
+import signal
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from w2v.commands.evaluate import evaluate
+from w2v.commands.export import export
+from w2v.commands.infer import infer
+from w2v.commands.info import info
+from w2v.commands.nearest import nearest
+from w2v.commands.plot import plot
+from w2v.commands.train import train
+from w2v.errors import W2VError
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, raised so that whatever cleans up after Ctrl-C runs for it too."""
+
+
+class Program(click.Group):
+    """Ends with one line on standard error for anything that a user can cause."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use, not of the alphabet
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            try:
+                return super().invoke(ctx)
+            except (W2VError, OSError, MemoryError) as error:
+                raise click.ClickException(_describe(error)) from error
+            except KeyboardInterrupt as interrupt:
+                terminated = isinstance(interrupt, Terminated)
+                click.echo("Terminated" if terminated else "Interrupted", err=True)
+                ctx.exit(128 + (signal.SIGTERM if terminated else signal.SIGINT))
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}".strip()
+    if isinstance(error, BrokenPipeError):
+        return "the output was closed before all of it was written"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
+
+
+@click.group(
+    "w2v",
+    cls=Program,
+    commands=[train, nearest, infer, evaluate, export, plot, info],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="w2v", message="w2v %(version)s")
+def cli() -> None:
+    """Train word and document vectors on a GPU or a CPU, and query them."""
+
+
+def _terminate(*_: Any) -> None:
+    raise Terminated
+
+
+def _drop_unwritten_output() -> None:
+    """After a closed pipe or a full disk, Python would try again at exit and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, _terminate)
+    with contextlib.ExitStack() as at_exit:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # any word, on any terminal
+            at_exit.callback(_drop_unwritten_output)
+        cli(prog_name="w2v")

@@ -1,0 +1,69 @@
+"""`w2v info`: what a model file holds."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+@click.command()
+@click.argument("model", type=click.Path(path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print one object.")
+def info(model: Path, as_json: bool) -> None:
+    """Show a model's kind, sizes, settings and loss."""
+    facts = _describe(model)
+    if as_json:
+        click.echo(json.dumps(facts))
+        return
+    for name, value in facts.items():
+        if isinstance(value, dict):
+            click.echo(name)
+            for setting, choice in value.items():
+                click.echo(f"  {setting:<20}{choice}")
+        else:
+            click.echo(f"{name.replace('_', ' '):<22}{_plain(value)}")
+
+
+def _describe(path: Path) -> dict[str, Any]:
+    from w2v.formats.model_file import is_model_file, read_model_file
+    from w2v.vectors import KeyedVectors, open_vectors
+
+    if not is_model_file(path):
+        words = open_vectors(path)
+        return {"kind": "word2vec file", "vocabulary": len(words), "vector_size": words.vector_size}
+
+    file = read_model_file(path)
+    words = KeyedVectors.from_model_file(file, "words")
+    facts = {
+        "kind": file.meta.get("kind"),
+        "format_version": file.version,
+        "bytes": path.stat().st_size,
+        "vocabulary": len(words),
+        "vector_size": words.vector_size,
+    }
+    if "tags" in file.meta:
+        facts["tags"] = len(KeyedVectors.from_model_file(file, "tags"))
+    if words.untrained:
+        facts["words_trained"] = False
+    for prefix in ("words", "tags"):
+        if prefix in file.meta and "settings" in file.meta:
+            locked = file.tensors.get(f"{prefix}.locked")
+            facts[f"locked_{prefix}"] = 0 if locked is None else int(locked.sum())
+    history = file.meta.get("history", {})
+    for name in ("corpus_count", "corpus_total_words", "loss"):
+        if name in history:
+            facts[name] = history[name]
+    if "settings" in file.meta:
+        facts["settings"] = file.meta["settings"]
+    return facts
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, list):
+        return " ".join(map(_plain, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:.4f}" if isinstance(value, float) else str(value)

@@ -1,0 +1,101 @@
+"""`w2v nearest`: the neighbours of a word, or of a sum of words."""
+
+import io
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from w2v.errors import FormatError, SettingError, UnknownKeyError
+
+if TYPE_CHECKING:
+    from w2v.vectors.opening import OpenedVectors
+
+
+@click.command()
+@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("words", metavar="[WORD]...", nargs=-1)
+@click.option("--minus", metavar="WORD", multiple=True, help="A word to subtract. May be repeated.")
+@click.option("--topn", type=click.IntRange(min=1), default=10, show_default=True, help="How many.")
+@click.option("--documents", is_flag=True, help="Query document tags, not words.")
+@click.option("--json", "as_json", is_flag=True, help='Print a list of {"word", "score"}.')
+def nearest(
+    model: Path,
+    words: tuple[str, ...],
+    minus: tuple[str, ...],
+    topn: int,
+    documents: bool,
+    as_json: bool,
+) -> None:
+    """Print the words nearest to the sum of some words, with their cosines.
+
+    With no WORD, answer a query on each line of standard input, such as: king woman -man
+    """
+    from w2v.formats.keys import one_line
+    from w2v.vectors.opening import open_model
+
+    opened = open_model(model, tags=documents)
+    opened.vectors.trained_table()
+    always_subtracted = opened.keys_for(minus)
+
+    def neighbours(added: Sequence[str], subtracted: Sequence[str] = ()) -> list:
+        negative = opened.keys_for(subtracted) + always_subtracted
+        return opened.vectors.most_similar(opened.keys_for(added), negative, topn)
+
+    def show(ranking: list, end: str = "") -> None:
+        if as_json:
+            click.echo(json.dumps([{"word": key, "score": score} for key, score in ranking]))
+        else:
+            lines = (f"{one_line(key)}\t{score:.4f}\n" for key, score in ranking)
+            click.echo("".join(lines) + end, nl=False)
+
+    if words:
+        show(neighbours(words))
+        return
+
+    failed = False
+    for number, line in _query_lines():
+        try:
+            ranking = neighbours(*_split_query(line, opened))
+        except (UnknownKeyError, SettingError) as error:
+            click.echo(f"Error: line {number}: {error}", err=True)
+            ranking, failed = [], True  # an empty answer keeps the others in step
+        show(ranking, end="\n")
+    if failed:
+        sys.exit(1)
+
+
+def _query_lines() -> Iterator[tuple[int, str]]:
+    if sys.stdin is None:
+        raise click.UsageError("give a WORD, or queries on standard input")
+    if sys.stdin.isatty():
+        click.echo("Type a query a line, such as: king woman -man. Ctrl-D ends.", err=True)
+    text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
+    try:
+        for number, line in enumerate(text, start=1):
+            if line.strip():
+                yield number, line.rstrip("\n")
+    except UnicodeError as error:
+        raise FormatError("standard input is not UTF-8 text") from error
+    finally:
+        text.detach()
+
+
+def _split_query(line: str, opened: "OpenedVectors") -> tuple[list[str], list[str]]:
+    """The words to add and to subtract. What is a key as it stands is never taken apart."""
+    for whole in (line, line.strip()):
+        if opened.spells_key(whole):
+            return [whole], []
+    added, subtracted = [], []
+    words = iter(line.split())
+    for word in words:
+        if opened.spells_key(word) or not word.startswith("-"):
+            added.append(word)
+        elif word in ("-", "--minus"):
+            subtracted.append(next(words, word))
+        else:
+            subtracted.append(word[1:])
+    return added, subtracted

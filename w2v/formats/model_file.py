@@ -1,0 +1,180 @@
+"""The model file: named arrays and one JSON object, laid out as safetensors.
+
+    8 bytes    the length of the header
+    header     JSON: each tensor's type, shape and place, and our metadata as one string
+    the rest   the tensors, little-endian, with no gaps
+
+It is written and mapped here, as the safetensors package neither streams to an open file nor
+hands out arrays without a copy.
+"""
+
+import json
+import math
+import mmap
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from w2v.errors import FormatError
+from w2v.formats.foreign import refuse_foreign
+from w2v.formats.output import PathLike, atomic_output
+
+FORMAT_VERSION = 1
+
+_LENGTH_BYTES = 8
+_MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
+_ALIGNMENT = 64
+_WRITE_BYTES = 1 << 24
+_DTYPES = {
+    "BOOL": np.dtype(bool),
+    **{f"F{8 * size}": np.dtype(f"<f{size}") for size in (2, 4, 8)},
+    **{f"I{8 * size}": np.dtype(f"<i{size}") for size in (1, 2, 4, 8)},
+    **{f"U{8 * size}": np.dtype(f"<u{size}") for size in (1, 2, 4, 8)},
+}
+_DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """An open model file. Its tensors are read when touched, and edits never reach the disk."""
+
+    path: Path
+    version: int
+    meta: dict[str, Any]
+    tensors: Mapping[str, np.ndarray]
+    mapped: bool = True
+
+    def tensor(self, name: str, dtype: DTypeLike, shape: tuple[int | None, ...]) -> np.ndarray:
+        """The tensor of that name, type and shape. None in `shape` stands for any size."""
+        if name not in self.tensors:
+            raise self.damaged(f"it has no tensor {name}")
+        found = self.tensors[name]
+        fits = found.ndim == len(shape) and all(
+            wanted in (None, size) for wanted, size in zip(shape, found.shape, strict=True)
+        )
+        if found.dtype != dtype or not fits:
+            raise self.damaged(
+                f"{name} is {found.dtype} {found.shape}, not {np.dtype(dtype)} {shape}"
+            )
+        return found if self.mapped else found.copy()
+
+    def damaged(self, cause: str) -> FormatError:
+        return FormatError(f"{self.path} is damaged: {cause}")
+
+
+def write_model_file(path: PathLike, meta: dict[str, Any], tensors: dict[str, np.ndarray]) -> None:
+    """Write atomically. The same content gives the same bytes."""
+    # With the widest types first, every tensor is aligned.
+    names = sorted(tensors, key=lambda name: (-tensors[name].itemsize, name))
+    header = _header(meta, {name: tensors[name] for name in names})
+    with atomic_output(path) as file:
+        file.write(len(header).to_bytes(_LENGTH_BYTES, "little") + header)
+        for name in names:
+            _write_tensor(file, np.atleast_1d(tensors[name]))
+
+
+def _header(meta: dict[str, Any], tensors: dict[str, np.ndarray]) -> bytes:
+    ours = json.dumps({"version": FORMAT_VERSION, "meta": meta}, sort_keys=True)
+    entries: dict[str, Any] = {"__metadata__": {"w2v": ours}}
+    start = 0
+    for name, tensor in tensors.items():
+        entries[name] = {
+            "dtype": _DTYPE_NAMES[tensor.dtype],
+            "shape": tensor.shape,
+            "data_offsets": (start, start + tensor.nbytes),
+        }
+        start += tensor.nbytes
+    header = json.dumps(entries, separators=(",", ":")).encode()
+    if len(header) + _ALIGNMENT > _MAX_HEADER_BYTES:
+        raise FormatError("a model file holds at most 100 MB of settings and attributes")
+    return header + b" " * (-(_LENGTH_BYTES + len(header)) % _ALIGNMENT)
+
+
+def _write_tensor(file: BinaryIO, tensor: np.ndarray) -> None:
+    """In pieces, so that a strided table is never copied whole and Ctrl-C is prompt."""
+    rows = max(1, _WRITE_BYTES // max(1, tensor[:1].nbytes))
+    for start in range(0, len(tensor), rows):
+        file.write(np.ascontiguousarray(tensor[start : start + rows]).data)
+
+
+def starts_like_model(head: bytes) -> bool:
+    """Whether a file that starts with these bytes is in the safetensors layout."""
+    return head[4:10] == b'\0\0\0\0{"'
+
+
+def is_model_file(path: PathLike) -> bool:
+    """Whether to open `path` with `read_model_file`. A pipe is left unread."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return starts_like_model(file.read(16))
+
+
+def read_model_file(path: PathLike, mapped: bool = True) -> ModelFile:
+    """Open and check a model file.
+
+    Unless `mapped`, `ModelFile.tensor` returns copies. Those outlive another program's writing
+    over the file in place, which a mapped array does not.
+    """
+    with open(path, "rb") as file:
+        head = file.read(32)
+        refuse_foreign(path, head)
+        if not starts_like_model(head):
+            raise FormatError(
+                f"{path} is not a w2v model file. If it holds word2vec text or binary vectors, "
+                "use KeyedVectors.load_word2vec_format"
+            )
+        if not file.seekable():
+            raise FormatError(f"{path} is a pipe; a model must be read from a file")
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+
+    data_start = _LENGTH_BYTES + int.from_bytes(head[:_LENGTH_BYTES], "little")
+    _check_length(path, content, data_start)
+    try:
+        entries = json.loads(content[_LENGTH_BYTES : min(data_start, _MAX_HEADER_BYTES)])
+        version, meta = _read_metadata(path, entries.pop("__metadata__", {}))
+        tensors = {
+            name: _map_tensor(path, content, data_start, entry) for name, entry in entries.items()
+        }
+    except FormatError:
+        raise
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        raise FormatError(f"{path} is damaged: its header cannot be read ({error})") from error
+    return ModelFile(Path(path), version, meta, tensors, mapped)
+
+
+def _read_metadata(path: PathLike, metadata: dict[str, str]) -> tuple[int, dict[str, Any]]:
+    if "w2v" not in metadata:
+        raise FormatError(f"{path} is a safetensors file, but not a w2v model")
+    ours = json.loads(metadata["w2v"])
+    if ours["version"] > FORMAT_VERSION:
+        raise FormatError(
+            f"{path} has format version {ours['version']}, and this w2v reads up to "
+            f"{FORMAT_VERSION}. Upgrade w2v"
+        )
+    return ours["version"], dict(ours["meta"])
+
+
+def _map_tensor(
+    path: PathLike, content: mmap.mmap, data_start: int, entry: dict[str, Any]
+) -> np.ndarray:
+    dtype, shape, (start, end) = _DTYPES[entry["dtype"]], entry["shape"], entry["data_offsets"]
+    if not all(isinstance(number, int) and number >= 0 for number in (*shape, start, end)):
+        raise ValueError("a size is not a whole number")
+    if math.prod(shape) * dtype.itemsize != end - start:
+        raise ValueError(f"a tensor of shape {shape} cannot have {end - start:,} bytes")
+    _check_length(path, content, data_start + end)
+    return np.frombuffer(content, dtype, math.prod(shape), data_start + start).reshape(shape)
+
+
+def _check_length(path: PathLike, content: mmap.mmap, needed: int) -> None:
+    if len(content) < needed:
+        raise FormatError(
+            f"{path} is truncated: it has {len(content):,} bytes, and its header promises at "
+            f"least {needed:,}"
+        )

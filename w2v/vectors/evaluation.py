@@ -1,0 +1,101 @@
+"""Scores vectors on analogies and on word pairs rated by people, by gensim's rules."""
+
+import unicodedata
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from w2v.errors import SettingError
+from w2v.formats.evaluation_sets import Question, RatedPair, Section
+from w2v.vectors.correlation import Correlation, pearson, spearman
+from w2v.vectors.search import NO_ROW, top_rows, unit
+from w2v.vectors.store import VectorStore
+
+_GUESSES = 5  # enough to get past other spellings of the question's own words
+
+
+class AnalogyScore(NamedTuple):
+    accuracy: float
+    sections: list[dict[str, Any]]  # "section", "correct", "incorrect"; the total comes last
+
+
+class PairScore(NamedTuple):
+    pearson: Correlation
+    spearman: Correlation
+    unknown_percent: float
+
+
+class Evaluation:
+    """The first `limit` keys, as test words see them: the earliest spelling stands for all."""
+
+    def __init__(self, vectors: VectorStore, limit: int | None, ignore_case: bool) -> None:
+        if limit is not None and limit < 1:
+            raise SettingError(f"restrict_vocab must be at least 1, or None for all; not {limit}")
+        self._table = vectors.trained_table()
+        self._ignore_case = ignore_case
+        self._words = [self._fold(str(key)) for key in vectors.index_to_key[:limit]]
+        self._rows = {word: row for row, word in reversed(list(enumerate(self._words)))}
+
+    def _fold(self, word: str) -> str:
+        return unicodedata.normalize("NFC", word.upper() if self._ignore_case else word)
+
+    def _knows(self, *words: str) -> bool:
+        return all(word in self._rows for word in words)
+
+    def analogies(
+        self, sections: list[Section], count_unknown: bool = False, device: str = "cpu"
+    ) -> AnalogyScore:
+        """Questions with an unknown word are left out, or wrong if `count_unknown`."""
+        folded = [[tuple(map(self._fold, q)) for q in section.questions] for section in sections]
+        asked = {q[:3]: None for questions in folded for q in questions if self._knows(*q)}
+        answers = self._answer(list(asked), device)
+
+        results: list[dict[str, Any]] = []
+        total: dict[str, Any] = {"section": "Total accuracy", "correct": [], "incorrect": []}
+        for section, questions in zip(sections, folded, strict=True):
+            results.append({"section": section.name, "correct": [], "incorrect": []})
+            for question in questions:
+                if count_unknown or self._knows(*question):
+                    verdict = "correct" if answers.get(question[:3]) == question[3] else "incorrect"
+                    results[-1][verdict].append(question)
+                    total[verdict].append(question)
+        scored = len(total["correct"]) + len(total["incorrect"])
+        return AnalogyScore(len(total["correct"]) / max(1, scored), [*results, total])
+
+    def _answer(self, prompts: list[Question], device: str) -> dict[Question, str | None]:
+        """3CosAdd: for each a, b, c, the other word nearest to b - a + c."""
+        rows = np.array([self._rows[word] for prompt in prompts for word in prompt], np.int64)
+        rows = rows.reshape(-1, 3)
+        a, b, c = (unit(self._table.read()[column]) for column in rows.T)
+        guesses, _ = top_rows(
+            self._table,
+            b - a + c,
+            _GUESSES,
+            cosine=True,
+            among=np.arange(len(self._words)),
+            exclude=rows,
+            device=device,
+        )
+        answers = {}
+        for prompt, ranked in zip(prompts, guesses.tolist(), strict=True):
+            words = (self._words[row] for row in ranked if row != NO_ROW)
+            answers[prompt] = next((word for word in words if word not in prompt), None)
+        return answers
+
+    def pairs(self, pairs: list[RatedPair], count_unknown: bool = False) -> PairScore:
+        """Pairs with an unknown word are left out, or have cosine 0 if `count_unknown`."""
+        rows = np.array(
+            [[self._rows.get(self._fold(word), NO_ROW) for word in pair[:2]] for pair in pairs]
+        )
+        known = (rows != NO_ROW).all(axis=1)
+        scored = known | count_unknown
+        if scored.sum() < 2:
+            raise SettingError(
+                f"{known.sum()} of the {len(pairs):,} pairs have both words in the vocabulary; "
+                "a correlation needs at least 2"
+            )
+        first, second = (unit(self._table.read()[column]) for column in rows[known].T)
+        cosines = np.zeros(len(pairs))
+        cosines[known] = np.vecdot(first, second)
+        sides = np.array([pair.rating for pair in pairs])[scored], cosines[scored]
+        return PairScore(pearson(*sides), spearman(*sides), 100 * float((~known).mean()))

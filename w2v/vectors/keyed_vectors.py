@@ -1,0 +1,152 @@
+"""KeyedVectors: the queries, with evaluation and files."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from w2v.errors import SettingError, W2VError
+from w2v.formats.evaluation_sets import read_analogies, read_pairs
+from w2v.formats.model_file import read_model_file, write_model_file
+from w2v.formats.output import PathLike
+from w2v.formats.word2vec_reader import read_counts, read_word2vec
+from w2v.formats.word2vec_writer import write_word2vec
+from w2v.table import Table
+from w2v.vectors.evaluation import AnalogyScore, Evaluation, PairScore
+from w2v.vectors.similarity import SimilarityQueries
+from w2v.vectors.store import require_float32
+
+
+class KeyedVectors(SimilarityQueries):
+    """A vector for each word or tag, with gensim 4's methods and a batched `nearest`."""
+
+    def evaluate_word_analogies(
+        self,
+        analogies: PathLike,
+        restrict_vocab: int | None = 300_000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+        similarity_function: str = "most_similar",
+        device: str = "cpu",
+    ) -> AnalogyScore:
+        """The share of a file's analogies that 3CosAdd answers, and each section's questions.
+
+        Only the first `restrict_vocab` keys take part. A question with any other word is left
+        out, or is wrong if `dummy4unknown`.
+        """
+        if similarity_function != "most_similar":
+            raise SettingError(f"similarity_function={similarity_function!r} is not supported")
+        evaluation = Evaluation(self, restrict_vocab, case_insensitive)
+        return evaluation.analogies(read_analogies(analogies), dummy4unknown, device)
+
+    def evaluate_word_pairs(
+        self,
+        pairs: PathLike,
+        delimiter: str | None = None,
+        encoding: str = "utf8",
+        restrict_vocab: int | None = 300_000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> PairScore:
+        """How cosines follow a file's ratings: Pearson, Spearman, and the % of unknown pairs."""
+        evaluation = Evaluation(self, restrict_vocab, case_insensitive)
+        return evaluation.pairs(read_pairs(pairs, delimiter, encoding), dummy4unknown)
+
+    def save(self, fname_or_handle: PathLike) -> None:
+        """Write a model file that holds these vectors alone."""
+        meta = {"kind": "KeyedVectors", "words": self.to_meta()}
+        write_model_file(fname_or_handle, meta, self.to_tensors("words"))
+
+    @classmethod
+    def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
+        """The word vectors of any model file.
+
+        With `mmap="r"` they are read as needed and shared between processes. Edits stay private.
+        """
+        if mmap not in (None, "r", "c"):
+            raise SettingError(f'mmap must be None, "r" or "c", not {mmap!r}')
+        return cls.from_model_file(read_model_file(fname, mapped=bool(mmap)), "words")
+
+    def save_word2vec_format(
+        self,
+        fname: PathLike,
+        fvocab: PathLike | None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+    ) -> None:
+        """Write word2vec text or binary, most frequent word first, compressed as `fname` says.
+
+        `fvocab` gets each word and its count. To join sets of vectors in one file, give the
+        first `total_vec`, and the others `append=True, write_header=False` and a `prefix`.
+        """
+        matrix = self.trained_table().read()
+        if sort_attr == "count" and self.counts is None and fvocab is not None:
+            raise SettingError("fvocab cannot be written: these vectors have no counts")
+        amounts = np.array([self.get_vecattr(key, sort_attr) for key in self])
+        if amounts.dtype.kind not in "fiu":
+            raise SettingError(f"sort_attr must name numbers, and {sort_attr!r} does not")
+        order = np.argsort(-amounts, kind="stable")
+        write_word2vec(
+            fname,
+            [f"{prefix}{self.index_to_key[row]}" for row in order.tolist()],
+            matrix,
+            order,
+            binary=binary,
+            header_rows=(total_vec or len(self)) if write_header else None,
+            append=append,
+            counts=None if fvocab is None else (fvocab, amounts[order]),
+        )
+
+    @classmethod
+    def load_word2vec_format(
+        cls,
+        fname: PathLike,
+        fvocab: PathLike | None = None,
+        binary: bool | None = None,
+        encoding: str = "utf8",
+        unicode_errors: str = "surrogateescape",
+        limit: int | None = None,
+        datatype: DTypeLike = np.float32,
+        no_header: bool | None = None,
+    ) -> Self:
+        """Read word2vec text or binary, GloVe, fastText .vec or Deeplearning4j text.
+
+        The file may be compressed. `binary` and `no_header` are found from its content unless
+        given. `limit` reads the first rows only. `fvocab` is a file of words and their counts.
+        """
+        require_float32("datatype", datatype)
+        counts = None if fvocab is None else read_counts(fvocab, encoding, unicode_errors)
+        words, matrix = read_word2vec(
+            fname,
+            binary=binary,
+            header=None if no_header is None else not no_header,
+            encoding=encoding,
+            errors=unicode_errors,
+            limit=limit,
+        )
+        vectors = cls.from_table(list(words), Table(matrix))
+        if counts is not None:
+            vectors.counts = np.array([counts.get(word, 0) for word in words])
+        return vectors
+
+    def to_gensim(self) -> Any:
+        """A copy as gensim's KeyedVectors."""
+        try:
+            from gensim.models import KeyedVectors as GensimVectors
+        except ImportError as error:
+            raise W2VError("to_gensim needs gensim. Run pip install gensim") from error
+
+        copy = GensimVectors(self.vector_size)
+        copy.vectors = self.trained_table().read().copy()
+        copy.index_to_key, copy.key_to_index = list(self), dict(self.key_to_index)
+        copy.next_index = len(self)
+        if self.counts is not None:
+            copy.expandos["count"] = self.counts.copy()
+        for attr, values in self.to_meta()["attributes"].items():
+            has_text = any(isinstance(value, str) for value in values)
+            copy.expandos[attr] = np.array(values, object if has_text else None)
+        return copy

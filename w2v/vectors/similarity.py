@@ -1,0 +1,296 @@
+"""Questions about how near keys and vectors are to one another, answered by cosine."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from w2v.errors import SettingError
+from w2v.formats.keys import Key
+from w2v.vectors.search import (
+    NO_ROW,
+    best_of,
+    check_topn,
+    divisors,
+    row_norms,
+    top_rows,
+    unit,
+)
+from w2v.vectors.store import KEY_TYPES, VectorStore
+
+Term = Key | np.ndarray
+Terms = Term | Iterable[Term | tuple[Term, float]] | None
+Ranking = Any  # a list of (key, score), best first; with topn=None, an array of every score
+
+
+class SimilarityQueries(VectorStore):
+    """Wherever a term is asked for, a key or a vector will do."""
+
+    def nearest(
+        self, queries: Any, topn: int = 10, among: Any = None, device: str = "auto"
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest rows to each of many keys or vectors, as (indices, cosines).
+
+        Both arrays have a row for each query, best first; an index is a place in `index_to_key`.
+        A key is never its own neighbour. `among` limits the answers to some keys, given as a
+        list or as a boolean mask over the rows. A place that nothing fills holds -1 and NaN.
+        """
+        table = self.trained_table()
+        check_topn(topn)
+        vectors, own_rows = self._batch(queries)
+        if among is None and len(self) > 1 and (own_rows != NO_ROW).all():
+            topn = min(topn, len(self) - 1)
+        return top_rows(
+            table,
+            vectors,
+            topn,
+            cosine=True,
+            among=None if among is None else self.candidate_rows(among),
+            exclude=own_rows[:, None],
+            device=device,
+        )
+
+    def candidate_rows(self, among: Any) -> np.ndarray:
+        """The rows that a list of keys, or a boolean mask, stands for."""
+        listed = _on_host(among) if hasattr(among, "dtype") else _listed(among)
+        if not (len(listed) and isinstance(listed[0], bool | np.bool_)):
+            return self.get_indices(listed)
+        if np.shape(listed) != (len(self),):
+            raise SettingError(f"a mask for among needs {len(self):,} entries, one for each key")
+        return np.flatnonzero(listed)
+
+    def _batch(self, queries: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The queries as a matrix, and the row of each one that is a key."""
+        if hasattr(queries, "dtype") and queries.ndim:
+            queries = _on_host(queries)
+            if queries.ndim > 1 or queries.dtype.kind == "f":
+                vectors = np.atleast_2d(queries)
+                return vectors, np.full(len(vectors), NO_ROW)
+            queries = queries.tolist()
+        terms = _listed(queries)
+        rows = self._rows_of(terms)
+        vectors = np.empty((len(terms), self.vector_size), np.float32)
+        if (rows != NO_ROW).any():
+            self.table.read().take(rows, axis=0, out=vectors, mode="clip")
+        for place in np.flatnonzero(rows == NO_ROW):
+            vectors[place] = self._vector(terms[place])
+        return vectors, rows
+
+    def most_similar(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        indexer: Any = None,
+    ) -> Ranking:
+        """The keys nearest to the sum of the `positive` terms less the `negative` ones.
+
+        A term may come with a weight, as (term, weight). The keys given are not returned. Only
+        the first `restrict_vocab` rows are searched, or else rows `clip_start` to `clip_end`.
+        """
+        weighted = [_weighted(term, 1.0) for term in _listed(positive)]
+        weighted += [_weighted(term, -1.0) for term in _listed(negative)]
+        terms, weights = [term for term, _ in weighted], [weight for _, weight in weighted]
+        mean = self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False)
+        if indexer is not None and topn is not None:
+            return indexer.most_similar(mean, topn)
+        rows = slice(0, restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
+        return self._ranking(self._cosines(mean, rows), rows, topn, terms)
+
+    def similar_by_key(
+        self, key: Key, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Ranking:
+        return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
+
+    def similar_by_word(
+        self, word: Key, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Ranking:
+        return self.similar_by_key(word, topn, restrict_vocab)
+
+    def similar_by_vector(
+        self, vector: ArrayLike, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Ranking:
+        return self.most_similar([self._vector(vector)], topn=topn, restrict_vocab=restrict_vocab)
+
+    def most_similar_cosmul(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        restrict_vocab: int | None = None,
+    ) -> Ranking:
+        """Rank by 3CosMul (Levy and Goldberg, 2014): Π positive / (Π negative + 1e-6).
+
+        Each factor is a cosine shifted into 0..1.
+        """
+        positive, negative = _listed(positive), _listed(negative)
+        if not positive:
+            raise SettingError("most_similar_cosmul needs at least one positive key or vector")
+        rows = slice(0, restrict_vocab or None)
+
+        def product(terms: list[Any]) -> np.ndarray:
+            cosines = [self._cosines(self._vector(term, norm=True), rows) for term in terms]
+            return np.prod((1 + np.array(cosines, np.float32)) / 2, axis=0)
+
+        scores = product(positive) / (product(negative) + 1e-6)
+        return self._ranking(scores, rows, topn, positive + negative)
+
+    def get_mean_vector(
+        self,
+        keys: Iterable[Term],
+        weights: ArrayLike | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> np.ndarray:
+        """Σ weight × vector / Σ |weight|. `pre_normalize` scales keys' vectors to length 1."""
+        self.trained_table()
+        terms = _several(keys)
+        factors = np.ones(len(terms)) if weights is None else np.asarray(weights)
+        if factors.shape != (len(terms),):
+            raise SettingError(f"{len(terms)} keys need {len(terms)} weights, not {factors.size}")
+        total, total_weight = np.zeros(self.vector_size), 0.0
+        for term, factor in zip(terms, factors.tolist(), strict=True):
+            if not (ignore_missing and _is_key(term) and term not in self):
+                total += factor * self._vector(term, norm=pre_normalize)
+                total_weight += abs(factor)
+        mean = total / (total_weight or 1)
+        return (unit(mean) if post_normalize else mean).astype(np.float32)
+
+    def similarity(self, w1: Term, w2: Term) -> np.float32:
+        return unit(self._vector(w1)) @ unit(self._vector(w2))
+
+    def distance(self, w1: Term, w2: Term) -> np.float32:
+        return 1 - self.similarity(w1, w2)
+
+    def n_similarity(self, ws1: Iterable[Term], ws2: Iterable[Term]) -> np.float32:
+        """The cosine between the means of two sets. Unknown keys are left out."""
+        first, second = (self.get_mean_vector(ws, pre_normalize=False) for ws in (ws1, ws2))
+        return self.similarity(first, second)
+
+    def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> np.ndarray:
+        """1 - cosine, to each of `other_words` or else to every key."""
+        vector = self._vector(word_or_vector)
+        others: list[Any] = [other_words] if _is_key(other_words) else list(other_words)
+        if others:
+            return 1 - self.cosine_similarities(vector, self[others])
+        return 1 - self._cosines(unit(vector))
+
+    @staticmethod
+    def cosine_similarities(vector_1: ArrayLike, vectors_all: ArrayLike) -> np.ndarray:
+        return unit(np.asarray(vectors_all)) @ unit(np.asarray(vector_1))
+
+    def most_similar_to_given(self, key1: Term, keys_list: Sequence[Key]) -> Key:
+        keys = _several(keys_list)
+        return keys[np.argmin(self.distances(key1, keys))]
+
+    def closer_than(self, key1: Key, key2: Key) -> list[Key]:
+        """The keys that are nearer to `key1` than `key2` is."""
+        distances = self.distances(key1)
+        closer = distances < distances[self.get_index(key2)]
+        closer[self.get_index(key1)] = False
+        return [self.index_to_key[row] for row in np.flatnonzero(closer)]
+
+    def rank(self, key1: Key, key2: Key) -> int:
+        """The place of `key2` among the neighbours of `key1`, from 1."""
+        return len(self.closer_than(key1, key2)) + 1
+
+    def relative_cosine_similarity(self, wa: Key, wb: Key, topn: int = 10) -> float:
+        """Their cosine, as a share of the summed cosines of the `topn` nearest to `wa`."""
+        neighbours = self.similar_by_key(wa, topn)
+        if not neighbours:
+            raise SettingError(f"{wa!r} has no neighbours to compare with; topn is {topn}")
+        return float(self.similarity(wa, wb)) / sum(score for _, score in neighbours)
+
+    def rank_by_centrality(
+        self, words: Iterable[Key], use_norm: bool = True
+    ) -> list[tuple[np.float32, Key]]:
+        """(score, word) for each known word, from the nearest to their mean to the farthest."""
+        words = _several(words)
+        known = [word for word in words if word in self]
+        if not known:
+            raise SettingError(f"none of {words!r:.80} is in the vocabulary")
+        if unknown := [word for word in words if word not in self]:
+            warnings.warn(f"left out, as not in the vocabulary: {unknown!r:.80}", stacklevel=2)
+        vectors = unit(self[known]) if use_norm else self[known]
+        scored = zip(vectors @ unit(vectors.mean(axis=0)), known, strict=True)
+        return sorted(scored, key=lambda pair: (pair[0], str(pair[1])), reverse=True)
+
+    def doesnt_match(self, words: Iterable[Key]) -> Key:
+        """The word farthest from the mean of them all."""
+        return self.rank_by_centrality(words)[-1][1]
+
+    def _vector(self, term: Any, norm: bool = False) -> np.ndarray:
+        """A key's vector, scaled to length 1 if `norm`; or the vector given, as it is."""
+        if _is_key(term):
+            return self.get_vector(term, norm)
+        vector = np.asarray(term)
+        if vector.shape != (self.vector_size,) or vector.dtype.kind not in "fiu":
+            raise SettingError(
+                f"expected a key or a vector of {self.vector_size} numbers, not "
+                f"{vector.dtype} of shape {vector.shape}"
+            )
+        return vector.astype(np.float32, copy=False)
+
+    def _rows_of(self, terms: list[Any]) -> np.ndarray:
+        rows = (self.get_index(term) if _is_key(term) else NO_ROW for term in terms)
+        return np.fromiter(rows, np.int64, len(terms))
+
+    def _cosines(self, direction: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        table = self.trained_table()
+        return table.read()[rows] @ direction / divisors(row_norms(table)[rows])
+
+    def _ranking(self, scores: np.ndarray, rows: slice, topn: int | None, terms: list) -> Ranking:
+        """The best keys by `scores`, which cover `rows`, without those among `terms`."""
+        if topn is None:
+            return scores
+        check_topn(topn)
+        if topn < 1:
+            return []
+        first = rows.indices(len(self))[0]
+        given = set(self._rows_of(terms).tolist())
+        return [
+            (self.index_to_key[first + place], float(scores[place]))
+            for place in best_of(scores, topn + len(given)).tolist()
+            if first + place not in given
+        ][:topn]
+
+
+def _is_key(term: Any) -> bool:
+    return isinstance(term, KEY_TYPES)
+
+
+def _on_host(array: Any) -> np.ndarray:
+    on_card = hasattr(array, "__cuda_array_interface__")
+    return array.get() if on_card else np.atleast_1d(array)
+
+
+def _listed(terms: Any) -> list[Any]:
+    """None, one key, one vector or several terms, as a list of terms."""
+    if terms is None:
+        return []
+    alone = not isinstance(terms, Iterable) or (isinstance(terms, np.ndarray) and terms.ndim == 1)
+    is_keys = isinstance(terms, np.ndarray) and terms.dtype.kind in "UO"
+    return [terms] if _is_key(terms) or (alone and not is_keys) else list(terms)
+
+
+def _several(terms: Any) -> list[Any]:
+    """A list that must hold something. A bare string would be taken letter by letter."""
+    if _is_key(terms):
+        raise SettingError(f"expected a list of keys, such as [{terms!r:.40}] or text.split()")
+    if not (listed := list(terms)):
+        raise SettingError("at least one key or vector is needed")
+    return listed
+
+
+def _weighted(term: Any, default: float) -> tuple[Any, float]:
+    if isinstance(term, tuple | list) and len(term) == 2 and not isinstance(term[0], float):
+        if not isinstance(term[1], int | float | np.number):
+            raise SettingError(f"expected (key, weight), not {term!r:.60}")
+        return term[0], float(term[1])
+    return term, default

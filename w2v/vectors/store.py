@@ -1,0 +1,290 @@
+"""Keys, their vectors and their counts: looking them up, adding to them, and storing them."""
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from w2v.errors import SettingError, UnknownKeyError, W2VError
+from w2v.formats.keys import Key, decode_keys, encode_keys
+from w2v.formats.model_file import ModelFile
+from w2v.table import Table
+from w2v.vectors.search import row_norms, unit
+from w2v.vectors.spelling import unknown_key
+
+KEY_TYPES = (str, int, np.integer)
+
+
+def plain_key(key: Any) -> Key:
+    """The Python string or integer that equals `key`."""
+    if not isinstance(key, KEY_TYPES):
+        raise SettingError(f"a key must be a string or an integer, not {key!r:.60}")
+    return str(key) if isinstance(key, str) else int(key)
+
+
+def require_float32(name: str, dtype: DTypeLike) -> None:
+    if np.dtype(dtype) != np.float32:
+        raise SettingError(f"{name}={np.dtype(dtype)} is not supported: vectors are float32")
+
+
+class VectorStore:
+    """A row of float32 for each key. Integers are keys like any other, never row numbers."""
+
+    def __init__(self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32) -> None:
+        """`count` reserves rows in gensim. Here adding rows one by one is cheap without it."""
+        if not isinstance(vector_size, int | np.integer) or vector_size < 1:
+            raise SettingError(f"vector_size must be at least 1, not {vector_size!r}")
+        require_float32("dtype", dtype)
+        self.index_to_key: list[Key] = []
+        self.untrained: str | None = None  # why these vectors must not be queried
+        self._table = Table(np.empty((0, vector_size), np.float32))
+        self._appended: list[np.ndarray] = []  # rows that join the table when it is next used
+        self._counts: np.ndarray | None = None
+        self._attributes: dict[str, dict[Key, Any]] = {}
+
+    @classmethod
+    def from_table(cls, keys: list[Key], table: Table, counts: np.ndarray | None = None) -> Self:
+        """Vectors over `table` itself, with no copy. The keys must be distinct."""
+        store = cls(table.read().shape[1])
+        store.index_to_key, store.table, store.counts = list(keys), table, counts
+        return store
+
+    @functools.cached_property
+    def key_to_index(self) -> dict[Key, int]:
+        return dict(zip(self.index_to_key, range(len(self)), strict=True))
+
+    @property
+    def vector_size(self) -> int:
+        return self._table.read().shape[1]
+
+    @property
+    def table(self) -> Table:
+        if self._appended:
+            self.table = Table(np.concatenate([self._table.read(), *self._appended]))
+        return self._table
+
+    @table.setter
+    def table(self, table: Table) -> None:
+        self._table, self._appended = table, []
+
+    @property
+    def counts(self) -> np.ndarray | None:
+        """How often each key was seen in training, if known. Keys added by hand count 0."""
+        if self._counts is not None and len(self._counts) < len(self):
+            self._counts = np.pad(self._counts, (0, len(self) - len(self._counts)))
+        return self._counts
+
+    @counts.setter
+    def counts(self, counts: np.ndarray | None) -> None:
+        self._counts = None if counts is None else np.asarray(counts, np.int64)
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """The matrix itself. An edit takes effect, so from now on no call keeps its norms."""
+        return self.table.expose()
+
+    @vectors.setter
+    def vectors(self, values: ArrayLike) -> None:
+        matrix = np.require(values, np.float32, ["C", "W", "E"])
+        if matrix.ndim != 2 or not matrix.shape[1]:
+            raise SettingError(f"vectors must have a row for each key, not shape {matrix.shape}")
+        self.table = Table(matrix, exposed=True)
+
+    def trained_table(self) -> Table:
+        """The table, for a query or an export."""
+        if self.untrained:
+            raise W2VError(self.untrained)
+        return self._whole_table()
+
+    def _whole_table(self) -> Table:
+        if len(self.table) != len(self):
+            raise SettingError(f"there are {len(self):,} keys but {len(self.table):,} vectors")
+        return self.table
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
+
+    # Looking up
+
+    def __len__(self) -> int:
+        return len(self.index_to_key)
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self.index_to_key)
+
+    def __contains__(self, key: Any) -> bool:
+        return self._find(key) is not None
+
+    def __getitem__(self, keys: Key | Iterable[Key]) -> np.ndarray:
+        """One key's vector, or a matrix for several keys."""
+        if isinstance(keys, Iterable) and not isinstance(keys, str):
+            return self.trained_table().read()[self.get_indices(keys)]
+        return self.get_vector(keys)
+
+    def _find(self, key: Any) -> int | None:
+        return self.key_to_index.get(key)
+
+    def has_index_for(self, key: Key) -> bool:
+        return key in self
+
+    def get_index(self, key: Key, default: int | None = None) -> int:
+        """The key's row."""
+        row = self._find(key)
+        if row is not None:
+            return row
+        if default is None:
+            raise unknown_key(key, self.index_to_key)
+        return default
+
+    def get_indices(self, keys: Iterable[Key]) -> np.ndarray:
+        """The keys' rows."""
+        listed = keys.tolist() if isinstance(keys, np.ndarray) else keys
+        return np.fromiter(map(self.get_index, listed), np.int64)
+
+    def get_vector(self, key: Key, norm: bool = False) -> np.ndarray:
+        """The key's vector, read-only; with `norm`, scaled to length 1."""
+        vector = self.trained_table().read()[self.get_index(key)]
+        return unit(vector) if norm else vector
+
+    def get_normed_vectors(self) -> np.ndarray:
+        """A copy of the matrix with rows of length 1."""
+        return unit(self.trained_table().read())
+
+    @property
+    def norms(self) -> np.ndarray:
+        """The length of each vector."""
+        return row_norms(self.table).copy()
+
+    def fill_norms(self, force: bool = False) -> None:
+        """Compute the lengths ahead of the first query. They are never stale, forced or not."""
+        row_norms(self.table)
+
+    def get_vecattr(self, key: Key, attr: str) -> Any:
+        """The key's "count", or what `set_vecattr` stored.
+
+        Vectors without counts give, as in gensim, a stand-in that falls from len(self) to 1.
+        """
+        row = self.get_index(key)
+        if attr == "count":
+            return len(self) - row if self.counts is None else self.counts[row]
+        if attr not in self._attributes:
+            raise UnknownKeyError(f"no attribute {attr!r} has been set")
+        return self._attributes[attr].get(key, 0)
+
+    # Changing
+
+    def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
+        """Keep a number or a string with the key. It is saved in the model file."""
+        row = self.get_index(key)
+        value = val.item() if isinstance(val, np.generic) else val
+        if not isinstance(value, int | float if attr == "count" else int | float | str):
+            raise SettingError(f"attribute {attr!r} cannot hold {val!r:.60}")
+        if attr == "count":
+            counts = np.zeros(len(self), np.int64) if self.counts is None else self.counts
+            counts[row] = value
+            self.counts = counts
+        else:
+            self._attributes.setdefault(attr, {})[key] = value
+
+    def extend(self, keys: list[Key], vectors: np.ndarray, counts: np.ndarray | None) -> None:
+        """Append rows for keys that are all new. `counts` covers old keys and new."""
+        self._append(keys, np.array(vectors, np.float32))
+        self.counts = counts
+
+    def _append(self, keys: list[Key], vectors: np.ndarray) -> None:
+        if keys:
+            self.key_to_index.update((key, row) for row, key in enumerate(keys, len(self)))
+            self.index_to_key.extend(keys)
+            self._appended.append(vectors)
+
+    def add_vectors(
+        self,
+        keys: Key | Iterable[Key],
+        weights: ArrayLike,
+        extras: Mapping[str, Sequence[Any]] | None = None,
+        replace: bool = False,
+    ) -> None:
+        """Add a vector for each new key. A known key keeps its vector unless `replace`."""
+        several = isinstance(keys, Iterable) and not isinstance(keys, str)
+        listed = [plain_key(key) for key in (keys if several else [keys])]  # type: ignore[union-attr]
+        vectors = np.atleast_2d(np.asarray(weights, np.float32))
+        if vectors.shape != (len(listed), self.vector_size) and (listed or vectors.size):
+            raise SettingError(
+                f"{len(listed):,} keys need vectors of shape {(len(listed), self.vector_size)}, "
+                f"not {vectors.shape}"
+            )
+        if any(len(values) != len(listed) for values in (extras or {}).values()):
+            raise SettingError("each of extras needs one value for each key")
+
+        places: dict[Key, int] = {}
+        for place, key in enumerate(listed):
+            if replace or (key not in places and key not in self):
+                places[key] = place
+        if known := [key for key in places if key in self]:
+            self.table.write()[self.get_indices(known)] = vectors[[places[key] for key in known]]
+        new = [key for key in places if key not in self]
+        self._append(new, vectors[[places[key] for key in new]])
+        for attr, values in (extras or {}).items():
+            for key, place in places.items():
+                self.set_vecattr(key, attr, values[place])
+
+    def add_vector(self, key: Key, vector: ArrayLike) -> int:
+        """Add one vector, and return its row."""
+        self.add_vectors([key], vector)
+        return self.get_index(key)
+
+    def __setitem__(self, keys: Key | Iterable[Key], weights: ArrayLike) -> None:
+        self.add_vectors(keys, weights, replace=True)
+
+    def unit_normalize_all(self) -> None:
+        """Scale every vector to length 1, in place."""
+        self.table.write()[:] = self.get_normed_vectors()
+
+    def vectors_for_all(
+        self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
+    ) -> Self:
+        """New vectors for those of `keys` that are known, in the order given."""
+        known = [plain_key(key) for key in dict.fromkeys(keys) if key in self]
+        subset = self.from_table(known, Table(self[known]))
+        if copy_vecattrs:
+            subset.counts = None if self.counts is None else self.counts[self.get_indices(known)]
+            subset._attributes = {
+                attr: {key: values[key] for key in known if key in values}
+                for attr, values in self._attributes.items()
+            }
+        return subset
+
+    # The model file
+
+    def to_tensors(self, prefix: str) -> dict[str, np.ndarray]:
+        tensors = {"keys": encode_keys(self.index_to_key), "vectors": self._whole_table().read()}
+        if self.counts is not None:
+            tensors["counts"] = self.counts
+        return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
+
+    def to_meta(self) -> dict[str, Any]:
+        attributes = {
+            attr: [values.get(key, 0) for key in self] for attr, values in self._attributes.items()
+        }
+        return {"untrained": self.untrained, "attributes": attributes}
+
+    @classmethod
+    def from_model_file(cls, file: ModelFile, prefix: str) -> Self:
+        """The vectors that `to_tensors(prefix)` and `to_meta`, under `prefix`, put in `file`."""
+        keys = decode_keys(file.tensor(f"{prefix}.keys", np.uint8, (None,)))
+        if keys is None:
+            raise file.damaged(f"{prefix}.keys is not a list of keys")
+        vectors = file.tensor(f"{prefix}.vectors", np.float32, (len(keys), None))
+        try:
+            store = cls.from_table(keys, Table(vectors))
+            meta = file.meta[prefix]
+            store.untrained = meta["untrained"]
+            for attr, values in meta["attributes"].items():
+                store._attributes[attr] = dict(zip(keys, values, strict=True))
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise file.damaged(f"its description of the {prefix} cannot be read") from error
+        if f"{prefix}.counts" in file.tensors:
+            store.counts = file.tensor(f"{prefix}.counts", np.int64, (len(keys),))
+        return store
