@@ -97,6 +97,10 @@ class Job:
     tag_offsets: np.ndarray  # int64: where each document's tags begin in `tags`
     tags: np.ndarray  # int32, counted from layout.first_tag
 
+    @property
+    def longest_path(self) -> int:
+        return int(self.lexicon.depths.max()) if self.objective.hs else 0
+
 
 class Chunk(NamedTuple):
     """Segments of the corpus that are subsampled and trained together."""

@@ -8,7 +8,7 @@ from typing import Any
 import cupy
 
 FOLDER = Path(__file__).parent
-OPTIONS = ("--std=c++17",)
+OPTIONS = ("--std=c++17", "--diag-suppress=177")  # not every kernel uses every shared constant
 
 
 def source_text(file: str, **defines: int) -> str:
@@ -36,6 +36,14 @@ def _module(file: str, cooperative: bool, **defines: int) -> Any:
 def load_kernel(file: str, name: str, cooperative: bool = False, **defines: int) -> Any:
     """The RawKernel `name` of `file`, for the current GPU."""
     return _module(file, cooperative, **defines).get_function(name)
+
+
+def read_constants(
+    file: str, name: str, count: int, cooperative: bool = False, **defines: int
+) -> list[int]:
+    """The values of a `__constant__ int name[count]`, so that launchers need not work them out."""
+    pointer = _module(file, cooperative, **defines).get_global(name)
+    return list(cupy.ndarray((count,), cupy.int32, pointer).get().tolist())
 
 
 def compile_cubin(file: str, capability: int, **defines: int) -> tuple[bytes, str]:

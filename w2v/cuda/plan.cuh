@@ -1,0 +1,43 @@
+// A tile's plan: which distinct rows its 32 windows touch, and how they are paired.
+// plan.cu writes it and tile.cu follows it. SHARED is the number of negatives in a tile.
+#pragma once
+#include <cuda_fp16.h>
+
+#include "job.cuh"
+
+constexpr int TILE = 32;
+constexpr int SPAN = WINDOW ? TILE + 2 * WINDOW : 0;  // the positions that its windows reach
+constexpr int INPUTS = round_up(SPAN + TILE * TAGS, 16);
+
+// Skip-gram draws no radius. A neighbour at distance d counts as (WINDOW + 1 - d) / WINDOW of a
+// pair, its chance of being in the window. Plans hold such weights as whole numbers.
+constexpr bool SOFT = SHRINK && !CBOW && WINDOW;
+constexpr int WHOLE_PAIR = SOFT ? WINDOW : 1;
+
+// The load is what this tile adds to the row's load for the round, and 0 for a locked row.
+struct __align__(8) Input {
+  int row;
+  unsigned load;
+};
+
+struct __align__(16) Output {
+  int row;
+  unsigned load;
+  unsigned ones, zeros;  // bit t: window t gives this row the label 1, or 0
+};
+
+struct __align__(32) Plan {
+  half band[INPUTS][TILE];  // each input's weight in each window; zero up to a multiple of 16 rows
+  Input inputs[INPUTS];
+  float shares[CBOW ? TILE : 1];  // 1 / the number of inputs in each window
+  int input_count, output_count;
+  float predictions;
+};
+
+// The plans for a run of rounds, round by round.
+struct Plans {
+  Plan* plans;
+  Output* outputs;  // `capacity` for each plan: the longest Huffman path is no constant
+  int capacity;
+  int first_round, stop_round;
+};

@@ -1,0 +1,38 @@
+"""A job's arrays on the card."""
+
+import cupy
+
+from w2v.cuda.arguments import lexicon_struct, model_struct
+from w2v.job import OPTIMIZERS, Job, Lexicon
+
+
+def plane_count(job: Job) -> int:
+    return 1 + list(OPTIMIZERS.values())[job.optimizer.rule]
+
+
+def adds_directly(job: Job) -> bool:
+    """SGD tiles add to the weights themselves, and need no table of sums."""
+    return job.tiled and job.optimizer.rule == 0
+
+
+def table_bytes(job: Job) -> int:
+    """The weights, the optimizer's state, the sums and the half-precision shadow."""
+    bytes_for_each = 4 * (plane_count(job) + (not adds_directly(job))) + 2 * job.tiled
+    return job.layout.rows * job.objective.stride * bytes_for_each
+
+
+class Resident:
+    """Keeps the arrays alive for as long as the structs point to them."""
+
+    def __init__(self, job: Job) -> None:
+        shape = (job.layout.rows, job.objective.stride)
+        self.planes = cupy.zeros((plane_count(job), *shape), cupy.float32)
+        self.totals = cupy.zeros(2, cupy.int64)
+        self._sums = cupy.zeros(0 if adds_directly(job) else shape, cupy.float32)
+        self._locked = cupy.asarray(job.locked)
+        self._lexicon = Lexicon(*map(cupy.asarray, job.lexicon))
+        self.keep = self._lexicon.keep
+        self.lexicon = lexicon_struct(self._lexicon)
+        self.model = model_struct(
+            self.planes, self._sums, self._locked, job.layout, job.damping, job.optimizer
+        )

@@ -1,0 +1,110 @@
+"""Launches plan.cu and tile.cu."""
+
+from typing import Any, NamedTuple
+
+import cupy
+import numpy as np
+
+from w2v.cuda.arguments import (
+    blocks_for,
+    multiprocessors,
+    objective_defines,
+    rounds_struct,
+    struct,
+)
+from w2v.cuda.compiler import load_kernel, read_constants
+from w2v.cuda.resident import Resident, adds_directly
+from w2v.job import TILE, Job, Objective, Rounds
+
+WIDEST_TILE_DIM = 512
+MOST_TILE_INPUTS = 128
+PLAN_BYTES = 2**28  # plans are made for as many rounds at a time as fit in this
+OUTPUT_BYTES = 16
+PLANNERS = 4
+
+
+class Sizes(NamedTuple):
+    """`tile_sizes` in tile.cu."""
+
+    threads: int
+    shared_bytes: int
+    plan_bytes: int
+    inputs: int
+    panel: int
+
+
+def _defines(objective: Objective, shared_negatives: int) -> dict[str, int]:
+    return {**objective_defines(objective), "SHARED": shared_negatives}
+
+
+def _sizes(**defines: int) -> Sizes:
+    return Sizes(*read_constants("tile.cu", "tile_sizes", len(Sizes._fields), True, **defines))
+
+
+def tiles_fit(objective: Objective, shared_negatives: int, rule: int) -> bool:
+    """Whether the current GPU has the instructions and the shared memory for this shape."""
+    card = cupy.cuda.Device()
+    inputs = TILE * objective.tags + (TILE + 2 * objective.window if objective.window else 0)
+    return bool(
+        int(card.compute_capability) >= 80
+        and card.attributes["CooperativeLaunch"]
+        and objective.dim <= WIDEST_TILE_DIM
+        and inputs <= MOST_TILE_INPUTS
+        and _sizes(**_defines(objective, shared_negatives), RULE=rule).shared_bytes
+        < card.attributes["MaxSharedMemoryPerBlockOptin"] - 1024
+    )
+
+
+class TileTrainer:
+    def __init__(self, job: Job, resident: Resident) -> None:
+        self._job, self._resident = job, resident
+        defines = _defines(job.objective, job.shared_negatives)
+        self._sizes = sizes = _sizes(**defines, RULE=job.optimizer.rule)
+        self._cast_shadow = load_kernel("weights.cu", "cast_shadow", DIM=job.objective.dim)
+        self._plan = load_kernel("plan.cu", "plan_tiles", **defines)
+        self._train = load_kernel(
+            "tile.cu", "train_tiles", True, **defines, RULE=job.optimizer.rule
+        )
+        self._train.max_dynamic_shared_size_bytes = sizes.shared_bytes
+        self._most_blocks = multiprocessors() * (
+            cupy.cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor(
+                self._train.kernel.ptr, sizes.threads, sizes.shared_bytes
+            )
+        )
+        most_outputs = TILE * (bool(job.objective.negative) + job.longest_path)
+        self._capacity = -(-(most_outputs + job.shared_negatives) // sizes.panel) * sizes.panel
+        self._shadow = cupy.empty(resident.planes.shape[1:], cupy.float16)
+        self._loads = cupy.zeros((2, job.layout.rows), cupy.uint64)
+
+    def weights_changed(self) -> None:
+        snap = np.bool_(adds_directly(self._job))
+        self._cast_shadow(
+            (8 * multiprocessors(),), (256,), (self._resident.model, self._shadow, snap)
+        )
+
+    def train(self, text: np.ndarray, rounds: Rounds, first: int, stop: int) -> None:
+        resident, sizes, dealing = self._resident, self._sizes, rounds_struct(rounds)
+        tile_bytes = sizes.plan_bytes + self._capacity * OUTPUT_BYTES
+        at_once = max(1, min(stop - first, PLAN_BYTES // (rounds.width * tile_bytes)))
+        plans = cupy.empty((at_once, rounds.width, sizes.plan_bytes), cupy.uint8)
+        outputs = cupy.empty((at_once, rounds.width, self._capacity, OUTPUT_BYTES), cupy.uint8)
+        blocks = min(rounds.width, self._most_blocks)
+        room = -(-rounds.width // blocks) * (sizes.inputs + self._capacity)
+        touched = cupy.empty((2, blocks, room), cupy.int32)
+        ledger = struct(self._loads, touched, room)
+
+        for begin in range(first, stop, at_once):
+            end = min(begin + at_once, stop)
+            batch = struct(plans, outputs, self._capacity, begin, end)
+            self._plan(
+                blocks_for((end - begin) * rounds.width, PLANNERS),
+                (32 * PLANNERS,),
+                (resident.model, resident.lexicon, text, dealing, batch),
+            )
+            arrivals: Any = cupy.zeros(1, cupy.uint32)
+            self._train(
+                (blocks,),
+                (sizes.threads,),
+                (resident.model, self._shadow, dealing, batch, ledger, arrivals, resident.totals),
+                shared_mem=sizes.shared_bytes,
+            )

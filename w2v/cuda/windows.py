@@ -1,0 +1,99 @@
+"""Launches windows.cu, for training and for single steps on windows that a user has listed."""
+
+from typing import Any
+
+import cupy
+import numpy as np
+
+from w2v.cuda.arguments import (
+    blocks_for,
+    model_struct,
+    multiprocessors,
+    objective_defines,
+    rounds_struct,
+    struct,
+)
+from w2v.cuda.compiler import load_kernel
+from w2v.cuda.resident import Resident
+from w2v.job import LOAD_UNIT, Damping, Job, Layout, Objective, Optimizer, Rounds, Windows
+from w2v.streams import substream
+
+WARPS = 4  # in a block
+BATCH_BYTES = 2**27  # windows are formed for as many rounds at a time as fit in this
+
+
+def _windows_struct(windows: Windows) -> np.ndarray:
+    return struct(*windows, len(windows.rates), windows.inputs.shape[1], windows.outputs.shape[1])
+
+
+class WindowRound:
+    """The three launches of a round."""
+
+    def __init__(self, model: np.ndarray, rows: int, totals: Any, **defines: int) -> None:
+        self._model, self._totals = model, totals
+        self._tally, self._sum, self._apply = (
+            load_kernel("windows.cu", name, **defines)
+            for name in ("tally_windows", "sum_windows", "apply_sums")
+        )
+        self._arrays = (
+            cupy.zeros(rows, cupy.uint64),
+            cupy.empty(rows, cupy.int32),
+            cupy.zeros(1, cupy.int32),
+        )
+        self._ledger = struct(*self._arrays)
+        self._apply_grid = (min(8 * multiprocessors(), *blocks_for(rows, WARPS)),)
+
+    def run(self, windows: Windows, alpha: float, key: int) -> None:
+        grid, block = blocks_for(len(windows.rates), WARPS), (32 * WARPS,)
+        common = self._model, _windows_struct(windows), self._ledger
+        self._arrays[2].fill(0)
+        self._tally(grid, block, common)
+        self._sum(grid, block, (*common, np.uint64(key), self._totals))
+        self._apply(self._apply_grid, block, (self._model, self._ledger, np.float32(alpha)))
+
+
+class WindowTrainer:
+    def __init__(self, job: Job, resident: Resident) -> None:
+        objective = job.objective
+        defines = {**objective_defines(objective), "RULE": job.optimizer.rule, "ROUNDED": True}
+        self._resident = resident
+        self._form = load_kernel("windows.cu", "form_windows", **defines)
+        self._round = WindowRound(resident.model, job.layout.rows, resident.totals, **defines)
+        self._widths = (
+            objective.tags + 2 * objective.window,
+            bool(objective.negative) + objective.negative + job.longest_path,
+        )
+
+    def weights_changed(self) -> None:
+        """Windows read the weights themselves, so there is nothing to bring up to date."""
+
+    def train(self, text: np.ndarray, rounds: Rounds, first: int, stop: int) -> None:
+        tables = self._resident.model, self._resident.lexicon, text, rounds_struct(rounds)
+        at_once = max(1, BATCH_BYTES // (4 * rounds.width * sum(self._widths)))
+        for begin in range(first, stop, at_once):
+            end = min(begin + at_once, stop)
+            count = (end - begin) * rounds.width
+            inputs, outputs = (cupy.full((count, width), -1, cupy.int32) for width in self._widths)
+            batch = Windows(inputs, outputs, cupy.empty(count, cupy.float32))
+            arguments = (*tables, np.int32(begin), _windows_struct(batch))
+            self._form(blocks_for(count, 128), (128,), arguments)
+            for index in range(begin, end):
+                part = slice((index - begin) * rounds.width, (index - begin + 1) * rounds.width)
+                self._round.run(
+                    Windows(*(field[part] for field in batch)),
+                    rounds.alpha + index * rounds.alpha_step,
+                    substream(rounds.key, index),
+                )
+
+
+def step_windows(
+    objective: Objective, first_node: int, weights: Any, locked: Any, windows: Windows
+) -> None:
+    """One step on float32[rows, stride] `weights`, in place, with no damping or rounding."""
+    sums, rows = cupy.zeros_like(weights), len(weights)
+    undamped = Damping(0, 0, 0, 0, noise_load=LOAD_UNIT, longest_step=np.inf)
+    model = model_struct(
+        weights, sums, locked, Layout(0, 0, first_node, rows), undamped, Optimizer()
+    )
+    defines = {**objective_defines(objective), "RULE": 0, "ROUNDED": False}
+    WindowRound(model, rows, cupy.zeros(2, cupy.int64), **defines).run(windows, 1.0, 0)
