@@ -1,15 +1,62 @@
 """The one way in which w2v compiles Python with Numba."""
 
+import contextlib
+import functools
+import hashlib
+import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
 
+OPTIONS = {"nogil": True, "error_model": "numpy"}
+ROOT = Path(__file__).parents[1]
+
 
 def jit(function: Callable[..., Any], **options: Any) -> Any:
     """Compile at the first call, release the GIL while running, and cache on disk."""
-    options = {"nogil": True, "error_model": "numpy", **options}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # Numba found no folder that it may write to
-        return numba.njit(**options)(function)
+    compiled = numba.njit(**(OPTIONS | options))(function)
+    with contextlib.suppress(RuntimeError):  # Numba found no folder that it may write to
+        compiled.enable_caching()
+        # Numba watches the function's own file alone, but compiles in callees and constants too.
+        index = compiled._cache._cache_file
+        index._source_stamp = (index._source_stamp, source_digest(function.__module__))
+    return compiled
+
+
+def inner(function: Callable[..., Any]) -> Any:
+    """For a function that only compiled code calls: it is cached as a part of its callers.
+
+    It counts no references, so it cannot allocate.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return numba.njit(**OPTIONS, **options)(function)
+
+
+@functools.cache
+def source_digest(module: str) -> str:
+    """A hash of a w2v module's source and that of every w2v module that it imports, at any depth."""
+    modules = [module]
+    for name in modules:
+        modules += [other for other in _imports(name) if other not in modules]
+    return hashlib.sha256(b"".join(map(_source, modules))).hexdigest()
+
+
+@functools.cache
+def _source(module: str) -> bytes:
+    """Empty for a name that is not one of w2v's modules."""
+    path = ROOT.joinpath(*module.split("."))
+    file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    return file.read_bytes() if file.is_file() else b""
+
+
+@functools.cache
+def _imports(module: str) -> tuple[str, ...]:
+    found = []
+    pattern = r"^from (w2v[\w.]*) import (\([^)]*\)|.*)"
+    for parent, names in re.findall(pattern, _source(module).decode(), re.MULTILINE):
+        found.append(parent)
+        if ROOT.joinpath(*parent.split(".")).is_dir():  # then the names may be modules too
+            found += [f"{parent}.{name}" for name in re.findall(r"\w+", names)]
+    return tuple(dict.fromkeys(found))

@@ -1,0 +1,156 @@
+"""Ends a round: each touched row is damped and updated by the one thread that has its shard.
+
+A row's gradients are added in the order of their slots, so no sum depends on the threads.
+"""
+
+import numpy as np
+
+from w2v.cpu.distinct import enter, forget
+from w2v.cpu.rows import add_scaled, clear, prefetch_row
+from w2v.cpu.simd import LANES, load, prefetch, square_root, store, total, zeros
+from w2v.cpu.state import Inbox, Mail, Model, Plan
+from w2v.cpu.structs import Floats
+from w2v.jit import inner
+from w2v.job import OPTIMIZERS
+
+SGD, ADAGRAD, ADADELTA, NESTEROV = map(
+    list(OPTIMIZERS).index, ["sgd", "adagrad", "adadelta", "nesterov"]
+)
+AHEAD = 4  # rows
+
+
+@inner
+def post(model: Model, plan: Plan, mail: Mail, slot: int, input_gradients: int) -> None:
+    """Lists the gradients in a slot's box by shard, with a counting sort."""
+    shards, inputs = mail.shards, plan.inputs
+    bounds, shard_of = mail.bounds + slot * (shards + 2), plan.cells
+    for shard in range(shards + 2):
+        bounds[shard] = 0
+    for index in range(inputs + plan.outputs):
+        row = plan.input_rows[index] if index < inputs else plan.output_rows[index - inputs]
+        load = plan.input_loads[index] if index < inputs else plan.output_loads[index - inputs]
+        # The golden ratio deals consecutive rows out evenly, and the busiest are consecutive.
+        shard = (row * 0x9E3779B9 & 0xFFFFFFFF) * shards >> 32
+        shard_of[index] = shard if load > 0 and not model.locked[row] else shards  # else unread
+        bounds[shard_of[index]] += 1
+    for shard in range(shards):
+        bounds[shard + 1] += bounds[shard]
+    for index in range(inputs + plan.outputs - 1, -1, -1):
+        bounds[shard_of[index]] -= 1
+        entry = slot * mail.box_entries + bounds[shard_of[index]]
+        if index < inputs:
+            mail.rows[entry], mail.loads[entry] = plan.input_rows[index], plan.input_loads[index]
+            source = min(index, input_gradients - 1)
+        else:
+            output = index - inputs
+            mail.rows[entry], mail.loads[entry] = (
+                plan.output_rows[output],
+                plan.output_loads[output],
+            )
+            source = input_gradients + output
+        mail.sources[entry] = slot * mail.box_rows + source
+
+
+@inner
+def collect(mail: Mail, inbox: Inbox, slots: int, shard: int) -> tuple[int, int]:
+    """Gathers a shard's entries and sums their rows' loads. Returns how many there are of each."""
+    pitch, entries = mail.shards + 2, 0
+    for slot in range(slots):
+        begin = mail.bounds[slot * pitch + shard]
+        entries += mail.bounds[slot * pitch + shard + 1] - begin
+        first = slot * mail.box_entries + begin
+        prefetch(mail.rows + first)
+        prefetch(mail.loads + first)
+        prefetch(mail.sources + first)
+    bits = 1
+    while 1 << bits <= 2 * entries:
+        bits += 1
+    cells, rows, loads, latest = inbox.cells, inbox.rows, inbox.loads, inbox.latest
+    forget(cells, bits)
+
+    entry = distinct = 0
+    for slot in range(slots):
+        first, bounds = slot * mail.box_entries, mail.bounds + slot * pitch + shard
+        for sent in range(first + bounds[0], first + bounds[1]):
+            loads[distinct], latest[distinct] = 0, -1
+            owner, distinct = enter(cells, bits, rows, distinct, np.int64(mail.rows[sent]))
+            loads[owner] += mail.loads[sent]
+            inbox.sources[entry], inbox.owners[entry] = mail.sources[sent], owner
+            inbox.earlier[entry], latest[owner] = latest[owner], entry
+            entry += 1
+    return entries, distinct
+
+
+@inner
+def apply_shard(
+    model: Model, mail: Mail, inbox: Inbox, slots: int, shard: int, alpha: float
+) -> None:
+    entries, distinct = collect(mail, inbox, slots, shard)
+    stride, weights, gradients = model.stride, model.weights, mail.gradients
+    rows, sources, owners, damping = inbox.rows, inbox.sources, inbox.owners, inbox.loads
+    for index in range(distinct):
+        row = rows[index]
+        table = (row >= model.first_tag) + (row >= model.first_output) + (row >= model.first_node)
+        damping[index] = 1 / max(1.0, alpha * inbox.loads[index] * model.stiffness[table])
+
+    if model.rule == SGD and not model.longest_step:  # a linear step needs no sum first
+        for entry in range(entries):
+            row, gradient = (
+                weights + rows[owners[entry]] * stride,
+                gradients + sources[entry] * stride,
+            )
+            next_row = weights + rows[owners[entry + AHEAD]] * stride
+            next_gradient = gradients + sources[entry + AHEAD] * stride
+            rate = np.float32(alpha * damping[owners[entry]])
+            for column in range(0, stride, LANES):
+                prefetch(next_row + column)
+                prefetch(next_gradient + column)
+                store(
+                    row + column, load(row + column, LANES) + rate * load(gradient + column, LANES)
+                )
+        return
+
+    for index in range(distinct):
+        ahead = min(index + AHEAD, distinct - 1)
+        prefetch_row(weights + rows[ahead] * stride, stride)
+        prefetch_row(gradients + sources[inbox.latest[ahead]] * stride, stride)
+        clear(inbox.gradient, stride)
+        entry = inbox.latest[index]
+        while entry >= 0:
+            gradient = gradients + sources[entry] * stride
+            add_scaled(inbox.gradient, gradient, -1.0 * damping[index], stride)
+            entry = inbox.earlier[entry]
+        update_row(model, weights + rows[index] * stride, inbox.gradient, alpha)
+
+
+@inner
+def update_row(model: Model, row: Floats, gradient: Floats, alpha: float) -> None:
+    """One step of the optimizer, down the loss's gradient."""
+    stride, rule, decay, epsilon = model.stride, model.rule, model.decay, model.epsilon
+    first_state, second_state = row + model.rows * stride, row + 2 * model.rows * stride
+    kept, added = (1.0, 1.0) if rule == ADAGRAD else (decay * 1.0, 1.0 - decay)
+    if rule == SGD:
+        squares = zeros(LANES)
+        for column in range(0, stride, LANES):
+            squares += load(gradient + column, LANES) * load(gradient + column, LANES)
+        alpha /= max(1.0, alpha * np.sqrt(total(squares)) / model.longest_step)
+
+    for column in range(0, stride, LANES):
+        g = load(gradient + column, LANES)
+        if rule == SGD:
+            step = alpha * g
+        elif rule == NESTEROV:
+            before = load(first_state + column, LANES)
+            velocity = decay * before + alpha * g
+            store(first_state + column, velocity)
+            step = (1 + decay) * velocity - decay * before
+        else:
+            squares = kept * load(first_state + column, LANES) + added * g * g
+            store(first_state + column, squares)
+            step = g / square_root(squares + epsilon)
+            if rule == ADADELTA:
+                updates = load(second_state + column, LANES)
+                step *= square_root(updates + epsilon)
+                store(second_state + column, kept * updates + added * step * step)
+            step *= alpha
+        store(row + column, load(row + column, LANES) - step)

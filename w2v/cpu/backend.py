@@ -1,0 +1,128 @@
+"""A Job's weights in host memory, and the threads that train them."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from w2v.cpu.random import signed
+from w2v.cpu.rounds import run_rounds
+from w2v.cpu.state import Model, Room, Text, new_inbox, new_mail, new_plan
+from w2v.cpu.structs import aligned_zeros
+from w2v.cpu.subsample import subsample
+from w2v.cpu.team import new_team
+from w2v.job import LOAD_UNIT, OPTIMIZERS, TILE, Chunk, Job, Rounds
+
+WIDEST_ROUND = 64  # tiles: four for each of 16 threads
+
+
+class CpuBackend:
+    """The `Backend` of `w2v.job`. Its results do not depend on `workers`."""
+
+    def __init__(self, job: Job, workers: int) -> None:
+        self._job, self._workers = job, workers
+        states = list(OPTIMIZERS.values())[job.optimizer.rule]
+        self.planes = aligned_zeros((1 + states, job.layout.rows, job.objective.stride))
+        self._model = _describe(job, self.planes)
+        self._words = self._documents = np.empty(0, np.uint32)
+        self._width = self._loss = self._predictions = 0
+
+    def write_rows(self, plane: int, first_row: int, values: np.ndarray) -> None:
+        self.planes[plane, first_row : first_row + len(values), : self._job.objective.dim] = values
+
+    def read_rows(self, plane: int, first_row: int, out: np.ndarray) -> None:
+        out[:] = self.planes[plane, first_row : first_row + len(out), : self._job.objective.dim]
+
+    def weights_changed(self) -> None:
+        """Nothing here is derived from the weights."""
+
+    def subsample(self, chunk: Chunk, key: int) -> int:
+        self._words = self._documents = np.empty(0, np.uint32)  # never hold two chunks at once
+        self._words, self._documents = subsample(self._job, chunk, key, self._workers)
+        return len(self._words)
+
+    def train(self, rounds: Rounds, first: int, stop: int) -> None:
+        if not rounds.width:
+            return
+        if rounds.width != self._width:
+            self._make_room(rounds.width)
+        text = Text(
+            words=self._words,
+            documents=self._documents,
+            positions=len(self._words),
+            length=rounds.length,
+            width=rounds.width,
+            key=signed(rounds.key),
+        )
+        threads = len(self._scratch)
+        shared = self._model, text, self._mail, new_team(threads)
+        schedule = int(first), int(stop), float(rounds.alpha), float(rounds.alpha_step)
+
+        def work(thread: int) -> tuple[int, int]:
+            plan, inbox = self._scratch[thread]
+            plans = (plan, None) if self._job.tiled else (None, plan)
+            return run_rounds(*shared, thread, *plans, inbox, *schedule)
+
+        # Threads last for one call, so there are none to lose in a fork.
+        with ThreadPoolExecutor(threads) as pool:
+            others = pool.map(work, range(1, threads))
+            for loss, predictions in [work(0), *others]:
+                self._loss += loss
+                self._predictions += predictions
+
+    def take_loss(self) -> tuple[int, int]:
+        sums = self._loss, self._predictions
+        self._loss = self._predictions = 0
+        return sums
+
+    def largest_weight(self) -> float:
+        weights, free = self.planes[0], ~self._job.locked
+        extremes = [weights.max(1)[free].max(initial=0), -weights.min(1)[free].min(initial=0)]
+        return float(np.max(extremes))
+
+    def _make_room(self, width: int) -> None:
+        objective, room = self._job.objective, _room(self._job)
+        threads = min(self._workers, width)
+        self._mail = new_mail(objective, room, width, threads)
+        self._scratch = [
+            (new_plan(objective, room), new_inbox(objective, room, width)) for _ in range(threads)
+        ]
+        self._width = width
+
+
+def _room(job: Job) -> Room:
+    objective = job.objective
+    path = int(job.lexicon.depths.max()) if objective.hs else 0
+    inputs = 2 * objective.window + objective.tags
+    if not job.tiled:
+        return Room(1, inputs, inputs, 1 + objective.negative + path)
+    nearby = TILE + 2 * objective.window + TILE * objective.tags
+    return Room(TILE, inputs, nearby, TILE + job.shared_negatives + TILE * path)
+
+
+def _describe(job: Job, planes: np.ndarray) -> Model:
+    objective, lexicon, damping = job.objective, job.lexicon, job.damping
+    return Model(
+        weights=planes,
+        locked=job.locked.view(np.uint8),
+        stride=objective.stride,
+        cbow=objective.cbow,
+        mean=objective.mean,
+        window=objective.window,
+        shrink=objective.shrink,
+        soft=objective.soft,
+        negative=objective.negative,
+        shared_negatives=job.shared_negatives,
+        hs=objective.hs,
+        has_tags=objective.tags > 0,
+        **job.layout._asdict(),
+        stiffness=np.array([damping.word, damping.tag, damping.output, damping.node]),
+        noise_load=damping.noise_load / LOAD_UNIT,
+        longest_step=0 if job.tiled else damping.longest_step,
+        **job.optimizer._asdict(),
+        noise=lexicon.noise,
+        noise_words=len(lexicon.noise),
+        leaf_steps=lexicon.leaf_steps,
+        node_steps=lexicon.node_steps,
+        tag_offsets=job.tag_offsets,
+        tags=job.tags,
+    )

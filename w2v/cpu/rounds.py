@@ -1,0 +1,67 @@
+"""The loop that every thread runs. A round has two phases: gradients by slot, updates by shard."""
+
+from w2v.cpu.apply import apply_shard, post
+from w2v.cpu.state import Inbox, Mail, Model, Plan, Text
+from w2v.cpu.team import Team, claim, report, wait
+from w2v.cpu.tile import train_tile
+from w2v.cpu.windows import plan_window, train_window
+from w2v.jit import jit
+from w2v.job import TILE
+
+LOSS_UNIT = 2**16
+
+
+@jit
+def run_rounds(
+    model: Model,
+    text: Text,
+    mail: Mail,
+    team: Team,
+    thread: int,
+    tile: Plan | None,
+    window: Plan | None,
+    inbox: Inbox,
+    first: int,
+    stop: int,
+    alpha: float,
+    alpha_step: float,
+) -> tuple[int, int]:
+    """This thread's share of the loss and of the predictions, each × LOSS_UNIT.
+
+    One of `tile` and `window` is None, so that Numba compiles only the other's kernels.
+    """
+    loss = predictions = finished = 0
+    for phase in range(2 * first, 2 * stop):
+        index, updating = phase >> 1, phase & 1
+        tasks = mail.shards if updating else text.width
+        for turn in range(team.threads):
+            queue, done = (thread + turn) % team.threads, 0
+            while True:
+                task = claim(team, queue, phase - 2 * first, tasks)
+                if task < 0:
+                    break
+                done += 1
+                if updating:
+                    apply_shard(model, mail, inbox, text.width, task, alpha + index * alpha_step)
+                    continue
+                unit = index + task * text.length
+                box = mail.gradients + task * mail.box_rows * model.stride
+                slot_loss = slot_predictions = 0.0
+                if tile is not None:
+                    tile.inputs = tile.outputs = 0
+                    if unit * TILE < text.positions:
+                        slot_loss, slot_predictions = train_tile(model, text, tile, unit, box)
+                    post(model, tile, mail, task, tile.inputs)
+                if window is not None:
+                    window.inputs = window.outputs = 0
+                    if unit < text.positions:
+                        slot_predictions = plan_window(model, text, window, unit)
+                    if window.inputs:
+                        slot_loss = train_window(model, window, box)
+                    post(model, window, mail, task, 1 if model.cbow else window.inputs)
+                loss += int(slot_loss * LOSS_UNIT + 0.5)
+                predictions += int(slot_predictions * LOSS_UNIT + 0.5)
+            report(team, done)
+        finished += tasks
+        wait(team, finished)
+    return loss, predictions

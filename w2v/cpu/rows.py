@@ -1,0 +1,29 @@
+"""Arithmetic on whole rows, whose length is a multiple of LANES."""
+
+from w2v.cpu.simd import LANES, load, prefetch, store, zeros
+from w2v.cpu.structs import Floats
+from w2v.jit import inner
+
+
+@inner
+def clear(row: Floats, length: int) -> None:
+    for column in range(0, length, LANES):
+        store(row + column, zeros(LANES))
+
+
+@inner
+def set_scaled(row: Floats, source: Floats, scale: float, length: int) -> None:
+    for column in range(0, length, LANES):
+        store(row + column, scale * load(source + column, LANES))
+
+
+@inner
+def add_scaled(row: Floats, source: Floats, scale: float, length: int) -> None:
+    for column in range(0, length, LANES):
+        store(row + column, load(row + column, LANES) + scale * load(source + column, LANES))
+
+
+@inner
+def prefetch_row(row: Floats, length: int) -> None:
+    for column in range(0, length, LANES):
+        prefetch(row + column)

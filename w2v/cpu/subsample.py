@@ -1,0 +1,61 @@
+"""Chooses the positions of a chunk that are trained on. A thread takes a segment at a time."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from w2v.cpu.random import draw, signed, substream
+from w2v.jit import jit
+from w2v.job import Chunk, Job
+
+WORD_BITS = 2**31 - 1  # the bit above them marks the start of a sentence
+
+
+def subsample(job: Job, chunk: Chunk, key: int, workers: int) -> tuple[np.ndarray, np.ndarray]:
+    """The kept words, marked as tokens are, and the document of each if there are tags."""
+
+    def thin(start: int, stop: int, sentence: int) -> tuple[np.ndarray, np.ndarray]:
+        words, sentences = np.empty((2, stop - start), np.uint32)
+        job.tokens.read_into(start, words)
+        count = _thin(words, sentences, start, sentence, job.words, job.lexicon.keep, signed(key))
+        return words[:count], sentences[:count]
+
+    room = int((chunk.stops - chunk.starts).sum())  # pages that stay unwritten cost no memory
+    kept = np.empty(room, np.uint32)
+    documents = np.empty(room if job.objective.tags else 0, np.uint32)
+    count, last_sentence = 0, -1
+    with ThreadPoolExecutor(workers) as pool:
+        for words, sentences in pool.map(thin, *(field.tolist() for field in chunk)):
+            if len(words):
+                if int(sentences[0]) == last_sentence:
+                    words[0] &= WORD_BITS
+                kept[count : count + len(words)] = words
+                if job.objective.tags:
+                    documents[count : count + len(words)] = sentences & WORD_BITS
+                count, last_sentence = count + len(words), int(sentences[-1])
+    return kept[:count], documents[:count]
+
+
+@jit
+def _thin(
+    tokens: np.ndarray,
+    sentences: np.ndarray,
+    start: int,
+    sentence: int,
+    words: np.ndarray,
+    keep: np.ndarray,
+    key: int,
+) -> int:
+    """Moves the kept words to the front of `tokens`, with no branch on a draw."""
+    count, begins = 0, 1
+    for index in range(len(tokens)):
+        mark = (tokens[index] > WORD_BITS) & (index > 0)
+        sentence += mark
+        begins |= mark
+        word = words[tokens[index] & WORD_BITS]
+        _, bits = draw(substream(key, start + index))
+        kept = (word >= 0) & (bits <= keep[max(word, 0)])
+        tokens[count], sentences[count] = word | begins << 31, sentence
+        count += kept
+        begins &= kept - 1
+    return count
