@@ -58,7 +58,7 @@ def stream_blocks(part: Part, encoding: str, whole_lines: bool) -> Iterator[byte
 
 def check_encoding(encoding: str) -> None:
     try:
-        io.TextIOWrapper(io.BytesIO(), str(encoding))
+        io.TextIOWrapper(io.BytesIO(), codecs.lookup(str(encoding)).name)  # refuses "hex" too
     except (LookupError, ValueError):
         raise SettingError(
             f"encoding must be one that Python knows, such as utf-8, cp1252 or utf-16, "

@@ -89,7 +89,8 @@ def _count(
     lanes = max(1, min(workers, COUNTERS // (keys + 1), len(tokens) // BLOCK_TOKENS))
     require_memory(8 * keys * lanes, keys)
     starts = tokens.block_starts()
-    tallies = in_order(count_blocks, [starts[lane::lanes] for lane in range(lanes)], lanes, lanes)
+    shares = [starts[lane::lanes] for lane in range(lanes)]
+    tallies = in_order(count_blocks, shares, lanes, slow_start=False)
     total = next(tallies)
     for counts in tallies:
         total += counts

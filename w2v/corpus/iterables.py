@@ -1,11 +1,7 @@
 """Reads sentences of Python objects, once. Their tokens are kept exactly as they are."""
 
-import array
-import itertools
 import reprlib
-import sys
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,38 +9,11 @@ import numpy as np
 from w2v.corpus.builder import CorpusBuilder
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.documents import TagCollector
-from w2v.corpus.keys import ArrayKeys, Key, as_key, check_key_count, not_a_key
-from w2v.corpus.memory import require_memory
+from w2v.corpus.keys import ArrayKeys
+from w2v.corpus.numbering import Numbering
 from w2v.errors import CorpusError
 
-BATCH_TOKENS = 2**16  # few enough that the tokens are still in the cache when they are numbered
-
-
-class Numbering:
-    """Numbers tokens in order of first appearance, with no Python code run for a known one."""
-
-    def __init__(self) -> None:
-        self.keys: list[Key] = []
-        self._index: dict[Any, int] = defaultdict(itertools.count().__next__)
-        self._next_memory_check = 2**18
-
-    def number(self, tokens: list[Any]) -> np.ndarray:
-        try:
-            ids = np.fromiter(map(self._index.__getitem__, tokens), np.uint32, len(tokens))
-        except TypeError:
-            odd = next((token for token in tokens if not isinstance(token, Key)), None)
-            unhashable = (token for token in tokens if not isinstance(token, Hashable))
-            raise not_a_key(next(unhashable, odd), "token") from None
-        new = list(itertools.islice(reversed(self._index), len(self._index) - len(self.keys)))
-        if not set(map(type, new)) <= {str, int}:
-            new = [as_key(token, "token") for token in new]
-        self.keys += reversed(new)
-
-        check_key_count(len(self.keys))
-        if len(self.keys) > self._next_memory_check:
-            require_memory(2 * sys.getsizeof(self._index), len(self.keys))
-            self._next_memory_check += self._next_memory_check // 4
-        return ids
+BATCH_TOKENS = 2**15  # few enough that the tokens are still in the cache when they are numbered
 
 
 def read_sentences(source: Iterable[Any], tagged: bool, keep_empty: bool, workers: int) -> Corpus:
@@ -56,16 +25,16 @@ def read_sentences(source: Iterable[Any], tagged: bool, keep_empty: bool, worker
     return builder.finish(keys, workers, tags.finish if tagged else None)
 
 
-def _batches(sentences: Iterable[Any]) -> Iterator[tuple[list[Any], Any]]:
+def _batches(sentences: Iterable[Any]) -> Iterator[tuple[list[Any], list[int]]]:
     """Many sentences' tokens in one list, and where each sentence ends in it."""
     tokens: list[Any] = []
-    ends = array.array("q")
+    ends: list[int] = []
     for sentence in sentences:
-        tokens += sentence if type(sentence) is list else _tokens_of(sentence)
+        tokens += sentence if type(sentence) in (list, tuple) else _tokens_of(sentence)
         ends.append(len(tokens))
         if len(tokens) >= BATCH_TOKENS or len(ends) >= BATCH_TOKENS:
             yield tokens, ends
-            tokens, ends = [], array.array("q")
+            tokens, ends = [], []
     yield tokens, ends
 
 
@@ -83,7 +52,7 @@ def _tokens_of(sentence: Any) -> Iterable[Any]:
             "got a tagged document where a list of tokens was expected. "
             "Give its .words, or train a Doc2Vec"
         )
-    if not isinstance(sentence, Iterable):
+    if isinstance(sentence, Mapping) or not isinstance(sentence, Iterable):
         raise CorpusError(
             f"a sentence must be a list of tokens, not the {type(sentence).__name__} "
             f"{reprlib.repr(sentence)}. Give a list of lists, or a 2-D array"

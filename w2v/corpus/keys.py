@@ -14,7 +14,7 @@ Key = str | int
 MAX_KEYS = 2**31 - 1
 MAX_TOKEN_BYTES = 2**20
 SEPARATOR = ord("\n")
-BATCH = 2**16
+BATCH = 2048  # keys handled at a time; so many of the longest still have 32-bit offsets
 
 
 class Keys(ABC):

@@ -4,8 +4,9 @@ import contextlib
 import itertools
 import os
 from collections.abc import Iterator
-from numbers import Integral
 from typing import IO, Any
+
+import numpy as np
 
 from w2v.corpus.blocks import not_text, stream_blocks
 from w2v.corpus.paths import Part, PathLike, input_files
@@ -26,11 +27,11 @@ class LineSentence:
         max_sentence_length: int = 10_000,
         limit: int | None = None,
     ) -> None:
-        if not isinstance(max_sentence_length, Integral) or max_sentence_length < 1:
+        if not isinstance(max_sentence_length, int | np.integer) or max_sentence_length < 1:
             raise SettingError(
                 f"max_sentence_length must be a positive integer, not {max_sentence_length!r}"
             )
-        if limit is not None and (not isinstance(limit, Integral) or limit < 0):
+        if limit is not None and (not isinstance(limit, int | np.integer) or limit < 0):
             raise SettingError(f"limit must be None or a number of lines, not {limit!r}")
         self.source = source
         self.max_sentence_length = max_sentence_length

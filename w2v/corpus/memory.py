@@ -1,4 +1,4 @@
-"""How much more memory this process may take, so that it can spill or refuse before it is killed."""
+"""How much memory this process may still take, so that it can spill or refuse in good time."""
 
 import contextlib
 import math
@@ -32,6 +32,16 @@ def require_memory(needed: int, keys: int) -> None:
             f"{2 * needed / 1e6:,.0f} MB more are needed, and {max(free, 0) / 1e6:,.0f} MB are "
             "free. Remove or merge the rare ones first (numbers, URLs), or allow more memory"
         )
+
+
+@contextlib.contextmanager
+def explain_memory_errors() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        raise CorpusError(
+            "there is not enough memory to read the corpus. Allow more, or use fewer workers"
+        ) from error
 
 
 def _cgroup_limits() -> Iterator[Path]:

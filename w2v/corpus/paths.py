@@ -66,7 +66,7 @@ def share_of(files: list[Path], rank: int, ranks: int) -> list[Part]:
     begin, end = (Fraction(sum(sizes) * boundary, ranks) for boundary in (rank, rank + 1))
     parts = []
     for path, size in zip(files, sizes, strict=True):
-        if max(begin, 0) < min(end, size):
+        if size and begin < size and end > 0:
             parts.append(Part(path, max(begin / size, Fraction(0)), min(end / size, Fraction(1))))
         begin, end = begin - size, end - size
     return parts

@@ -11,11 +11,13 @@ import numpy as np
 from w2v.corpus.blocks import check_encoding
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.line_sentence import LineSentence
+from w2v.corpus.memory import explain_memory_errors
 from w2v.corpus.paths import PathLike, input_files, share_of
 from w2v.corpus.tokenizers import check_tokenizer
 from w2v.errors import CorpusError, SettingError
 
 
+@explain_memory_errors()
 def read_files(
     paths: Sequence[PathLike],
     *,
@@ -46,6 +48,7 @@ def read_files(
     return TextReader(builder, tokenizer, encoding, documents).read(parts, workers)
 
 
+@explain_memory_errors()
 def read_corpus(
     source: Any,
     *,
@@ -59,7 +62,7 @@ def read_corpus(
 
     `tokenizer` and `encoding` apply to a LineSentence only: other tokens are kept as they are.
     """
-    if isinstance(source, LineSentence) and not tagged:
+    if type(source) is LineSentence and not tagged:  # a subclass may iterate in its own way
         if isinstance(source.source, str | os.PathLike) and source.limit is None:
             return read_files(
                 [source.source],

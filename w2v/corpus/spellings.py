@@ -5,8 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from w2v.corpus.keys import BATCH, SEPARATOR, TextKeys
-from w2v.corpus.table import StringTable, padded
+from w2v.corpus.keys import BATCH, TextKeys
+from w2v.corpus.table import StringTable, pack
 from w2v.corpus.tokenizers import normal_form
 
 
@@ -14,7 +14,7 @@ def merge_spellings(table: StringTable, tokenizer: str) -> tuple[TextKeys, np.nd
     """The words in order of first appearance, and each spelling's word (None: it is its own)."""
     spellings = len(table)
     changes = [
-        (ids, table.add(*_as_spans(words))) for ids, words in _changed_spellings(table, tokenizer)
+        (ids, table.add(*pack(words))) for ids, words in _changed_spellings(table, tokenizer)
     ]
     _, text, offsets, size = table.snapshot
     starts, stops = offsets[:size], offsets[1 : size + 1]
@@ -51,10 +51,3 @@ def _changed_spellings(
         changed = [i for i, word in enumerate(words) if word != spellings[i]]
         if changed:
             yield ids[changed], [words[i] for i in changed]
-
-
-def _as_spans(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    text = padded(chr(SEPARATOR).join([*words, ""]).encode())
-    stops = np.flatnonzero(text == SEPARATOR)
-    starts = np.concatenate([[0], stops[:-1] + 1])
-    return text, np.stack([starts, stops], axis=1).astype(np.uint32)

@@ -5,6 +5,7 @@ token is first seen and decoded.
 """
 
 import functools
+import threading
 from itertools import chain
 from typing import NamedTuple
 
@@ -45,15 +46,24 @@ def alphabet_of(tokenizer: str) -> Alphabet:
     return Alphabet(first_bytes, kinds)
 
 
-def split(text: np.ndarray, size: int, alphabet: Alphabet) -> tuple[np.ndarray, np.ndarray]:
-    """Each token's (start, stop) in `text[:size]`, and the number of tokens before each line end.
+class Splitter(threading.local):
+    """Each thread keeps its buffers: fresh ones for each block would fragment the heap."""
 
-    The text must end with a blank or a line end, and be followed by a few bytes of padding.
-    """
-    edges = np.empty(size + 2, np.uint32)
-    line_ends = np.empty(size, np.uint32)
-    tokens, lines = _find_edges(text, size, *alphabet, edges, line_ends)
-    return edges[: 2 * tokens].reshape(-1, 2), line_ends[:lines].astype(np.int64)
+    def __init__(self, tokenizer: str) -> None:
+        self._alphabet = alphabet_of(tokenizer)
+        self._buffers = np.empty((2, 0), np.uint32)
+
+    def split(self, text: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each token's (start, stop) in `text[:size]`, and how many come before each line end.
+
+        The text must end with a blank or a line end, and be followed by padding. The spans last
+        until this thread's next call.
+        """
+        if self._buffers.shape[1] <= size:
+            self._buffers = np.empty((2, size + size // 8 + 1), np.uint32)
+        edges, line_ends = self._buffers
+        tokens, lines = _find_edges(text, size, *self._alphabet, edges, line_ends)
+        return edges[: 2 * tokens].reshape(-1, 2), line_ends[:lines].astype(np.int64)
 
 
 @jit

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import int64, types, uint64
 from numba.extending import intrinsic
 
-from w2v.corpus.keys import SEPARATOR, check_key_count
+from w2v.corpus.keys import BATCH, SEPARATOR, check_key_count
 from w2v.corpus.memory import require_memory
 from w2v.jit import jit
 
@@ -72,7 +72,16 @@ class StringTable:
 
 
 def padded(data: bytes) -> np.ndarray:
-    return np.frombuffer(bytearray(data) + bytes(PADDING), np.uint8)
+    return np.concatenate([np.frombuffer(data, np.uint8), np.zeros(PADDING, np.uint8)])
+
+
+def pack(strings: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """A text and a span for each string, or more spans where a string holds the separator."""
+    text = padded((chr(SEPARATOR).join(strings) + chr(SEPARATOR)).encode())
+    stops = np.flatnonzero(text == SEPARATOR)
+    spans = np.zeros((len(stops), 2), np.uint32)
+    spans[1:, 0], spans[:, 1] = stops[:-1] + 1, stops
+    return text, spans
 
 
 def _empty_slots(capacity: int) -> np.ndarray:
@@ -90,9 +99,8 @@ def _with_room(array: np.ndarray, needed: int, keys: int) -> np.ndarray:
 
 def _fill(slots: np.ndarray, text: np.ndarray, offsets: np.ndarray, size: int) -> None:
     """Enters the strings again. Each is written over itself, which readers cannot notice."""
-    step = 2048  # so many of the longest tokens still fit a span's 32 bits
-    for first in range(0, size, step):
-        bounds = offsets[first : min(first + step, size) + 1] - offsets[first]
+    for first in range(0, size, BATCH):
+        bounds = offsets[first : min(first + BATCH, size) + 1] - offsets[first]
         spans = np.stack([bounds[:-1], bounds[1:] - 1], axis=1).astype(np.uint32)
         numbers = np.empty(len(spans), np.uint32)
         _look_up(slots, text, offsets, first, text[offsets[first] :], spans, numbers, True)
@@ -127,8 +135,9 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @jit
 def _piece(text: np.ndarray, at: int, stop: int) -> np.uint64:
-    """Up to eight bytes of `text[at:stop]`, which is not empty."""
-    return _load_eight(text, at) & ALL_ONES >> uint64(64 - 8 * min(stop - at, 8))
+    """Up to eight bytes of `text[at:stop]`."""
+    half = uint64(4 * min(stop - at, 8))  # one shift by all 64 bits would be undefined
+    return _load_eight(text, at) & ~(ALL_ONES << half << half)
 
 
 @jit

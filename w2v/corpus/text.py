@@ -14,7 +14,7 @@ from w2v.corpus.keys import MAX_TOKEN_BYTES
 from w2v.corpus.parallel import in_order
 from w2v.corpus.paths import Part
 from w2v.corpus.spellings import merge_spellings
-from w2v.corpus.splitter import alphabet_of, split
+from w2v.corpus.splitter import Splitter
 from w2v.corpus.table import MISSING, PADDING, StringTable, padded
 from w2v.errors import CorpusError
 
@@ -37,7 +37,7 @@ class TextReader:
     ) -> None:
         self._builder = builder
         self._tokenizer = tokenizer
-        self._alphabet = alphabet_of(tokenizer)
+        self._splitter = Splitter(tokenizer)
         self._encoding = encoding
         self._documents = documents
         self._spellings = StringTable()
@@ -66,7 +66,7 @@ class TextReader:
     def _scan(self, block: Block) -> Scan:
         data = block.load()
         text = padded(_without_tags(data) if self._documents == "tagged" else data)
-        spans, line_ends = split(text, len(text) - PADDING, self._alphabet)
+        spans, line_ends = self._splitter.split(text, len(text) - PADDING)
         ids = self._spellings.find(text, spans)
         missed = np.flatnonzero(ids == MISSING)
         return Scan(block.part, data, text, ids, line_ends, missed, spans.take(missed, axis=0))
@@ -123,7 +123,7 @@ def _without_tags(data: bytes) -> bytes:
 
 
 def _first_fault(data: bytes) -> int | None:
-    """Where `data` stops being UTF-8 text. NUL is valid, but only binary files and UTF-16 have it."""
+    """Where `data` stops being UTF-8 text. NUL is valid, but is a sign of binary or UTF-16."""
     try:
         data.decode()
     except UnicodeDecodeError as error:

@@ -11,14 +11,11 @@ DRAWS = 2**32
 def keep_thresholds(counts: np.ndarray, sample: float) -> np.ndarray:
     """A word of count c is kept with probability (√(c/t) + 1) × t/c.
 
-    As in gensim, t is `sample` times all the counts, or `sample` itself from 1 up; 0 keeps all.
+    As in gensim, t is `sample` times the sum of the counts, and 0 keeps every word. From 1 up,
+    `sample` is a count, and t is 2.618 times that.
     """
     counts = np.asarray(counts, np.float64)
-    if sample >= 1:
-        # gensim scales a count so that exactly the words above it are thinned.
-        t = float(int(sample * (3 + 5**0.5) / 2))
-    else:
-        t = sample * counts.sum()
+    t = sample * counts.sum() if sample < 1 else np.floor(sample * (3 + 5**0.5) / 2)
     chance = np.ones(len(counts))
     if t > 0:
         ratio = t / np.maximum(counts, t)

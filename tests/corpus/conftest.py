@@ -1,0 +1,40 @@
+"""Fixtures that write corpora, and that shrink the reader's sizes so small tests cross them."""
+
+import itertools
+
+import pytest
+
+from w2v.corpus import arrays, blocks, builder, device_arrays, iterables, numbering, segments, store
+
+
+@pytest.fixture
+def write(tmp_path):
+    """`write(content)` is the path of a new file that holds exactly that text or those bytes."""
+    numbers = itertools.count()
+
+    def write_file(content, name=None):
+        path = tmp_path / (name or f"corpus{next(numbers)}.txt")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file
+
+
+@pytest.fixture(params=["whole", "in small blocks"])
+def any_block_size(request):
+    if request.param != "whole":
+        request.getfixturevalue("small_blocks")
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 61)
+    monkeypatch.setattr(arrays, "BLOCK_IDS", 37)
+    monkeypatch.setattr(device_arrays, "CHUNK_IDS", 41)
+    monkeypatch.setattr(iterables, "BATCH_TOKENS", 23)
+    monkeypatch.setattr(numbering, "WORTH_PACKING", 4)
+    monkeypatch.setattr(numbering, "MAX_CACHED", 16)
+    monkeypatch.setattr(store, "BLOCK_TOKENS", 29)
+    monkeypatch.setattr(builder, "BLOCK_TOKENS", 29)
+    monkeypatch.setattr(segments, "STRIPE", 16)

@@ -1,0 +1,84 @@
+"""Sentences given from Python."""
+
+import numpy as np
+import pytest
+
+from tests.corpus.checks import assert_holds, random_sentences, text_of
+from w2v.corpus import TaggedDocument, read_corpus, read_files
+from w2v.errors import CorpusError
+
+SENTENCES = random_sentences(seed=2)
+
+
+def through_one_list(sentences):
+    reused = []
+    for sentence in sentences:
+        reused[:] = sentence
+        yield reused
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        list,
+        iter,
+        through_one_list,
+        lambda sentences: map(tuple, sentences),
+        lambda sentences: map(iter, sentences),
+        lambda sentences: map(np.array, sentences),
+        lambda sentences: [list(map(np.str_, sentence)) for sentence in sentences],
+    ],
+)
+def test_any_container_gives_the_same_corpus(any_block_size, container):
+    assert_holds(read_corpus(container(SENTENCES), workers=2), SENTENCES)
+
+
+def test_a_list_has_the_fingerprint_of_its_file(write):
+    from_file = read_files([write(text_of(SENTENCES))], workers=2)
+    assert read_corpus(SENTENCES, workers=1).fingerprint() == from_file.fingerprint()
+
+
+@pytest.mark.parametrize(
+    "token", ["", "new york", "a\nb", "a\0", "e\u0301", "\ud800", "1", 1, -1, 10**9, 10**30]
+)
+def test_tokens_are_kept_as_they_are(any_block_size, token):
+    sentences = [[token, "a", "é", "1"], *SENTENCES[:20], ["a", token], *SENTENCES[20:], [token]]
+    assert_holds(read_corpus(sentences, workers=1), sentences)
+
+
+def test_numpy_integers_become_plain_ones():
+    corpus = read_corpus([[np.int64(7), np.uint8(3)], np.array([3, 10**9]), [7]], workers=1)
+    assert_holds(corpus, [[7, 3], [3, 10**9], [7]])
+
+
+@pytest.mark.parametrize("sentences", [[], [[], []]])
+def test_an_empty_corpus_is_returned_as_it_is(sentences):
+    assert_holds(read_corpus(sentences, workers=2), sentences)
+
+
+def test_an_error_in_the_callers_generator_is_not_disguised():
+    with pytest.raises(TypeError, match="unsupported operand"):
+        read_corpus(([None + 1] for _ in range(2)), workers=1)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (["a sentence", "another"], r"bare string 'a sentence'.*line\.split\(\)"),
+        (np.array(["a sentence"]), r"bare string 'a sentence'"),
+        ("corpus.txt", r"corpus_file='corpus\.txt'"),
+        (None, "must be an iterable of lists of tokens"),
+        ([1, 2, 3], "not the int 1. Give a list of lists"),
+        ([["a"], None], "not the NoneType"),
+        ([{"text": "a b"}], "not the dict"),
+        ([TaggedDocument(["a"], [0])], "train a Doc2Vec"),
+        ([["a", float("nan")]], "not the float nan. Drop missing values"),
+        ([["a", None]], "a token must be a string or an integer, not the NoneType"),
+        ([[b"a"]], "Decode it first"),
+        ([["a", ["b"]]], r"not the list \['b'\]"),
+        ([[("a", "DET")]], "not the tuple"),
+    ],
+)
+def test_a_mistake_gets_an_error_that_shows_the_fix(source, message):
+    with pytest.raises(CorpusError, match=message):
+        read_corpus(source, workers=1)
