@@ -73,7 +73,7 @@ def read_word2vec(
     _check_row_count(path, rows, limit)
     matrix = np.frombuffer(rows.values, "<f4").reshape(-1, rows.dim)
     words = _decode_base64(rows.words, errors)
-    _check_width(path, rows.words, rows.dim)
+    _check_words(path, rows)
     _warn_of_damage(path, words, matrix, encoding)
     return _first_of_each(path, words, matrix)
 
@@ -122,8 +122,11 @@ def _decode_base64(words: list[str], errors: str) -> list[str]:
     return words
 
 
-def _check_width(path: PathLike, words: list[str], dim: int) -> None:
-    """Words may have spaces, so a number too many would pass for the end of its word."""
+def _check_words(path: PathLike, rows: Rows) -> None:
+    """A word may be a number or hold spaces, so a number too many would pass for part of one."""
+    words, dim = rows.words, rows.dim
+    if rows.header is None and all("." in word and is_number(word) for word in words[:20]):
+        raise FormatError(f"{path} has numbers but no words. Each line must start with its word")
     ends = {word: word.split()[-1] for word in words if word.strip() and re.search("[ \t]", word)}
     numeric = [word for word, end in ends.items() if is_number(end)]
     if len(words) > 1 and len(numeric) == len(words):

@@ -142,9 +142,11 @@ def _find_header(sample: list[Line], has_header: bool | None) -> Header | None:
         raise FormatError("its first line is not a header such as `50000 300`. Use no_header=True")
     if has_header is False or header is None:
         return None
-    widths = {len(_FIELD.findall(line)) for _, line in sample[:2]}
-    is_row_of_integers = len(sample) > 1 and len(widths) == 1 and widths != {header.dim + 1}
-    return None if is_row_of_integers and not has_header else header
+    if has_header is None and len(sample) > 1 and parse_header(sample[1][1]):
+        first, second = (len(line.split()) for _, line in sample[:2])
+        if first == second != header.dim + 1:
+            return None  # both are short rows of integers
+    return header
 
 
 def _usual_dim(sample: list[Line]) -> int:

@@ -12,7 +12,7 @@ NO_ROW = -1
 MAX_GPU_TOPN = 1024  # a warp keeps its list in shared memory
 
 _BLOCK_QUERIES = 1024
-_BLOCK_SCORES = 1 << 22
+_BLOCK_SCORES = 1 << 21
 _BLOCK_WEIGHTS = 1 << 22
 _GPU_WORTH_PRODUCTS = 10**8  # below this, the CPU has answered before a GPU has started
 
@@ -140,12 +140,19 @@ def _search_on_cpu(
         vectors = unit(queries[batch]) if cosine else queries[batch]
         for first in range(0, len(candidates), width):
             rows = _as_slice(candidates[first : first + width])
-            scores = vectors @ matrix[rows].T
-            if norms is not None:
-                scores /= norms[rows]
+            scores = _score(vectors, matrix[rows], None if norms is None else norms[rows])
             _bar(scores, barred[batch] - first)
             _merge(places[batch], best[batch], scores, first)
     return places, best
+
+
+def _score(queries: np.ndarray, rows: np.ndarray, norms: np.ndarray | None) -> np.ndarray:
+    """Dot products over the rows' norms. Whichever of rows and scores is smaller is divided."""
+    if norms is None:
+        return queries @ rows.T
+    if len(queries) > rows.shape[1]:
+        return queries @ (rows / norms[:, None]).T
+    return queries @ rows.T / norms
 
 
 def _as_slice(rows: np.ndarray) -> slice | np.ndarray:

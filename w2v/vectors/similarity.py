@@ -70,6 +70,8 @@ class SimilarityQueries(VectorStore):
                 return vectors, np.full(len(vectors), NO_ROW)
             queries = queries.tolist()
         terms = _listed(queries)
+        if terms and isinstance(terms[0], float | np.floating):
+            terms = [terms]  # one vector, as a list
         rows = self._rows_of(terms)
         vectors = np.empty((len(terms), self.vector_size), np.float32)
         if (rows != NO_ROW).any():
@@ -99,7 +101,9 @@ class SimilarityQueries(VectorStore):
         mean = self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False)
         if indexer is not None and topn is not None:
             return indexer.most_similar(mean, topn)
-        rows = slice(0, restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
+        rows = (
+            _first_rows(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
+        )
         return self._ranking(self._cosines(mean, rows), rows, topn, terms)
 
     def similar_by_key(
@@ -131,7 +135,7 @@ class SimilarityQueries(VectorStore):
         positive, negative = _listed(positive), _listed(negative)
         if not positive:
             raise SettingError("most_similar_cosmul needs at least one positive key or vector")
-        rows = slice(0, restrict_vocab or None)
+        rows = _first_rows(restrict_vocab)
 
         def product(terms: list[Any]) -> np.ndarray:
             cosines = [self._cosines(self._vector(term, norm=True), rows) for term in terms]
@@ -263,6 +267,12 @@ class SimilarityQueries(VectorStore):
 
 def _is_key(term: Any) -> bool:
     return isinstance(term, KEY_TYPES)
+
+
+def _first_rows(count: int | None) -> slice:
+    if count is not None and (not isinstance(count, int | np.integer) or count < 0):
+        raise SettingError(f"restrict_vocab must be a number of rows, not {count!r}")
+    return slice(0, count or None)
 
 
 def _on_host(array: Any) -> np.ndarray:

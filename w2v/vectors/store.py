@@ -16,6 +16,8 @@ from w2v.vectors.spelling import unknown_key
 
 KEY_TYPES = (str, int, np.integer)
 
+_SCANS = 16
+
 
 def plain_key(key: Any) -> Key:
     """The Python string or integer that equals `key`."""
@@ -27,6 +29,14 @@ def plain_key(key: Any) -> Key:
 def require_float32(name: str, dtype: DTypeLike) -> None:
     if np.dtype(dtype) != np.float32:
         raise SettingError(f"{name}={np.dtype(dtype)} is not supported: vectors are float32")
+
+
+def _attribute(attr: str, given: Any) -> Any:
+    """`given` as a value that the model file can hold."""
+    value = given.item() if isinstance(given, np.generic) else given
+    if not isinstance(value, int | float if attr == "count" else int | float | str):
+        raise SettingError(f"attribute {attr!r} cannot hold {given!r:.60}")
+    return value
 
 
 class VectorStore:
@@ -43,6 +53,7 @@ class VectorStore:
         self._appended: list[np.ndarray] = []  # rows that join the table when it is next used
         self._counts: np.ndarray | None = None
         self._attributes: dict[str, dict[Key, Any]] = {}
+        self._scanned: dict[Key, int | None] = {}
 
     @classmethod
     def from_table(cls, keys: list[Key], table: Table, counts: np.ndarray | None = None) -> Self:
@@ -124,7 +135,16 @@ class VectorStore:
         return self.get_vector(keys)
 
     def _find(self, key: Any) -> int | None:
-        return self.key_to_index.get(key)
+        """Indexing a million keys takes half a second, so the first few lookups scan instead."""
+        if "key_to_index" in vars(self) or len(self._scanned) >= _SCANS:
+            return self.key_to_index.get(key)
+        if key not in self._scanned:
+            try:
+                plain = key.item() if isinstance(key, np.generic) else key
+                self._scanned[key] = self.index_to_key.index(plain)
+            except ValueError:
+                self._scanned[key] = None
+        return self._scanned[key]
 
     def has_index_for(self, key: Key) -> bool:
         return key in self
@@ -177,10 +197,7 @@ class VectorStore:
 
     def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
         """Keep a number or a string with the key. It is saved in the model file."""
-        row = self.get_index(key)
-        value = val.item() if isinstance(val, np.generic) else val
-        if not isinstance(value, int | float if attr == "count" else int | float | str):
-            raise SettingError(f"attribute {attr!r} cannot hold {val!r:.60}")
+        row, value = self.get_index(key), _attribute(attr, val)
         if attr == "count":
             counts = np.zeros(len(self), np.int64) if self.counts is None else self.counts
             counts[row] = value
@@ -207,15 +224,20 @@ class VectorStore:
         replace: bool = False,
     ) -> None:
         """Add a vector for each new key. A known key keeps its vector unless `replace`."""
-        several = isinstance(keys, Iterable) and not isinstance(keys, str)
-        listed = [plain_key(key) for key in (keys if several else [keys])]  # type: ignore[union-attr]
+        if isinstance(keys, str) or not isinstance(keys, Iterable):
+            keys = [keys]
+        listed = [plain_key(key) for key in keys]
         vectors = np.atleast_2d(np.asarray(weights, np.float32))
         if vectors.shape != (len(listed), self.vector_size) and (listed or vectors.size):
             raise SettingError(
                 f"{len(listed):,} keys need vectors of shape {(len(listed), self.vector_size)}, "
                 f"not {vectors.shape}"
             )
-        if any(len(values) != len(listed) for values in (extras or {}).values()):
+        attributes = {
+            attr: [_attribute(attr, value) for value in values]
+            for attr, values in (extras or {}).items()
+        }
+        if any(len(values) != len(listed) for values in attributes.values()):
             raise SettingError("each of extras needs one value for each key")
 
         places: dict[Key, int] = {}
@@ -226,7 +248,7 @@ class VectorStore:
             self.table.write()[self.get_indices(known)] = vectors[[places[key] for key in known]]
         new = [key for key in places if key not in self]
         self._append(new, vectors[[places[key] for key in new]])
-        for attr, values in (extras or {}).items():
+        for attr, values in attributes.items():
             for key, place in places.items():
                 self.set_vecattr(key, attr, values[place])
 

@@ -1,0 +1,173 @@
+"""Batch search against a plain sort of every score, on both devices."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from tests.vectors.samples import random_vectors, royals, vectors_of
+from w2v.errors import DeviceError, SettingError, UnknownKeyError
+from w2v.table import Table
+from w2v.vectors import search
+from w2v.vectors.search import MAX_GPU_TOPN, top_rows
+
+
+@pytest.fixture(params=["one block", "many blocks"])
+def blocks(request, device, monkeypatch):
+    if request.param == "many blocks":
+        module = search if device == "cpu" else pytest.importorskip("w2v.cuda.search")
+        monkeypatch.setattr(module, "_BLOCK_QUERIES", 5)
+        monkeypatch.setattr(module, "_BLOCK_WEIGHTS", 4000)
+
+
+def sorted_rows(scores, topn, among, exclude):
+    allowed = np.zeros(scores.shape, bool)
+    allowed[:, slice(None) if among is None else among] = True
+    topn = min(topn, allowed[0].sum())
+    for query, rows in enumerate(exclude):
+        allowed[query, rows[rows >= 0]] = False
+    scores = np.where(allowed, scores, np.nan)
+    order = np.argsort(-scores, axis=1, kind="stable")[:, :topn]
+    best = np.take_along_axis(scores, order, axis=1)
+    return np.where(np.isnan(best), -1, order), best
+
+
+@pytest.mark.usefixtures("blocks")
+@pytest.mark.parametrize("topn", [1, 10, 33, 150])
+@pytest.mark.parametrize("candidates", [None, 900, 12])
+def test_dot_products_with_many_ties_match_a_stable_sort(device, topn, candidates):
+    rng = np.random.default_rng(topn)
+    matrix = rng.integers(-3, 4, (1501, 6)).astype(np.float32)  # every product is exact
+    queries = rng.integers(-3, 4, (13, 6)).astype(np.float32)
+    matrix[17] = queries[3] = np.nan
+    queries[5] = 0
+    among = candidates and rng.integers(0, len(matrix), candidates)
+    exclude, _ = sorted_rows(queries @ matrix.T, 3, among, [])
+    exclude[::2, 1] = -1
+
+    found = top_rows(
+        Table(matrix), queries, topn, cosine=False, among=among, exclude=exclude, device=device
+    )
+    expected = sorted_rows(queries @ matrix.T, topn, among, exclude)
+    np.testing.assert_array_equal(found[0], expected[0], strict=True)
+    np.testing.assert_array_equal(found[1], expected[1], strict=True)
+
+
+@pytest.mark.usefixtures("blocks")
+@pytest.mark.parametrize("topn", [3, MAX_GPU_TOPN])
+def test_scores_that_only_rise_still_give_the_best(device, topn):
+    table = Table(np.arange(1100, dtype=np.float32)[:, None])
+    rows, _ = top_rows(table, [[1], [-1]], topn, cosine=False, device=device)
+    assert rows.tolist() == [list(range(1099, 1099 - topn, -1)), list(range(topn))]
+
+
+@pytest.mark.usefixtures("blocks")
+@pytest.mark.parametrize("queries", [1, 40])
+def test_nearest_is_most_similar_for_each_key_or_vector(device, queries):
+    vectors = random_vectors(700)
+    keys = vectors.index_to_key[:queries]
+    for batch in (keys, vectors[keys], [*keys[1:], vectors["w0"]]):
+        rows, scores = vectors.nearest(batch, 7, device=device)
+        for query, found, cosines in zip(batch, rows, scores, strict=True):
+            expected = dict(vectors.most_similar(query, topn=7))
+            assert [vectors.index_to_key[row] for row in found] == list(expected)
+            np.testing.assert_allclose(cosines, list(expected.values()), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "among", [["man", "king", "queen"], np.arange(6) < 3, {"man", "king", "queen"}]
+)
+def test_among_takes_keys_or_a_mask(device, among):
+    rows, scores = royals().nearest(["king", "prince"], among=among, device=device)
+    assert rows.tolist() == [[2, 1, -1], [0, 2, 1]]
+    np.testing.assert_allclose(scores, [[0.6, 0.28, np.nan], [0.96, 0.8, 0]], atol=1e-6)
+
+
+def test_integer_arrays_hold_keys_and_float_arrays_hold_vectors(device):
+    vectors = vectors_of({30: [1, 0], 20: [1, 1], 10: [0, 1], 0: [0, 0]})
+    rows, _ = vectors.nearest(np.array([10, 30]), 1, among=np.array([20, 10]), device=device)
+    assert rows.tolist() == [[1], [1]]
+    for query in (np.array([0.0, 2.0]), [[0, 2]], [0.0, 2.0]):
+        rows, scores = vectors.nearest(query, device=device)
+        assert rows.tolist() == [[2, 1, 0, 3]]
+        np.testing.assert_allclose(scores, [[1, 0.5**0.5, 0, 0]], atol=1e-6)
+
+
+def test_the_shape_follows_the_queries_and_the_candidates(device):
+    assert royals().nearest("king", 99, device=device)[0].shape == (1, 5)
+    assert royals().nearest([], 3, device=device)[0].shape == (0, 3)
+    assert royals().nearest(["king"], among=[], device=device)[0].shape == (1, 0)
+
+
+def test_an_edit_reaches_the_next_search(device):
+    vectors = royals()
+    assert vectors.nearest(["king"], 1, device=device)[0] == 4
+    matrix = vectors.vectors
+    assert vectors.nearest(["king"], 1, device=device)[0] == 4
+    matrix[5] = [40, 30, 0]
+    assert vectors.nearest(["king"], 1, device=device)[0] == 5
+
+
+def test_memory_on_the_cpu_is_bounded_by_the_block():
+    vectors = random_vectors(8000, dim=4)
+    tracemalloc.start()
+    vectors.nearest(vectors.index_to_key, device="cpu")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 8000 * 8000 * 4 / 5
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"queries": ["w1", "w01"]}, UnknownKeyError, "'w01'"),
+        ({"among": ["nobody"]}, UnknownKeyError, "'nobody'"),
+        ({"queries": np.ones((2, 5))}, SettingError, r"shape \(n, 12\)"),
+        ({"among": [True, False]}, SettingError, "mask"),
+        ({"topn": 0}, SettingError, "topn"),
+        ({"device": "tpu"}, SettingError, "device"),
+        ({"topn": 1025, "device": "cuda"}, SettingError, "at most 1,024 on a GPU"),
+    ],
+)
+def test_a_bad_argument_is_explained(options, error, message):
+    with pytest.raises(error, match=message):
+        random_vectors(1100).nearest(**{"queries": ["w1"], **options})
+
+
+@pytest.mark.gpu
+def test_the_matrix_stays_on_the_card_and_queries_may_be_there_too(monkeypatch):
+    import cupy
+
+    from w2v.cuda import search as launcher
+
+    uploads, upload = [], launcher._upload
+    monkeypatch.setattr(launcher, "_upload", lambda *a: uploads.append(len(a[0])) or upload(*a))
+    vectors = random_vectors(50)
+    for _ in range(2):
+        rows, _ = vectors.nearest(cupy.asarray(vectors[["w4", "w9"]]), 1, device="cuda")
+        assert rows.tolist() == [[4], [9]]
+    assert uploads == [50, 2, 2]
+
+
+@pytest.mark.gpu
+def test_a_card_that_is_too_small_is_an_error_or_with_auto_a_warning(monkeypatch):
+    import cupy
+
+    def no_room(*_):
+        raise cupy.cuda.memory.OutOfMemoryError(1, 1)
+
+    monkeypatch.setattr("w2v.cuda.search._upload", no_room)
+    monkeypatch.setattr(search, "_GPU_WORTH_PRODUCTS", 0)
+    with pytest.raises(DeviceError, match="GB for the vectors"):
+        royals().nearest(["king"], device="cuda")
+    with pytest.warns(UserWarning, match="using the CPU"):
+        assert royals().nearest(["king"], 1)[0] == 4
+
+
+@pytest.mark.parametrize("capability", [75, 80, 90])
+def test_the_kernel_compiles_without_spills(capability):
+    compiler = pytest.importorskip("w2v.cuda.compiler", exc_type=ImportError)
+    from w2v.cuda.search import WARPS
+
+    _, report = compiler.compile_cubin("top_scores.cu", capability, WARPS=WARPS)
+    assert " 0 bytes spill stores" in report
