@@ -95,12 +95,13 @@ def test_a_bad_document(document, message):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (b"tag and text", "line 21 has no tab"),
-        (b"\ttext", "line 21 has no tag"),
+        (b"tag and text", "line 21: there is no tab"),
+        (b"\ttext", "line 21: there is no tag"),
+        (b'"a b"\t"text"', "line 21: the tags are in quotes"),
         (b"caf\xe9\ttext", "line 21 has the byte 0xe9"),
         (" ".join(map(str, range(1025))).encode() + b"\ttext", "line 21: .* 1,025 tags"),
     ],
-    ids=["no tab", "no tag", "Latin-1", "too many tags"],
+    ids=["no tab", "no tag", "quoted", "Latin-1", "too many tags"],
 )
 def test_a_bad_tagged_line(write, any_block_size, line, message):
     with pytest.raises(CorpusError, match=f"bad.tsv.*{message}"):

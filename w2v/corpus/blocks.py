@@ -94,8 +94,10 @@ def _open(part: Part) -> Iterator[tuple[IO[bytes], bool]]:
 def _is_large_plain_utf8(part: Part, encoding: str) -> bool:
     if part.path == STANDARD_INPUT or not _is_utf8(encoding) or not part.path.is_file():
         return False
+    if part.path.stat().st_size <= BLOCK_BYTES:
+        return False
     with _open(part) as (_, plain):
-        return plain and part.path.stat().st_size > BLOCK_BYTES
+        return plain
 
 
 def _utf8_pieces(part: Part, encoding: str) -> Iterator[bytes]:

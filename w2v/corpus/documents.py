@@ -2,6 +2,7 @@
 
 import array
 import reprlib
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -37,6 +38,23 @@ def numbered_tags(lengths: np.ndarray) -> Tags:
     return Tags(list(range(len(lengths))), lengths, np.arange(len(ids) + 1, dtype=np.int64), ids)
 
 
+def parse_tags(head: str, has_text: bool) -> list[str]:
+    """The tags in `head`, which is a line of a tagged file up to and including its first tab."""
+    tags = unicodedata.normalize("NFC", head).split()
+    if tags and not head.endswith("\t"):
+        fault = "there is no tab"
+    elif has_text and not tags:
+        fault = "there is no tag"
+    elif tags and tags[0][0] == tags[-1][-1] == '"':
+        fault = "the tags are in quotes, as a spreadsheet writes them"
+    else:
+        return tags
+    raise CorpusError(
+        f"{fault}. With --documents tagged a line is its tags, a tab, and the text, with no "
+        "quoting; --documents lines needs no tags"
+    )
+
+
 class TagCollector:
     """Numbers the tags of one document after another."""
 
@@ -46,7 +64,7 @@ class TagCollector:
         self._sizes = array.array("q")
 
     def add(self, tags: Any) -> None:
-        """A tag that is repeated within the document counts once."""
+        """Takes a document's `.tags`, as the caller gave them."""
         if hasattr(tags, "tolist"):
             tags = tags.tolist()
         if isinstance(tags, str | bytes) or not isinstance(tags, Iterable):
@@ -55,7 +73,10 @@ class TagCollector:
                 f"a document's tags must be a list, not the bare {type(tags).__name__} {shown}. "
                 f"Write TaggedDocument(words, [{shown}])"
             )
-        keys = dict.fromkeys([as_key(tag, "tag") for tag in tags])
+        self.add_keys([as_key(tag, "tag") for tag in tags])
+
+    def add_keys(self, tags: Iterable[Key]) -> None:
+        keys = dict.fromkeys(tags)  # a repeated tag counts once
         if len(keys) > MAX_TAGS:
             raise CorpusError(f"a document has {len(keys):,} tags, and the limit is {MAX_TAGS:,}")
         self._ids.extend([self._index.setdefault(key, len(self._index)) for key in keys])

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
+from w2v.corpus.intrinsics import load_eight
 from w2v.corpus.tokenizers import DIGIT, GAP, JOINER, LETTER, MARK, POINT, kind_of
 from w2v.jit import jit
 
@@ -67,21 +68,21 @@ class Splitter(threading.local):
 
 
 @jit
-def _character_at(text: np.ndarray, at: int, kinds: np.ndarray) -> tuple[int, int]:
-    """The kind and the width of the character that starts at `at`."""
-    first = int64(text[at])
+def _decode(bits: int) -> tuple[int, int]:
+    """The code point and the width of the character in the low bytes. A malformed one is NUL."""
+    first = bits & 0xFF
     if first < 0x80:
-        return int64(kinds[first]), 1
-    width, least = (2, 0x80) if first < 0xE0 else (3, 0x800) if first < 0xF0 else (4, 0x10000)
-    code = first & (0x7F >> width)
-    well_formed = 0xC0 <= first < 0xF8
-    for offset in range(1, width):
-        byte = int64(text[uint64(at + offset)])
-        well_formed &= byte & 0xC0 == 0x80
-        code = code << 6 | byte & 0x3F
-    if well_formed and least <= code < CODE_POINTS:
-        return int64(kinds[code]), width
-    return LETTER, 1
+        return first, 1
+    second, third, fourth = bits >> 8 & 0x3F, bits >> 16 & 0x3F, bits >> 24 & 0x3F
+    if bits & 0xC0E0 == 0x80C0:  # 110xxxxx 10xxxxxx
+        code, width, least = (first & 0x1F) << 6 | second, 2, 0x80
+    elif bits & 0xC0C0F0 == 0x8080E0:  # 1110xxxx 10xxxxxx 10xxxxxx
+        code, width, least = (first & 0x0F) << 12 | second << 6 | third, 3, 0x800
+    elif bits & 0xC0C0C0F8 == 0x808080F0:  # 11110xxx and three more
+        code, width, least = (first & 0x07) << 18 | second << 12 | third << 6 | fourth, 4, 0x10000
+    else:
+        return 0, 1
+    return (code, width) if least <= code < CODE_POINTS else (0, 1)
 
 
 @jit
@@ -107,14 +108,15 @@ def _find_edges(
             continue
 
         if kind == MULTIBYTE:
-            kind, width = _character_at(text, at, kinds)
+            code, width = _decode(int64(load_eight(text, at)))
+            kind = int64(kinds[uint64(code)])
         in_token = kind == LETTER
         if kind == DIGIT:
             in_token, after_digit = True, at + width
         elif kind == MARK:
             in_token = inside == 1
         elif inside and (kind == JOINER or (kind == POINT and at == after_digit)):
-            following, _ = _character_at(text, at + width, kinds)
+            following = kinds[_decode(int64(load_eight(text, at + width)))[0]]
             in_token = following == DIGIT or (following == LETTER and kind == JOINER)
         found += int64(in_token) ^ inside
         inside = int64(in_token)

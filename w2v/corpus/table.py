@@ -5,13 +5,12 @@ entry newer than that for an empty slot. What it misses goes to the writer, in t
 which is why the numbers do not depend on the threads.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import int64, types, uint64
-from numba.extending import intrinsic
+from numba import int64, uint64
 
+from w2v.corpus.intrinsics import load_eight, prefetch
 from w2v.corpus.keys import BATCH, SEPARATOR, check_key_count
 from w2v.corpus.memory import require_memory
 from w2v.jit import jit
@@ -106,38 +105,11 @@ def _fill(slots: np.ndarray, text: np.ndarray, offsets: np.ndarray, size: int) -
         _look_up(slots, text, offsets, first, text[offsets[first] :], spans, numbers, True)
 
 
-@intrinsic
-def _load_eight(_: Any, array: Any, index: Any) -> Any:
-    """The eight bytes at `array[index]`, aligned or not, as a little-endian integer."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.gep(data, [arguments[1]])
-        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
-
-    return types.uint64(array, types.int64), generate
-
-
-@intrinsic
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Starts to bring `array.flat[index]` into the cache."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
-        for_reading, every_level, is_data = map(ir.IntType(32), (0, 3, 1))
-        operands = [address, for_reading, every_level, is_data]
-        prototype = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=prototype), operands)
-
-    return types.void(array, types.int64), generate
-
-
 @jit
 def _piece(text: np.ndarray, at: int, stop: int) -> np.uint64:
     """Up to eight bytes of `text[at:stop]`."""
     half = uint64(4 * min(stop - at, 8))  # one shift by all 64 bits would be undefined
-    return _load_eight(text, at) & ~(ALL_ONES << half << half)
+    return load_eight(text, at) & ~(ALL_ONES << half << half)
 
 
 @jit
@@ -168,7 +140,7 @@ def _look_up(
             for at in range(start + 8, stop, 8):
                 hashed = _mix(hashed + _piece(text, at, stop))
             hashes[i - uint64(first)] = hashed
-            _prefetch(slots, 2 * int64(hashed & last_slot))
+            prefetch(slots, 2 * int64(hashed & last_slot))
 
         for i in batch:
             start, stop = int64(spans[i, 0]), int64(spans[i, 1])

@@ -1,6 +1,5 @@
 """Reads text files: workers split blocks and look their tokens up; one thread adds the new ones."""
 
-import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from w2v.corpus.blocks import Block, blocks_of, not_text
 from w2v.corpus.builder import CorpusBuilder
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.documents import TagCollector, numbered_tags
+from w2v.corpus.documents import TagCollector, numbered_tags, parse_tags
 from w2v.corpus.keys import MAX_TOKEN_BYTES
 from w2v.corpus.parallel import in_order
 from w2v.corpus.paths import Part
@@ -25,6 +24,7 @@ class Scan(NamedTuple):
     part: Part
     data: bytes
     text: np.ndarray  # the data, without tags and with padding
+    heads: list[bytes]  # of tagged lines: each up to and including its first tab
     ids: np.ndarray
     line_ends: np.ndarray
     missed: np.ndarray  # the positions in `ids` of the tokens that the table did not have
@@ -65,11 +65,13 @@ class TextReader:
 
     def _scan(self, block: Block) -> Scan:
         data = block.load()
-        text = padded(_without_tags(data) if self._documents == "tagged" else data)
+        heads, body = _behead(data) if self._documents == "tagged" else ([], data)
+        text = padded(body)
         spans, line_ends = self._splitter.split(text, len(text) - PADDING)
         ids = self._spellings.find(text, spans)
         missed = np.flatnonzero(ids == MISSING)
-        return Scan(block.part, data, text, ids, line_ends, missed, spans.take(missed, axis=0))
+        missed_spans = spans.take(missed, axis=0)
+        return Scan(block.part, data, text, heads, ids, line_ends, missed, missed_spans)
 
     def _add_spellings(self, scan: Scan) -> None:
         """Every bad byte is in some token, so it is enough to check each token once."""
@@ -88,20 +90,14 @@ class TextReader:
             self._check_bytes(scan)
 
     def _add_tags(self, scan: Scan) -> None:
-        self._check_bytes(scan)
-        for index, line in enumerate(scan.data.splitlines()):
-            head, tab, _ = line.partition(b"\t")
-            tags = unicodedata.normalize("NFC", head.decode()).split()
-            if not (tags and tab) and line.decode().strip():
-                raise CorpusError(
-                    f"{self._place(scan, index)} has no {'tag' if tab else 'tab'}. With "
-                    "--documents tagged a line is its tags, a tab, and the text; "
-                    "--documents lines needs no tags"
-                )
+        if _first_fault(b"\n".join(scan.heads)) is not None:
+            self._check_bytes(scan)
+        lengths = np.diff(scan.line_ends, prepend=0).tolist()
+        for line, (head, length) in enumerate(zip(scan.heads, lengths, strict=True)):
             try:
-                self._tags.add(tags)
+                self._tags.add_keys(parse_tags(head.decode(), has_text=length > 0))
             except CorpusError as error:
-                raise CorpusError(f"{self._place(scan, index)}: {error}") from None
+                raise CorpusError(f"{self._place(scan, line)}: {error}") from None
 
     def _check_bytes(self, scan: Scan) -> None:
         fault = _first_fault(scan.data)
@@ -118,8 +114,11 @@ class TextReader:
         return f"{line} of this rank's share" if scan.part.begin else line
 
 
-def _without_tags(data: bytes) -> bytes:
-    return b"".join([line.partition(b"\t")[2] + b"\n" for line in data.splitlines()])
+def _behead(data: bytes) -> tuple[list[bytes], bytes]:
+    """Each line up to and including its first tab, and the lines without that."""
+    lines = [line.partition(b"\t") for line in data.splitlines()]
+    heads = [head + tab for head, tab, _ in lines]
+    return heads, b"\n".join([*(text for _, _, text in lines), b""])
 
 
 def _first_fault(data: bytes) -> int | None:
