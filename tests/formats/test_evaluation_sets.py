@@ -63,11 +63,17 @@ def test_a_skipped_line_is_reported(file):
         assert len(read_pairs(file(PAIRS + "a\tb\t7,5\na\tb\tnan\n"))) == 2
 
 
+@pytest.mark.parametrize("rating", ["7,5", "n/a", "NaN", "７．５"])
+def test_a_bad_first_row_is_not_taken_for_column_names(file, rating):
+    with pytest.warns(UserWarning, match="skipped 1 line.*line 1"):
+        assert len(read_pairs(file(f"a\tb\t{rating}\n{PAIRS}"))) == 2
+
+
 @pytest.mark.parametrize(
     ("reader", "content", "message"),
     [
         (read_analogies, PAIRS, "no line with four words.*line 1"),
-        (read_pairs, ANALOGIES, "no line with two words and a rating"),
+        (read_pairs, ANALOGIES, "no line with just two words and then a rating"),
         (read_pairs, "", "no line with"),
         (read_pairs, PAIRS.encode("latin-1"), "not utf-8"),
         (read_analogies, ANALOGIES.encode("utf-16-le"), "not utf-8"),

@@ -44,6 +44,12 @@ def test_an_unknown_word_gets_the_closest_spellings(typed, closest):
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
 
 
+def test_the_closest_spelling_is_found_among_many_alike():
+    keys = [f"item{number}" for number in range(20_000)]
+    assert spelling.closest_spellings("itme12345", keys)[0] == "item12345"
+    assert spelling.closest_spellings("zebra", keys) == spelling.closest_spellings("a", []) == []
+
+
 def test_spellings_are_not_searched_until_the_error_is_shown(monkeypatch):
     monkeypatch.delattr(spelling, "closest_spellings")
     with pytest.raises(KeyError):
@@ -142,6 +148,7 @@ def test_vectors_can_be_sent_to_another_process(tmp_path, clone):
         (lambda kv: kv.add_vectors(["a", "b"], np.ones((2, 4))), r"shape \(2, 3\)"),
         (lambda kv: kv.add_vectors(["a", 1.5], np.ones((2, 3))), "string or an integer"),
         (lambda kv: kv.add_vectors(["a"], np.ones((1, 3)), {"x": [None]}), "cannot hold None"),
+        (lambda kv: setattr(kv, "norms", np.ones(6)), "cannot be set"),
         (lambda kv: KeyedVectors(0), "vector_size"),
         (lambda kv: KeyedVectors(3, dtype=np.float64), "dtype=float64"),
     ],

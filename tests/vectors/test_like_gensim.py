@@ -21,7 +21,7 @@ CALLS = [
     lambda kv: (kv.get_index("w9"), kv.get_index("x", -1), kv.get_vecattr("w9", "count")),
     lambda kv: kv.get_vector("w3", norm=True),
     lambda kv: kv.get_normed_vectors(),
-    lambda kv: (kv.fill_norms(), kv.norms),
+    lambda kv: (setattr(kv, "norms", None), kv.fill_norms(), kv.norms),
     lambda kv: kv.get_mean_vector([*WORDS, "unknown"]),
     lambda kv: kv.get_mean_vector(["unknown"]),
     lambda kv: kv.get_mean_vector(["w1", VECTOR], [2, -1], pre_normalize=False),

@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 import unicodedata
 import warnings
 from collections.abc import Iterator
@@ -61,10 +62,16 @@ def read_pairs(
     parsed = min(readings, key=lambda reading: reading.count(None))
     pairs = [pair for pair in parsed if pair]
     skipped = [line for line, pair in zip(lines, parsed, strict=True) if not pair]
-    if pairs and not parsed[0]:
-        del skipped[0]  # the column names
-    _report(path, bool(pairs), skipped, "two words and a rating such as 7.5")
+    if pairs and skipped and _names_columns(*skipped[0]):
+        del skipped[0]
+    _report(path, bool(pairs), skipped, "just two words and then a rating such as 7.5")
     return pairs
+
+
+def _names_columns(number: int, line: str) -> bool:
+    """A first line that ends in a name such as `Human (mean)`, not in a mistyped rating."""
+    last = re.split(r"[\s,;]+", line)[-1].strip('"()')
+    return number == 1 and last[:1].isalpha() and last.lower() not in ("nan", "inf", "na", "n/a")
 
 
 def _parse_pair(line: str, delimiter: str) -> RatedPair | None:

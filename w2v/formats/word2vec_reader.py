@@ -104,12 +104,12 @@ def _check_row_count(path: PathLike, rows: Rows, limit: int | None) -> None:
     if found < rows.header.rows:
         raise FormatError(
             f"{path} is truncated: it has {found:,} rows, and its header promises "
-            f"{rows.header.rows:,}. To read those that are there, use limit={found}"
+            f"{rows.header.rows:,}. To read those that are there, load it with limit={found}"
         )
     if rows.more:
         raise FormatError(
             f"{path} goes on after the {found:,} rows that its header promises. Correct the "
-            f"header, or use limit={found}"
+            f"header, or load it with limit={found}"
         )
 
 

@@ -177,6 +177,11 @@ class VectorStore:
         """The length of each vector."""
         return row_norms(self.table).copy()
 
+    @norms.setter
+    def norms(self, value: None) -> None:
+        if value is not None:  # None is how gensim's users clear stale norms; ours never are
+            raise SettingError("norms follow the vectors and cannot be set")
+
     def fill_norms(self, force: bool = False) -> None:
         """Compute the lengths ahead of the first query. They are never stale, forced or not."""
         row_norms(self.table)
