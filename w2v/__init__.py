@@ -1,1 +1,41 @@
-"""A word2vec and doc2vec trainer for CUDA GPUs and CPUs."""
+"""A word2vec and doc2vec trainer for CUDA GPUs and CPUs, with gensim's interface."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from w2v.corpus import LineSentence, TaggedDocument
+    from w2v.models import Doc2Vec, Word2Vec
+    from w2v.models.callbacks import CallbackAny2Vec
+    from w2v.vectors import KeyedVectors
+
+__all__ = [
+    "CallbackAny2Vec",
+    "Doc2Vec",
+    "KeyedVectors",
+    "LineSentence",
+    "TaggedDocument",
+    "Word2Vec",
+]
+
+_HOMES = {
+    "CallbackAny2Vec": "w2v.models.callbacks",
+    "Doc2Vec": "w2v.models",
+    "KeyedVectors": "w2v.vectors",
+    "LineSentence": "w2v.corpus",
+    "TaggedDocument": "w2v.corpus",
+    "Word2Vec": "w2v.models",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Each name is imported when it is first used, so that `w2v --help` need not load NumPy."""
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name]), name)
+    if name in ("errors", "models", "ops"):
+        return importlib.import_module(f"w2v.{name}")
+    raise AttributeError(f"module 'w2v' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *__all__])

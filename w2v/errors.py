@@ -9,6 +9,10 @@ class SettingError(W2VError, ValueError):
     """A setting or argument is out of range, unsupported, or at odds with another."""
 
 
+class UnsupportedError(SettingError, TypeError):
+    """A keyword that w2v does not have, or a value of it that only gensim supports."""
+
+
 class CorpusError(W2VError, ValueError):
     """The text, walks or documents cannot be read, or hold nothing to train on."""
 

@@ -1,5 +1,8 @@
 """A training job on the current GPU. See `w2v.job.Backend`."""
 
+import contextlib
+from collections.abc import Iterator
+
 import cupy
 import numpy as np
 
@@ -13,6 +16,15 @@ from w2v.errors import DeviceError
 from w2v.job import Chunk, Job, Rounds
 
 WORKING_BYTES = 2**30  # about what a chunk, its subsampled text and its plans take
+
+
+@contextlib.contextmanager
+def using_gpu(index: int) -> Iterator[None]:
+    try:
+        with cupy.cuda.Device(index):
+            yield
+    except cupy.cuda.memory.OutOfMemoryError as error:
+        raise DeviceError(f"the GPU is full. {error} Free some of it, or use device cpu") from error
 
 
 class CudaBackend:

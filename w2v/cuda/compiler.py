@@ -7,6 +7,8 @@ from typing import Any
 
 import cupy
 
+from w2v.messages import announce_compiling
+
 FOLDER = Path(__file__).parent
 OPTIONS = ("--std=c++17", "--diag-suppress=177")  # not every kernel uses every shared constant
 
@@ -26,23 +28,30 @@ def source_text(file: str, **defines: int) -> str:
     return header + expand(file)
 
 
+class _CompileNotice:
+    """CuPy writes NVRTC's log here, so only when its disk cache had nothing to offer."""
+
+    def write(self, _: str) -> None:
+        announce_compiling()
+
+
 @functools.cache
-def _module(file: str, cooperative: bool, **defines: int) -> Any:
-    return cupy.RawModule(
-        code=source_text(file, **defines), options=OPTIONS, enable_cooperative_groups=cooperative
-    )
+def _module(file: str, **defines: int) -> Any:
+    code = source_text(file, **defines)
+    cooperative = "GridBarrier" in code  # all its blocks must be resident, or it would hang
+    module = cupy.RawModule(code=code, options=OPTIONS, enable_cooperative_groups=cooperative)
+    module.compile(log_stream=_CompileNotice())
+    return module
 
 
-def load_kernel(file: str, name: str, cooperative: bool = False, **defines: int) -> Any:
+def load_kernel(file: str, name: str, **defines: int) -> Any:
     """The RawKernel `name` of `file`, for the current GPU."""
-    return _module(file, cooperative, **defines).get_function(name)
+    return _module(file, **defines).get_function(name)
 
 
-def read_constants(
-    file: str, name: str, count: int, cooperative: bool = False, **defines: int
-) -> list[int]:
+def read_constants(file: str, name: str, count: int, **defines: int) -> list[int]:
     """The values of a `__constant__ int name[count]`, so that launchers need not work them out."""
-    pointer = _module(file, cooperative, **defines).get_global(name)
+    pointer = _module(file, **defines).get_global(name)
     return list(cupy.ndarray((count,), cupy.int32, pointer).get().tolist())
 
 

@@ -38,7 +38,7 @@ def _defines(objective: Objective, shared_negatives: int) -> dict[str, int]:
 
 
 def _sizes(**defines: int) -> Sizes:
-    return Sizes(*read_constants("tile.cu", "tile_sizes", len(Sizes._fields), True, **defines))
+    return Sizes(*read_constants("tile.cu", "tile_sizes", len(Sizes._fields), **defines))
 
 
 def tiles_fit(objective: Objective, shared_negatives: int, rule: int) -> bool:
@@ -62,9 +62,7 @@ class TileTrainer:
         self._sizes = sizes = _sizes(**defines, RULE=job.optimizer.rule)
         self._cast_shadow = load_kernel("weights.cu", "cast_shadow", DIM=job.objective.dim)
         self._plan = load_kernel("plan.cu", "plan_tiles", **defines)
-        self._train = load_kernel(
-            "tile.cu", "train_tiles", True, **defines, RULE=job.optimizer.rule
-        )
+        self._train = load_kernel("tile.cu", "train_tiles", **defines, RULE=job.optimizer.rule)
         self._train.max_dynamic_shared_size_bytes = sizes.shared_bytes
         self._most_blocks = multiprocessors() * (
             cupy.cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor(

@@ -1,0 +1,241 @@
+"""What Word2Vec and Doc2Vec share, which is all but their constructors."""
+
+import math
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from w2v.config import Runtime, Settings
+from w2v.corpus import Key
+from w2v.devices import choose_device
+from w2v.errors import FormatError, SettingError, TrainingError
+from w2v.formats.model_file import read_model_file
+from w2v.formats.output import PathLike
+from w2v.models.attributes import OutputTable, Setting
+from w2v.models.keywords import check_keywords
+from w2v.models.sources import Source, read_source
+from w2v.training import inference, locks, prediction
+from w2v.training.checkpoint import CHECKPOINT_SECONDS, Checkpoint
+from w2v.training.jobs import Freeze
+from w2v.training.material import Material, learn_vocabulary, match
+from w2v.training.network import Network
+from w2v.training.run import Report, Run
+from w2v.training.storage import load_network, save_network
+from w2v.vectors import KeyedVectors
+
+
+class Model:
+    vector_size, window, shrink_windows, sample = Setting(), Setting(), Setting(), Setting()
+    alpha, min_alpha, epochs, seed = Setting(), Setting(), Setting(), Setting()
+    min_count, max_final_vocab, tokenize = Setting(), Setting(), Setting()
+    sg, cbow_mean, hs, negative, ns_exponent = Setting(), Setting(), Setting(), Setting(), Setting()
+    optimizer, rho, momentum = Setting(), Setting(), Setting()
+    device, workers = Setting("runtime"), Setting("runtime")
+    encoding, progress = Setting("runtime"), Setting("runtime")
+    syn1neg = OutputTable("outputs", needs="negative > 0")
+    syn1 = OutputTable("nodes", needs="hs=1")
+
+    def __init__(
+        self, settings: Settings, runtime: Runtime, network: Network | None = None
+    ) -> None:
+        self.settings, self.runtime = settings, runtime
+        self.network = network or Network(settings)
+        self.report: Report | None = None  # of the latest call of train
+        self._latest: tuple[Source, Material] | None = None  # what build_vocab read
+
+    @classmethod
+    def assemble(cls, settings: Settings, runtime: Runtime, network: Network | None = None) -> Self:
+        """A model from its parts."""
+        model = cls.__new__(cls)
+        Model.__init__(model, settings, runtime, network)
+        return model
+
+    def _start(self, corpus: Any, corpus_file: Any, callbacks: Sequence[Any]) -> None:
+        if corpus is not None or corpus_file is not None:
+            self.build_vocab(corpus, corpus_file)
+            self.train(callbacks=callbacks)
+        elif callbacks:
+            warnings.warn(
+                "with no corpus, the callbacks are unused: give them to train", stacklevel=3
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_latest": None}
+
+    def __repr__(self) -> str:
+        facts = f"{len(self.wv):,} words, vector_size={self.vector_size}"
+        return f"{type(self).__name__}<{self.settings.objective_name}, {facts}>"
+
+    @property
+    def wv(self) -> KeyedVectors:
+        return self.network.words
+
+    @property
+    def corpus_count(self) -> int:
+        return self.network.history.corpus_count
+
+    @property
+    def corpus_total_words(self) -> int:
+        return self.network.history.corpus_total_words
+
+    @property
+    def loss_history(self) -> list[float]:
+        """The mean loss of a prediction in every epoch so far; NaN if an epoch made none."""
+        return [math.nan if loss is None else loss for loss in self.network.history.loss]
+
+    def get_latest_training_loss(self) -> float:
+        """The total loss of the finished epochs in the latest call of `train`."""
+        return self.network.history.running_loss
+
+    def build_vocab(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: Any = None,
+        update: bool = False,
+        **gensim_keywords: Any,
+    ) -> None:
+        """Read a corpus, and give its words vectors. With `update`, add to those that exist."""
+        check_keywords(gensim_keywords)
+        if len(self.wv) and not update:
+            raise TrainingError("the model has a vocabulary. To add to it, pass update=True")
+        choose_device(self.device)  # a missing GPU is reported before the reading
+        source = Source(corpus_iterable, corpus_file)
+        corpus = read_source(source, self.settings, self.runtime)
+        numbered = source.is_numbered(self.runtime)
+        material = learn_vocabulary(self.network, corpus, numbered, self.settings, self.workers)
+        self._latest = source.remembered(), material
+
+    def train(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: Any = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        *,
+        callbacks: Sequence[Any] = (),
+        train_words: bool = True,
+        train_outputs: bool = True,
+        checkpoint: PathLike | None = None,
+        checkpoint_every: float = CHECKPOINT_SECONDS,
+        **gensim_keywords: Any,
+    ) -> tuple[int, int]:
+        """Train on a corpus, or with none on the one that `build_vocab` read.
+
+        The corpus is counted as it is read, so the two totals are not needed. `train_words` and
+        `train_outputs` can hold whole tables still. Returns (words trained, words read).
+        """
+        check_keywords(gensim_keywords)
+        settings = self.settings.changed(epochs=epochs, alpha=start_alpha, min_alpha=end_alpha)
+        saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every, settings)
+        locks.take_gensim_locks(self._built())
+        material = self._material(Source(corpus_iterable, corpus_file))
+        callbacks = list(callbacks or ())
+
+        def notify(event: str) -> None:
+            for callback in callbacks:
+                if hook := getattr(callback, event, None):
+                    hook(self)
+
+        freeze = Freeze(words=not train_words, outputs=not train_outputs)
+        run = Run(self.network, settings, self.runtime, material, freeze, saver)
+        self.epochs = settings.epochs  # callbacks read it
+        self.report = run.train(notify if callbacks else None)
+        return self.report.kept, self.report.words
+
+    def _material(self, source: Source) -> Material:
+        if self._latest and source.stands_for(self._latest[0]):
+            return self._latest[1]
+        corpus = read_source(source, self.settings, self.runtime)
+        return match(self.network, corpus, source.is_numbered(self.runtime))
+
+    def _built(self) -> Network:
+        if len(self.wv) < 2:
+            raise TrainingError("the model has no vocabulary yet. Call build_vocab first")
+        self.network.conform(self.settings)
+        return self.network
+
+    def lock(self, words: Iterable[Key]) -> None:
+        """Keep these words' vectors as they are, to the bit, in all later training."""
+        locks.set_locks(self._built(), "words", words, True)
+
+    def unlock(self, words: Iterable[Key]) -> None:
+        locks.set_locks(self._built(), "words", words, False)
+
+    @property
+    def locked_words(self) -> list[Key]:
+        return locks.locked_keys(self.network, "words")
+
+    def init_vectors(self, keyed_vectors: Any, lock: bool = False) -> int:
+        """Start from these vectors (w2v's or gensim's), for the words that both have.
+
+        Returns how many that is. With `lock`, they are locked.
+        """
+        return locks.adopt_vectors(self._built(), keyed_vectors, lock)
+
+    def infer_vector(
+        self,
+        doc_words: Iterable[Key],
+        alpha: float | None = None,
+        min_alpha: float | None = None,
+        epochs: int | None = None,
+    ) -> np.ndarray:
+        """A vector for one list of tokens. It depends only on them, the model and the settings."""
+        settings = self.settings.for_inference(alpha, min_alpha, epochs)
+        return inference.infer_one(self._built(), settings, self.runtime, doc_words)
+
+    def infer_vectors(
+        self,
+        documents: Any = None,
+        alpha: float | None = None,
+        min_alpha: float | None = None,
+        epochs: int | None = None,
+        corpus_file: Any = None,
+    ) -> np.ndarray:
+        """`infer_vector` for each document or line. One with no known word gets a row of NaN."""
+        network, settings = self._built(), self.settings.for_inference(alpha, min_alpha, epochs)
+        corpus = read_source(Source(documents, corpus_file), settings, self.runtime, inferring=True)
+        return inference.infer_many(network, settings, self.runtime, corpus)
+
+    def predict_output_word(
+        self, context_words_list: Iterable[Key], topn: int = 10
+    ) -> list[tuple[Key, float]] | None:
+        """The likeliest words beside a context, with probabilities; None if it is all unknown."""
+        (hidden,) = prediction.pooled_contexts(self._built(), self.settings, [context_words_list])
+        if np.isnan(hidden[0]):
+            warnings.warn("no word of the context is in the vocabulary", stacklevel=2)
+            return None
+        return prediction.likeliest_words(self.network, hidden, topn)
+
+    def predict_output_words(
+        self,
+        contexts: Iterable[Iterable[Key]],
+        topn: int = 10,
+        among: Iterable[Key] | None = None,
+        device: str | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The same ranking for many contexts: (rows of `wv`, dot products), a context a row."""
+        hidden = prediction.pooled_contexts(self._built(), self.settings, contexts)
+        return prediction.best_outputs(self.network, hidden, topn, among, device or self.device)
+
+    def save(self, fname: PathLike) -> None:
+        """Write one file that holds all that is needed to train on."""
+        save_network(fname, self.network, self.settings)
+
+    @classmethod
+    def load(
+        cls, fname: PathLike, mmap: str | None = None, device: str = "auto", workers: Any = None
+    ) -> Self:
+        """With `mmap="r"` the tables are read as needed. Edits never reach the file."""
+        if mmap not in (None, "r", "c"):
+            raise SettingError(f'mmap must be None, "r" or "c", not {mmap!r}')
+        file = read_model_file(fname, mapped=bool(mmap))
+        network, settings = load_network(file)
+        if settings.documents != hasattr(cls, "dv"):
+            kind = file.meta["kind"]
+            raise FormatError(f"{fname} holds a {kind} model. Open it with {kind}.load")
+        return cls.assemble(settings, Runtime(device, workers), network)

@@ -1,0 +1,75 @@
+"""Paragraph vectors."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from w2v.config import checked
+from w2v.corpus import Key, TaggedDocument
+from w2v.errors import UnsupportedError
+from w2v.models.attributes import Setting
+from w2v.models.base import Model
+from w2v.models.keywords import configure
+from w2v.training import locks
+from w2v.vectors import KeyedVectors
+
+__all__ = ["Doc2Vec", "TaggedDocument"]
+
+
+class Doc2Vec(Model):
+    """PV-DM (`dm=1`) or PV-DBOW: a vector in `.dv` for each tag of the `TaggedDocument`s.
+
+    The lines of a `corpus_file` are tagged with their numbers, unless `tagged_lines=True`. PV-DBOW
+    trains word vectors only with `dbow_words=1`. The other settings are `Word2Vec`'s.
+    """
+
+    dbow_words, tagged_lines = Setting(), Setting("runtime")
+
+    def __init__(
+        self,
+        documents: Any = None,
+        corpus_file: Any = None,
+        dm: int = 1,
+        dm_mean: int | None = None,
+        dbow_words: int = 0,
+        epochs: int = 10,
+        callbacks: Sequence[Any] = (),
+        **other: Any,
+    ) -> None:
+        if "sg" in other:
+            raise UnsupportedError("sg is not a keyword of Doc2Vec. For PV-DBOW write dm=0")
+        keywords = {**other, "epochs": epochs, "sg": not checked("dm", dm)}
+        if dm_mean is not None:
+            keywords["cbow_mean"] = checked("dm_mean", dm_mean)
+        super().__init__(*configure(keywords, documents=True, dbow_words=dbow_words))
+        self._start(documents, corpus_file, callbacks)
+
+    @property
+    def dv(self) -> KeyedVectors:
+        return self.network.tags
+
+    @property
+    def dm(self) -> bool:
+        return not self.sg
+
+    @property
+    def dbow(self) -> bool:
+        return bool(self.sg)
+
+    def __getitem__(self, keys: Key | Iterable[Key]) -> np.ndarray:
+        """The vector of a word, or else of a tag; a matrix for several."""
+        if isinstance(keys, Iterable) and not isinstance(keys, str):
+            return np.stack([self[key] for key in keys])
+        return (self.wv if keys in self.wv and not self.wv.untrained else self.dv)[keys]
+
+    def lock_tags(self, tags: Iterable[Key]) -> None:
+        """Keep these tags' vectors as they are, to the bit, in all later training."""
+        locks.set_locks(self._built(), "tags", tags, True)
+
+    def unlock_tags(self, tags: Iterable[Key]) -> None:
+        locks.set_locks(self._built(), "tags", tags, False)
+
+    @property
+    def locked_tags(self) -> list[Key]:
+        return locks.locked_keys(self.network, "tags")

@@ -1,0 +1,51 @@
+"""The two arguments by which a model is given a corpus."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from w2v.config import Runtime, Settings
+from w2v.corpus import Corpus, read_corpus, read_files
+from w2v.errors import SettingError
+
+
+class Source(NamedTuple):
+    iterable: Any = None
+    file: Any = None  # a path, or several
+
+    def remembered(self) -> "Source":
+        """Only what cannot be read a second time. A list or a file might change, so it will be."""
+        is_stream = isinstance(self.file, str | os.PathLike) and not (
+            os.path.isfile(self.file) or os.path.isdir(self.file)
+        )
+        return self if is_stream or isinstance(self.iterable, Iterator) else Source()
+
+    def is_numbered(self, runtime: Runtime) -> bool:
+        """Whether any tags are only line numbers."""
+        return self.file is not None and not runtime.tagged_lines
+
+    def stands_for(self, earlier: "Source") -> bool:
+        if self.iterable is None and self.file is None:
+            return True
+        return self.iterable is earlier.iterable and self.file == earlier.file
+
+
+def read_source(
+    source: Source, settings: Settings, runtime: Runtime, inferring: bool = False
+) -> Corpus:
+    if (source.iterable is None) == (source.file is None):
+        raise SettingError("give either an iterable of token lists or corpus_file, and not both")
+    tagged = bool(settings.documents) and not inferring
+    options: dict[str, Any] = {
+        "workers": runtime.workers,
+        "tokenizer": settings.tokenize,
+        "encoding": runtime.encoding,
+        "keep_empty": inferring,
+    }
+    if source.file is None:
+        return read_corpus(source.iterable, tagged=tagged, **options)
+    paths = source.file if isinstance(source.file, list | tuple) else [source.file]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise SettingError("corpus_file must be a path or a list of paths")
+    form = "tagged" if runtime.tagged_lines else "lines"
+    return read_files(paths, documents=form if tagged else None, **options)

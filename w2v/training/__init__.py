@@ -1,0 +1,1 @@
+"""Everything about training that is the same on both devices."""

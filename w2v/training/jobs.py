@@ -1,0 +1,140 @@
+"""Describes a run to a back end, and moves the network's tables in and out of it."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from w2v.config import Settings
+from w2v.devices import Device
+from w2v.errors import SettingError
+from w2v.job import OPTIMIZERS, TILE, Backend, Job, Objective, Optimizer
+from w2v.training import tuning
+from w2v.training.material import Material
+from w2v.training.network import Network
+
+MOST_ROWS = 2**30  # an output is listed as 2 × row + label, in 32 bits
+EPSILON = {"adagrad": 1e-8, "rmsprop": 1e-8, "adadelta": 1e-6}
+
+
+@dataclass(frozen=True)
+class Freeze:
+    """Whole tables to hold still for one run."""
+
+    words: bool = False
+    outputs: bool = False
+
+
+def objective_of(settings: Settings, tags: int = 0) -> Objective:
+    return Objective(
+        dim=settings.vector_size,
+        cbow=not settings.sg,
+        mean=bool(settings.cbow_mean or settings.sg),
+        window=settings.word_window,
+        shrink=bool(settings.shrink_windows),
+        negative=settings.negative,
+        hs=bool(settings.hs),
+        tags=tags,
+    )
+
+
+def describe_job(
+    network: Network, settings: Settings, material: Material, device: Device, freeze: Freeze
+) -> Job:
+    network.conform(settings)
+    if (layout := network.layout()).rows > MOST_ROWS:
+        raise SettingError(f"the model has {layout.rows:,} rows, and the limit is {MOST_ROWS:,}")
+    tags = material.corpus.tags
+    objective = objective_of(settings, int(np.diff(tags.offsets).max(initial=0)) if tags else 0)
+    optimizer = Optimizer(
+        rule=list(OPTIMIZERS).index(settings.optimizer),
+        decay=settings.momentum if settings.optimizer == "nesterov" else settings.rho,
+        epsilon=EPSILON.get(settings.optimizer, 0.0),
+    )
+    shared = tuning.shared_negatives(objective)
+    tiled = tuning.tiles_suit(objective)
+    if tiled and device.gpu is not None:
+        from w2v.cuda.tile import tiles_fit
+
+        tiled = tiles_fit(objective, shared, optimizer.rule)
+    return Job(
+        objective=objective,
+        layout=layout,
+        damping=tuning.damping(objective, shared * tiled, settings.optimizer, settings.momentum),
+        optimizer=optimizer,
+        lexicon=network.lexicon(settings),
+        tiled=tiled,
+        shared_negatives=shared * tiled,
+        locked=_locked_rows(network, settings, material, freeze),
+        tokens=material.corpus.tokens,
+        words=material.words,
+        tag_offsets=tags.offsets if tags else np.zeros(1, np.int64),
+        tags=material.tags[tags.ids] if tags else np.zeros(0, np.int32),
+    )
+
+
+def _locked_rows(
+    network: Network, settings: Settings, material: Material, freeze: Freeze
+) -> np.ndarray:
+    """Rows that the run has no use for count as locked too, so they also keep every bit."""
+    unused_words = material.word_counts(len(network.words)) == 0
+    unused_tags = np.ones(len(network.tags), bool)
+    unused_tags[material.tags] = False
+    return np.concatenate(
+        [
+            network.locked["words"] | unused_words | (freeze.words or not settings.word_window),
+            network.locked["tags"] | unused_tags,
+            np.full(len(network.outputs), freeze.outputs or not settings.negative),
+            np.full(len(network.nodes), freeze.outputs or not settings.hs),
+        ]
+    )
+
+
+def kept_counts(job: Job, material: Material) -> np.ndarray:
+    """How often each word is expected to survive an epoch's subsampling."""
+    return material.word_counts(len(job.lexicon.keep)) * ((job.lexicon.keep + 1.0) / 2**32)
+
+
+def round_shape(job: Job, positions: float, device: Device) -> tuple[int, int]:
+    """(positions in a unit, units in a round) for a run of that many positions."""
+    if device.gpu is None:
+        from w2v.cpu.backend import WIDEST_ROUND as widest
+    else:
+        widest = tuning.GPU_WIDEST_ROUND
+    tiles = tuning.round_tiles(job.objective, positions, widest)
+    return (TILE, tiles) if job.tiled else (1, tuning.round_windows(job.objective, tiles))
+
+
+@contextlib.contextmanager
+def working_on(device: Device) -> Iterator[None]:
+    if device.gpu is None:
+        yield
+    else:
+        from w2v.cuda.backend import using_gpu
+
+        with using_gpu(device.gpu):
+            yield
+
+
+def open_backend(job: Job, device: Device, workers: int) -> Backend:
+    if device.gpu is None:
+        from w2v.cpu.backend import CpuBackend
+
+        return CpuBackend(job, workers)
+    from w2v.cuda.backend import CudaBackend
+
+    return CudaBackend(job)
+
+
+def upload(network: Network, backend: Backend) -> None:
+    for name, first_row, table in network.tables():
+        for plane, values in enumerate([table.read(), *network.state.get(name, ())]):
+            backend.write_rows(plane, first_row, values)
+    backend.weights_changed()
+
+
+def download(backend: Backend, network: Network) -> None:
+    for name, first_row, table in network.tables():
+        for plane, values in enumerate([table.write(), *network.state.get(name, ())]):
+            backend.read_rows(plane, first_row, values)

@@ -1,0 +1,178 @@
+"""All that a model has learned: its tables of weights, with their locks and optimizer state."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from w2v.config import Settings
+from w2v.corpus import Corpus, Key
+from w2v.errors import SettingError
+from w2v.job import OPTIMIZERS, Layout, Lexicon
+from w2v.table import Table
+from w2v.vectors import KeyedVectors
+from w2v.vocab import (
+    HuffmanTree,
+    Vocabulary,
+    build_vocabulary,
+    extend_vocabulary,
+    graft,
+    huffman_tree,
+    keep_thresholds,
+    noise_table,
+)
+
+UNTRAINED_WORDS = (
+    "this model never trained its word vectors: PV-DBOW, and any window of 0, trains only the "
+    "documents'. Query those (.dv, --documents), or train with dbow_words=1 (--dbow-words)"
+)
+_ROWS_PER_DRAW = 8192
+
+
+@dataclass
+class History:
+    corpus_count: int = 0
+    corpus_total_words: int = 0
+    loss: list[float | None] = field(default_factory=list)  # None for an epoch with no windows
+    running_loss: float = 0.0  # summed over the latest run
+    first_line_tags: dict[str, int] = field(default_factory=dict)  # by corpus fingerprint
+
+
+class Placed(NamedTuple):
+    """A table, and where it begins in a back end's matrix."""
+
+    name: str
+    first_row: int
+    table: Table
+
+
+class Network:
+    def __init__(self, settings: Settings) -> None:
+        self.words = KeyedVectors(settings.vector_size)
+        self.tags = KeyedVectors(settings.vector_size)
+        self.outputs = Table(np.zeros((0, settings.vector_size), np.float32))  # gensim's syn1neg
+        self.nodes = Table(np.zeros((0, settings.vector_size), np.float32))  # gensim's syn1
+        self.tree: HuffmanTree | None = None
+        self.locked = {"words": np.zeros(0, bool), "tags": np.zeros(0, bool)}
+        self.optimizer = settings.optimizer  # whose state this is
+        self.state: dict[str, np.ndarray] = {}  # float32[states, rows, dim], by table
+        self.history = History()
+        self._lexicon: tuple[object, Lexicon] | None = None
+
+    def add_words(self, corpus: Corpus, settings: Settings, workers: int) -> np.ndarray:
+        """Give the corpus's new words vectors. Returns the row of each of its keys, or -1."""
+        old = len(self.words)
+        limits = settings.min_count, settings.max_final_vocab
+        if old:
+            known = Vocabulary(self.words.index_to_key, self.counts())
+            vocabulary, rows = extend_vocabulary(known, corpus, *limits)
+        else:
+            vocabulary, rows = build_vocabulary(corpus, *limits)
+            self.words.untrained = None if settings.word_window else UNTRAINED_WORDS
+        seed = [settings.seed, 0, old]
+        _append(self.words, vocabulary.keys[old:], vocabulary.counts, seed, workers)
+        return rows
+
+    def add_tags(self, keys: list[Key], counts: np.ndarray, seed: int, workers: int) -> None:
+        old = len(self.tags)
+        rows = self.tag_rows(keys)
+        new = np.flatnonzero(rows < 0)
+        totals = np.zeros(old, np.int64) if self.tags.counts is None else self.tags.counts.copy()
+        totals[rows[rows >= 0]] += counts[rows >= 0]
+        added = [keys[index] for index in new.tolist()]
+        _append(self.tags, added, np.concatenate([totals, counts[new]]), [seed, 1, old], workers)
+
+    def tag_rows(self, keys: list[Key]) -> np.ndarray:
+        """Each tag's row, or -1."""
+        index = self.tags.key_to_index
+        return np.array([index.get(key, -1) for key in keys], np.int32)
+
+    def counts(self) -> np.ndarray:
+        """A word that was added by hand counts as seen once."""
+        counts = self.words.counts
+        return np.ones(len(self.words), np.int64) if counts is None else np.maximum(counts, 1)
+
+    def conform(self, settings: Settings) -> None:
+        """Bring the other tables up to the words and tags, which may have been added to."""
+        size = len(self.words)
+        if size and (settings.negative or len(self.outputs)):
+            self.outputs = _with_rows(self.outputs, size)
+        if size and (settings.hs or self.tree):
+            if self.tree is None:
+                self.tree = huffman_tree(self.counts())
+            elif len(self.tree.depths) < size:
+                self.tree = graft(self.tree, self.counts())
+            self.nodes = _with_rows(self.nodes, size - 1)
+        for name, vectors in (("words", self.words), ("tags", self.tags)):
+            self.locked[name] = _padded(self.locked[name], (len(vectors),))
+            if vectors.table.read().shape != (len(vectors), settings.vector_size):
+                raise SettingError(
+                    f"{len(vectors):,} {name} with vector_size {settings.vector_size} do not fit "
+                    f"vectors of shape {vectors.table.read().shape}"
+                )
+        if self.optimizer != settings.optimizer:
+            self.optimizer, self.state = settings.optimizer, {}
+        if states := OPTIMIZERS[settings.optimizer]:
+            for name, _, table in self.tables():
+                shape = (states, len(table), settings.vector_size)
+                self.state[name] = _padded(self.state.get(name, np.zeros(shape, np.float32)), shape)
+
+    def tables(self) -> list[Placed]:
+        """The tables that have rows, in the order of `layout`."""
+        tables = [self.words.table, self.tags.table, self.outputs, self.nodes]
+        placed = map(Placed, ["words", "tags", "syn1neg", "syn1"], [0, *self.layout()], tables)
+        return [each for each in placed if len(each.table)]
+
+    def layout(self) -> Layout:
+        sizes = [len(self.words), len(self.tags), len(self.outputs), len(self.nodes)]
+        return Layout(*np.cumsum(sizes).tolist())
+
+    def lexicon(self, settings: Settings) -> Lexicon:
+        """Kept from call to call, since inferring one vector takes less time than building it."""
+        counts = self.counts()
+        uses = settings.sample, settings.ns_exponent, bool(settings.negative), settings.hs
+        basis = hash(counts.tobytes()), uses
+        if self._lexicon is None or self._lexicon[0] != basis:
+            tree = self.tree if settings.hs else None
+            paths = (tree.leaf_steps, tree.node_steps, tree.depths) if tree else ()
+            noise = np.empty((0, 2), np.uint32)
+            lexicon = Lexicon(
+                keep_thresholds(counts, settings.sample),
+                noise_table(counts, settings.ns_exponent) if settings.negative else noise,
+                *(paths or [np.empty(0, np.int32)] * 3),
+            )
+            self._lexicon = basis, lexicon
+        return self._lexicon[1]
+
+
+def _append(
+    vectors: KeyedVectors, keys: list[Key], counts: np.ndarray, seed: list[int], workers: int
+) -> None:
+    """New rows start uniform in ±1/dim."""
+    dim = vectors.vector_size
+    rows = np.empty((len(keys), dim), np.float32)
+
+    def fill(first: int) -> None:
+        block = rows[first : first + _ROWS_PER_DRAW]
+        np.random.default_rng([*seed, first]).random(out=block, dtype=np.float32)
+        block -= 0.5
+        block *= 2 / dim
+
+    with ThreadPoolExecutor(workers) as pool:
+        list(pool.map(fill, range(0, len(rows), _ROWS_PER_DRAW)))
+    vectors.extend(keys, rows, counts)
+
+
+def _padded(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """`array` itself if it has that shape, else a copy that is filled out with zeros."""
+    if array.shape == shape:
+        return array
+    grown = np.zeros(shape, array.dtype)
+    grown[tuple(map(slice, array.shape))] = array
+    return grown
+
+
+def _with_rows(table: Table, rows: int) -> Table:
+    values = table.read()
+    return table if len(table) == rows else Table(_padded(values, (rows, values.shape[1])))

@@ -1,0 +1,55 @@
+"""The order of work and the learning rate, as functions of corpus, settings and seed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from w2v.corpus import Segments
+from w2v.job import Chunk, Rounds
+from w2v.streams import substream
+
+CHUNK_SEGMENTS = 512  # about 2**25 tokens
+_ORDER, _SUBSAMPLING, _WINDOWS = range(3)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    segments: Segments
+    key: int
+    epochs: int
+    alpha: float
+    min_alpha: float
+    unit: int  # positions in a tile, or 1 for single windows
+    width: int  # units in a round
+
+    @property
+    def chunk_count(self) -> int:
+        return -(-len(self.segments) // CHUNK_SEGMENTS)
+
+    def chunks(self, epoch: int) -> list[Chunk]:
+        """Each draws its segments from all over the corpus, which may be sorted by topic."""
+        indices = np.arange(len(self.segments), dtype=np.uint64)
+        order = np.argsort(substream(substream(self.key, epoch, _ORDER), indices))  # type: ignore[arg-type]
+        return [self._chunk(np.sort(part)) for part in np.array_split(order, self.chunk_count)]
+
+    def _chunk(self, indices: np.ndarray) -> Chunk:
+        gaps = np.cumsum(np.diff(indices, prepend=indices[0]) > 1)
+        sentences = self.segments.first_sentence[indices] % 2**31 | gaps % 2 << 31
+        starts = self.segments.starts
+        return Chunk(starts[indices], starts[indices + 1], sentences.astype(np.uint32))
+
+    def subsampling_key(self, epoch: int) -> int:
+        return substream(self.key, epoch, _SUBSAMPLING)
+
+    def rounds(self, epoch: int, chunk: int, kept: int) -> Rounds:
+        """Deals out the `kept` positions of that chunk. alpha falls linearly over the whole run."""
+        units = -(-kept // self.unit)
+        length = -(-units // self.width)
+        fall = (self.min_alpha - self.alpha) / (self.epochs * self.chunk_count)
+        return Rounds(
+            length=length,
+            width=self.width,
+            key=substream(self.key, epoch, _WINDOWS, chunk),
+            alpha=self.alpha + fall * (epoch * self.chunk_count + chunk),
+            alpha_step=fall / max(length, 1),
+        )

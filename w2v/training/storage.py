@@ -1,0 +1,81 @@
+"""Puts a network and its settings into a model file, and takes them out again."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from w2v.config import Settings
+from w2v.errors import FormatError
+from w2v.formats.model_file import ModelFile, write_model_file
+from w2v.formats.output import PathLike
+from w2v.job import OPTIMIZERS
+from w2v.table import Table
+from w2v.training.network import History, Network
+from w2v.vectors import KeyedVectors
+from w2v.vocab import HuffmanTree
+
+
+def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarray]:
+    network.conform(settings)
+    tensors = {f"state.{name}": state for name, state in network.state.items()}
+    for name, vectors in _keyed(network, settings).items():
+        tensors |= vectors.to_tensors(name) | {f"{name}.locked": network.locked[name]}
+    if len(network.outputs):
+        tensors["syn1neg"] = network.outputs.read()
+    if network.tree:
+        tensors["syn1"] = network.nodes.read()
+        tensors["tree.leaf_steps"] = network.tree.leaf_steps
+        tensors["tree.node_steps"] = network.tree.node_steps
+    return tensors
+
+
+def save_network(path: PathLike, network: Network, settings: Settings, **extra: Any) -> None:
+    meta = {
+        "kind": "Doc2Vec" if settings.documents else "Word2Vec",
+        "settings": dataclasses.asdict(settings),
+        "history": dataclasses.asdict(network.history),
+        **{name: vectors.to_meta() for name, vectors in _keyed(network, settings).items()},
+        **extra,
+    }
+    write_model_file(path, meta, network_tensors(network, settings))
+
+
+def load_network(file: ModelFile) -> tuple[Network, Settings]:
+    if "settings" not in file.meta:
+        raise FormatError(f"{file.path} holds only vectors. Open it with KeyedVectors.load")
+    try:
+        settings = Settings(**file.meta["settings"])
+        network = Network(settings)
+        network.history = History(**file.meta["history"])
+        _load_tables(file, network, settings)
+        network.conform(settings)
+    except FormatError:
+        raise
+    except (TypeError, ValueError, KeyError) as error:
+        raise file.damaged(str(error)) from error
+    return network, settings
+
+
+def _load_tables(file: ModelFile, network: Network, settings: Settings) -> None:
+    for name in _keyed(network, settings):
+        vectors = KeyedVectors.from_model_file(file, name)
+        setattr(network, name, vectors)
+        network.locked[name] = file.tensor(f"{name}.locked", bool, (len(vectors),))
+    size, dim = len(network.words), settings.vector_size
+    if size and (settings.negative or "syn1neg" in file.tensors):
+        network.outputs = Table(file.tensor("syn1neg", np.float32, (size, dim)))
+    if size and (settings.hs or "syn1" in file.tensors):
+        network.nodes = Table(file.tensor("syn1", np.float32, (size - 1, dim)))
+        network.tree = HuffmanTree.from_steps(
+            file.tensor("tree.leaf_steps", np.int32, (size,)),
+            file.tensor("tree.node_steps", np.int32, (size - 1,)),
+        )
+    if states := OPTIMIZERS[settings.optimizer]:
+        for name, _, table in network.tables():
+            shape = (states, len(table), dim)
+            network.state[name] = file.tensor(f"state.{name}", np.float32, shape)
+
+
+def _keyed(network: Network, settings: Settings) -> dict[str, KeyedVectors]:
+    return {"words": network.words} | ({"tags": network.tags} if settings.documents else {})
