@@ -36,7 +36,7 @@ def inner(function: Callable[..., Any]) -> Any:
 
 @functools.cache
 def source_digest(module: str) -> str:
-    """A hash of a w2v module's source and that of every w2v module that it imports, at any depth."""
+    """A hash of a w2v module's source, with that of each one that it imports, at any depth."""
     modules = [module]
     for name in modules:
         modules += [other for other in _imports(name) if other not in modules]

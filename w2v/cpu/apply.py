@@ -20,48 +20,42 @@ AHEAD = 4  # rows
 
 
 @inner
-def post(model: Model, plan: Plan, mail: Mail, slot: int, input_gradients: int) -> None:
-    """Lists the gradients in a slot's box by shard, with a counting sort."""
-    shards, inputs = mail.shards, plan.inputs
-    bounds, shard_of = mail.bounds + slot * (shards + 2), plan.cells
+def post(model: Model, plan: Plan, mail: Mail, slot: int) -> None:
+    """Copies a plan's entries to its slot in order of shard, with a counting sort."""
+    shards, entries = mail.shards, plan.inputs + plan.outputs + plan.pairs
+    rows, loads, shard_of = plan.rows, plan.loads, plan.cells
+    bounds = mail.bounds + slot * (shards + 2)
     for shard in range(shards + 2):
         bounds[shard] = 0
-    for index in range(inputs + plan.outputs):
-        row = plan.input_rows[index] if index < inputs else plan.output_rows[index - inputs]
-        load = plan.input_loads[index] if index < inputs else plan.output_loads[index - inputs]
+    for index in range(entries):
         # The golden ratio deals consecutive rows out evenly, and the busiest are consecutive.
-        shard = (row * 0x9E3779B9 & 0xFFFFFFFF) * shards >> 32
-        shard_of[index] = shard if load > 0 and not model.locked[row] else shards  # else unread
-        bounds[shard_of[index]] += 1
+        shard = (rows[index] * 0x9E3779B9 & 0xFFFFFFFF) * shards >> 32
+        if loads[index] <= 0 or (model.has_locks and model.locked[rows[index]]):
+            shard = shards  # which no thread reads
+        shard_of[index] = shard
+        bounds[shard] += 1
     for shard in range(shards):
         bounds[shard + 1] += bounds[shard]
-    for index in range(inputs + plan.outputs - 1, -1, -1):
-        bounds[shard_of[index]] -= 1
-        entry = slot * mail.box_entries + bounds[shard_of[index]]
-        if index < inputs:
-            mail.rows[entry], mail.loads[entry] = plan.input_rows[index], plan.input_loads[index]
-            source = min(index, input_gradients - 1)
-        else:
-            output = index - inputs
-            mail.rows[entry], mail.loads[entry] = (
-                plan.output_rows[output],
-                plan.output_loads[output],
-            )
-            source = input_gradients + output
-        mail.sources[entry] = slot * mail.box_rows + source
+
+    first, first_source = 2 * slot * mail.box_entries, slot * mail.box_rows
+    addresses, amounts = mail.addresses + first, mail.amounts + first
+    for index in range(entries - 1, -1, -1):
+        place = bounds[shard_of[index]] - 1
+        bounds[shard_of[index]] = place
+        addresses[2 * place] = rows[index]
+        addresses[2 * place + 1] = first_source + plan.sources[index]
+        amounts[2 * place], amounts[2 * place + 1] = loads[index], plan.scales[index]
 
 
 @inner
 def collect(mail: Mail, inbox: Inbox, slots: int, shard: int) -> tuple[int, int]:
     """Gathers a shard's entries and sums their rows' loads. Returns how many there are of each."""
-    pitch, entries = mail.shards + 2, 0
+    addresses, amounts, pitch, entries = mail.addresses, mail.amounts, mail.shards + 2, 0
     for slot in range(slots):
         begin = mail.bounds[slot * pitch + shard]
         entries += mail.bounds[slot * pitch + shard + 1] - begin
-        first = slot * mail.box_entries + begin
-        prefetch(mail.rows + first)
-        prefetch(mail.loads + first)
-        prefetch(mail.sources + first)
+        prefetch(addresses + 2 * (slot * mail.box_entries + begin))
+        prefetch(amounts + 2 * (slot * mail.box_entries + begin))
     bits = 1
     while 1 << bits <= 2 * entries:
         bits += 1
@@ -73,9 +67,10 @@ def collect(mail: Mail, inbox: Inbox, slots: int, shard: int) -> tuple[int, int]
         first, bounds = slot * mail.box_entries, mail.bounds + slot * pitch + shard
         for sent in range(first + bounds[0], first + bounds[1]):
             loads[distinct], latest[distinct] = 0, -1
-            owner, distinct = enter(cells, bits, rows, distinct, np.int64(mail.rows[sent]))
-            loads[owner] += mail.loads[sent]
-            inbox.sources[entry], inbox.owners[entry] = mail.sources[sent], owner
+            owner, distinct = enter(cells, bits, rows, distinct, np.int64(addresses[2 * sent]))
+            loads[owner] += amounts[2 * sent]
+            inbox.sources[entry] = addresses[2 * sent + 1]
+            inbox.scales[entry], inbox.owners[entry] = amounts[2 * sent + 1], owner
             inbox.earlier[entry], latest[owner] = latest[owner], entry
             entry += 1
     return entries, distinct
@@ -86,7 +81,7 @@ def apply_shard(
     model: Model, mail: Mail, inbox: Inbox, slots: int, shard: int, alpha: float
 ) -> None:
     entries, distinct = collect(mail, inbox, slots, shard)
-    stride, weights, gradients = model.stride, model.weights, mail.gradients
+    stride, weights, gradients = model.stride, model.weights, mail.boxes
     rows, sources, owners, damping = inbox.rows, inbox.sources, inbox.owners, inbox.loads
     for index in range(distinct):
         row = rows[index]
@@ -101,7 +96,7 @@ def apply_shard(
             )
             next_row = weights + rows[owners[entry + AHEAD]] * stride
             next_gradient = gradients + sources[entry + AHEAD] * stride
-            rate = np.float32(alpha * damping[owners[entry]])
+            rate = np.float32(alpha * damping[owners[entry]] * inbox.scales[entry])
             for column in range(0, stride, LANES):
                 prefetch(next_row + column)
                 prefetch(next_gradient + column)
@@ -118,7 +113,9 @@ def apply_shard(
         entry = inbox.latest[index]
         while entry >= 0:
             gradient = gradients + sources[entry] * stride
-            add_scaled(inbox.gradient, gradient, -1.0 * damping[index], stride)
+            add_scaled(
+                inbox.gradient, gradient, -1.0 * damping[index] * inbox.scales[entry], stride
+            )
             entry = inbox.earlier[entry]
         update_row(model, weights + rows[index] * stride, inbox.gradient, alpha)
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from w2v.cpu.random import signed
 from w2v.cpu.rounds import run_rounds
-from w2v.cpu.state import Model, Room, Text, new_inbox, new_mail, new_plan
+from w2v.cpu.state import Model, Text, new_inbox, new_mail, new_plan
 from w2v.cpu.structs import aligned_zeros
 from w2v.cpu.subsample import subsample
 from w2v.cpu.team import new_team
-from w2v.job import LOAD_UNIT, OPTIMIZERS, TILE, Chunk, Job, Rounds
+from w2v.cpu.tile import tile_room
+from w2v.cpu.windows import window_room
+from w2v.job import LOAD_UNIT, OPTIMIZERS, Chunk, Job, Rounds
 
 WIDEST_ROUND = 64  # tiles: four for each of 16 threads
 
@@ -80,23 +82,19 @@ class CpuBackend:
         return float(np.max(extremes))
 
     def _make_room(self, width: int) -> None:
-        objective, room = self._job.objective, _room(self._job)
+        job, stride = self._job, self._job.objective.stride
+        path = int(job.lexicon.depths.max()) if job.objective.hs else 0
+        if job.tiled:
+            room = tile_room(job.objective, job.shared_negatives, path)
+        else:
+            inputs = 2 * job.objective.window + job.objective.tags
+            room = window_room(job.objective.cbow, inputs, 1 + job.objective.negative + path)
         threads = min(self._workers, width)
-        self._mail = new_mail(objective, room, width, threads)
+        self._mail = new_mail(stride, room, width, threads)
         self._scratch = [
-            (new_plan(objective, room), new_inbox(objective, room, width)) for _ in range(threads)
+            (new_plan(stride, room), new_inbox(stride, room, width)) for _ in range(threads)
         ]
         self._width = width
-
-
-def _room(job: Job) -> Room:
-    objective = job.objective
-    path = int(job.lexicon.depths.max()) if objective.hs else 0
-    inputs = 2 * objective.window + objective.tags
-    if not job.tiled:
-        return Room(1, inputs, inputs, 1 + objective.negative + path)
-    nearby = TILE + 2 * objective.window + TILE * objective.tags
-    return Room(TILE, inputs, nearby, TILE + job.shared_negatives + TILE * path)
 
 
 def _describe(job: Job, planes: np.ndarray) -> Model:
@@ -104,6 +102,7 @@ def _describe(job: Job, planes: np.ndarray) -> Model:
     return Model(
         weights=planes,
         locked=job.locked.view(np.uint8),
+        has_locks=bool(job.locked.any()),
         stride=objective.stride,
         cbow=objective.cbow,
         mean=objective.mean,
@@ -113,6 +112,7 @@ def _describe(job: Job, planes: np.ndarray) -> Model:
         negative=objective.negative,
         shared_negatives=job.shared_negatives,
         hs=objective.hs,
+        sparse=objective.cbow or not objective.window,
         has_tags=objective.tags > 0,
         **job.layout._asdict(),
         stiffness=np.array([damping.word, damping.tag, damping.output, damping.node]),
@@ -123,6 +123,7 @@ def _describe(job: Job, planes: np.ndarray) -> Model:
         noise_words=len(lexicon.noise),
         leaf_steps=lexicon.leaf_steps,
         node_steps=lexicon.node_steps,
+        depths=lexicon.depths,
         tag_offsets=job.tag_offsets,
         tags=job.tags,
     )

@@ -1,12 +1,17 @@
 """A tile's distinct rows, their weights and their loads. Planning reads no weights."""
 
+import numpy as np
+
 from w2v.cpu.distinct import enter, find, forget
 from w2v.cpu.random import draw_noise, draw_radius, substream
+from w2v.cpu.rows import prefetch_row
 from w2v.cpu.simd import count_bits
 from w2v.cpu.state import Model, Plan, Text
 from w2v.cpu.subsample import WORD_BITS
 from w2v.jit import inner
 from w2v.job import TILE
+
+SHARED_LEVELS = 4  # of the tree: above them, a tile's paths mostly meet
 
 
 @inner
@@ -25,72 +30,66 @@ def plan_inputs(model: Model, text: Text, plan: Plan, first: int) -> None:
     """The windows of the tile that begins at position `first`, and the rows in them."""
     stop, window = min(first + TILE, text.positions), model.window
     low, high = max(first - window, 0), min(stop + window, text.positions)
-    cells, bits, rows, loads = plan.cells, plan.cell_bits, plan.input_rows, plan.input_loads
-    members, weights, nearby, repeats = plan.members, plan.member_weights, plan.nearby, plan.repeats
+    start = sentence_bounds(text, first, low, high)[0]
+    span = sentence_bounds(text, stop - 1, low, high)[1] - start if window else 0
+    cells, bits, rows, repeats = plan.cells, plan.cell_bits, plan.rows, plan.repeats
     forget(cells, bits)
 
     count = 0
-    if window:
-        seen_from = sentence_bounds(text, first, low, high)[0]
-        seen_to = sentence_bounds(text, stop - 1, low, high)[1]
-        for other in range(seen_from, seen_to):
-            word = text.words[other] & WORD_BITS
-            nearby[other - low], count = enter(cells, bits, rows, count, word)
-        for index in range(count):
-            repeats[index] = loads[index] = 0
-        for other in range(low, high):  # words beyond the tile's sentences count as repeats too
-            if seen_from <= other < seen_to:
-                repeats[nearby[other - low]] += 1
-            else:
-                repeats[find(cells, bits, rows, count, text.words[other] & WORD_BITS)[1]] += 1
+    for other in range(span):
+        word = text.words[start + other] & WORD_BITS
+        prefetch_row(model.weights + word * model.stride, model.stride)
+        repeats[count] = 0
+        index, count = enter(cells, bits, rows, count, word)
+        plan.nearby[other] = index
+        repeats[index] += 1
+    for other in range(high - low - span):  # words beyond the tile's sentences count as repeats too
+        word = text.words[low + other + span * (low + other >= start)] & WORD_BITS
+        repeats[find(cells, bits, rows, count, word)[1]] += 1
 
-    size = active = begin = end = 0
-    slope = (
-        1 / window if model.soft else 0.0
-    )  # a word is in the window less often the further it is
+    tags = active = begin = end = 0
     for position in range(first, stop):
-        start, hidden_count = size, 0.0
+        slot = position - first
         if model.has_tags:
             document = text.documents[position]
             for tag in range(model.tag_offsets[document], model.tag_offsets[document + 1]):
-                repeats[count], loads[count] = 1, 0
-                index, count = enter(cells, bits, rows, count, model.first_tag + model.tags[tag])
-                members[size], weights[size] = index, 1
-                loads[index] += 1
-                size, hidden_count = size + 1, hidden_count + 1
-        if window:
-            if position >= end:
-                begin, end = sentence_bounds(text, position, low, high)
-            shrink = model.shrink and not model.soft
-            _, radius = draw_radius(substream(text.key, position), window, shrink)
-            left = max(position - radius, begin)
-            for other in range(left, min(position + radius, end - 1)):
-                other += other >= position
-                index, weight = nearby[other - low], 1 - slope * (abs(other - position) - 1)
-                members[size], weights[size] = index, weight
-                loads[index] += weight * repeats[index]
-                size, hidden_count = size + 1, hidden_count + weight
-        plan.starts[position - first + 1] = size
-        plan.hidden_counts[position - first] = size > start if model.cbow else hidden_count
-        active |= (size > start) << position - first
+                row, repeats[count] = model.first_tag + model.tags[tag], 1
+                plan.tag_inputs[tags], count = enter(cells, bits, rows, count, row)
+                tags += 1
+        if position >= end:
+            begin, end = sentence_bounds(text, position, low, high)
+        shrink = model.shrink and not model.soft
+        _, radius = draw_radius(substream(text.key, position), window, shrink)
+        left, right = max(position - radius, begin), min(position + radius + 1, end)
+        plan.edges[2 * slot], plan.edges[2 * slot + 1] = left - start, right - start
+        plan.tag_starts[slot + 1] = tags
+        plan.sizes[slot] = size = right - left - 1 + tags - plan.tag_starts[slot]
+        active |= (size > 0) << slot
     plan.windows, plan.active, plan.inputs = stop - first, active, count
+    plan.span, plan.centre = span, first - start
 
 
 @inner
 def set_output(
     plan: Plan, index: int, row: int, zeros: int, ones: int, weight: float, load: float
 ) -> None:
-    plan.output_rows[index], plan.output_weights[index], plan.output_loads[index] = (
-        row,
-        weight,
-        load,
-    )
+    plan.rows[plan.inputs + index], plan.loads[plan.inputs + index] = row, load
     plan.labels[2 * index], plan.labels[2 * index + 1] = zeros, ones
+    plan.output_weights[index] = weight
+
+
+@inner
+def set_pair(plan: Plan, entry: int, row: int, hidden: int, label: int, load: float) -> None:
+    plan.rows[entry], plan.sources[entry] = row, hidden
+    plan.scales[entry], plan.loads[entry] = label, load
 
 
 @inner
 def plan_outputs(model: Model, text: Text, plan: Plan, tile: int) -> None:
-    """Its targets, its shared negatives, and the nodes on the targets' paths."""
+    """Its targets, its shared negatives, and the nodes on the targets' paths.
+
+    In a sparse model the targets and the deep nodes are left for `plan_pairs`.
+    """
     cells, bits, targets = plan.cells, plan.cell_bits, plan.targets
     windows, loads = plan.target_windows, plan.target_loads
     forget(cells, bits)
@@ -101,41 +100,79 @@ def plan_outputs(model: Model, text: Text, plan: Plan, tile: int) -> None:
         if plan.active >> window & 1:
             word = text.words[tile * TILE + window] & WORD_BITS
             index, distinct = enter(cells, bits, targets, distinct, word)
+            plan.target_of[window] = index
             windows[index] |= 1 << window
-            loads[index] += plan.hidden_counts[window]
+            loads[index] += 1 if model.cbow else plan.sizes[window]
     whole_load = 0.0
     for index in range(distinct):
         loads[index] *= count_bits(windows[index])
         whole_load += loads[index]
 
-    count = 0
-    if model.negative:
-        for index in range(distinct):
-            row = model.first_output + targets[index]
-            set_output(plan, index, row, 0, windows[index], 1.0, loads[index] * 1.0)
-        shared, key = model.shared_negatives, substream(text.key, -1)
-        for drawn in range(shared):
-            _, word = draw_noise(
-                substream(key, tile * shared + drawn), model.noise, model.noise_words
-            )
-            _, same = find(cells, bits, targets, distinct, word)  # no window if it is no target
-            others, load = (
-                plan.active & ~windows[same],
-                (whole_load - loads[same]) * model.noise_load,
-            )
-            row, weight = model.first_output + word, model.negative / shared
-            set_output(plan, distinct + drawn, row, others, 0, weight, load)
-        count = distinct + shared
+    count = shared = model.shared_negatives
+    key, drawn = substream(text.key, -1), plan.rows + plan.inputs
+    for index in range(shared):  # a loop of its own, so that its cache misses overlap
+        state = substream(key, tile * shared + index)
+        drawn[index] = draw_noise(state, model.noise, model.noise_words)[1]
+    for index in range(shared):
+        _, same = find(cells, bits, targets, distinct, np.int64(drawn[index]))
+        row, others = model.first_output + drawn[index], plan.active & ~windows[same]
+        load = (whole_load - loads[same]) * model.noise_load
+        set_output(plan, index, row, others, 0, model.negative / shared, load)
+    for index in range(distinct if model.negative and not model.sparse else 0):
+        row = model.first_output + targets[index]
+        set_output(plan, count, row, 0, windows[index], 1.0, loads[index] * 1.0)
+        count += 1
 
     if model.hs:
+        trace_paths(model, plan, distinct)
         forget(cells, bits)
-        rows, labels, node_loads = plan.output_rows, plan.labels, plan.output_loads
+        rows, node_loads, labels = plan.rows + plan.inputs, plan.loads + plan.inputs, plan.labels
         for target in range(distinct):
-            step = model.leaf_steps[targets[target]]
-            while step >= 0:
-                set_output(plan, count, 0, 0, 0, 1.0, 0.0)
+            start, stop = plan.path_starts[target], plan.path_starts[target + 1]
+            for at in range(start, min(stop, start + SHARED_LEVELS) if model.sparse else stop):
+                step = plan.paths[at]
+                labels[2 * count] = labels[2 * count + 1] = node_loads[count] = 0
+                plan.output_weights[count] = 1
                 index, count = enter(cells, bits, rows, count, model.first_node + (step >> 1))
                 labels[2 * index + 1 - (step & 1)] |= windows[target]
                 node_loads[index] += loads[target]
-                step = model.node_steps[step >> 1]
     plan.outputs = count
+
+
+@inner
+def trace_paths(model: Model, plan: Plan, targets: int) -> None:
+    """Climbs from all the leaves abreast, since one path alone is a chain of cache misses."""
+    climbers, starts = plan.climbers, plan.path_starts
+    climbing = 0
+    for target in range(targets):
+        starts[target + 1] = starts[target] + model.depths[plan.targets[target]]
+        step = model.leaf_steps[plan.targets[target]]
+        climbers[2 * climbing], climbers[2 * climbing + 1] = step, starts[target + 1] - 1
+        climbing += step >= 0
+    while climbing:
+        count, climbing = climbing, 0
+        for index in range(count):
+            step, at = climbers[2 * index], climbers[2 * index + 1]
+            plan.paths[at], above = step, model.node_steps[step >> 1]
+            climbers[2 * climbing], climbers[2 * climbing + 1] = above, at - 1
+            climbing += above >= 0
+
+
+@inner
+def plan_pairs(model: Model, plan: Plan) -> None:
+    """Pairs each hidden vector of a sparse model with its target, and the target's deep nodes."""
+    entry = first = plan.inputs + plan.outputs
+    for window in range(plan.windows):
+        target, tags = plan.target_of[window], plan.tag_starts[window]
+        hiddens = plan.active >> window & 1 if model.cbow else plan.tag_starts[window + 1] - tags
+        load = float(count_bits(plan.target_windows[target]))
+        for index in range(hiddens):
+            hidden = window if model.cbow else plan.tag_inputs[tags + index]
+            if model.negative:
+                set_pair(plan, entry, model.first_output + plan.targets[target], hidden, 1, load)
+                entry += 1
+            for at in range(plan.path_starts[target] + SHARED_LEVELS, plan.path_starts[target + 1]):
+                step = plan.paths[at]
+                set_pair(plan, entry, model.first_node + (step >> 1), hidden, ~step & 1, load)
+                entry += 1
+    plan.pairs = entry - first

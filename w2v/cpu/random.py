@@ -45,5 +45,5 @@ def draw_noise(state: State, noise: Uint32s, words: int) -> tuple[State, int]:
     state, bits = draw(state)
     column = bits * words >> 32
     state, bits = draw(state)
-    alias = noise[2 * column + 1]
-    return state, column if bits <= noise[2 * column] else alias
+    beyond = noise[2 * column] - bits >> 63  # all ones or all zeros, as a branch would often miss
+    return state, column + (noise[2 * column + 1] - column & beyond)

@@ -45,20 +45,20 @@ def run_rounds(
                     apply_shard(model, mail, inbox, text.width, task, alpha + index * alpha_step)
                     continue
                 unit = index + task * text.length
-                box = mail.gradients + task * mail.box_rows * model.stride
+                box = mail.boxes + task * mail.box_rows * model.stride
                 slot_loss = slot_predictions = 0.0
                 if tile is not None:
-                    tile.inputs = tile.outputs = 0
+                    tile.inputs = tile.outputs = tile.pairs = 0
                     if unit * TILE < text.positions:
                         slot_loss, slot_predictions = train_tile(model, text, tile, unit, box)
-                    post(model, tile, mail, task, tile.inputs)
+                    post(model, tile, mail, task)
                 if window is not None:
-                    window.inputs = window.outputs = 0
+                    window.inputs = window.outputs = window.pairs = 0
                     if unit < text.positions:
                         slot_predictions = plan_window(model, text, window, unit)
                     if window.inputs:
                         slot_loss = train_window(model, window, box)
-                    post(model, window, mail, task, 1 if model.cbow else window.inputs)
+                    post(model, window, mail, task)
                 loss += int(slot_loss * LOSS_UNIT + 0.5)
                 predictions += int(slot_predictions * LOSS_UNIT + 0.5)
             report(team, done)

@@ -12,9 +12,9 @@ def clear(row: Floats, length: int) -> None:
 
 
 @inner
-def set_scaled(row: Floats, source: Floats, scale: float, length: int) -> None:
+def copy(row: Floats, source: Floats, length: int) -> None:
     for column in range(0, length, LANES):
-        store(row + column, scale * load(source + column, LANES))
+        store(row + column, load(source + column, LANES))
 
 
 @inner

@@ -196,7 +196,7 @@ def join(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         parts = _operands(context, builder, signature.args, args, lanes)
-        halves = [_shuffle(builder, *pair, range(2 * lanes)) for pair in (parts[:2], parts[2:])]
+        halves = [_shuffle(builder, parts[i], parts[i + 1], range(2 * lanes)) for i in (0, 2)]
         return _shuffle(builder, halves[0], halves[1], range(4 * lanes))
 
     return VectorType(4 * lanes)(a, b, c, d), lower

@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 from w2v.cpu.simd import LANES
 from w2v.cpu.structs import Bytes, Floats, Int32s, Int64s, Struct, Uint32s
-from w2v.job import TILE, Objective
+from w2v.job import TILE
 
 GROUP = 4  # outputs that are trained together, against as many hidden vectors at a time
 SPAN = 4 * LANES  # hidden vectors that are weighed at a time
+# After a row for each window, `Plan.shares` has these.
+ALL_WINDOWS, NO_WINDOW, SUMMED = TILE, TILE + 1, TILE + 2
+SHARE_ROWS = SUMMED + 2 * GROUP
 
 
 class Model(Struct):
@@ -15,6 +18,7 @@ class Model(Struct):
 
     weights: Floats  # [planes, rows, stride]
     locked: Bytes
+    has_locks: bool
     stride: int
     cbow: bool
     mean: bool
@@ -25,6 +29,7 @@ class Model(Struct):
     shared_negatives: int
     hs: bool
     has_tags: bool
+    sparse: bool  # a window has few hidden vectors: CBOW's one, or only its tags
     first_tag: int
     first_output: int
     first_node: int
@@ -39,6 +44,7 @@ class Model(Struct):
     noise_words: int
     leaf_steps: Int32s
     node_steps: Int32s
+    depths: Int32s
     tag_offsets: Int64s
     tags: Int32s
 
@@ -55,60 +61,74 @@ class Text(Struct):
 
 
 class Plan(Struct):
-    """One thread's tile, or its single window. Sets of windows are bit masks."""
+    """One thread's tile, or its single window. Sets of windows are bit masks.
 
+    Its entries say what the round must add up: rows[i] gains scales[i] × box[sources[i]]. First
+    come the inputs, then the outputs that `blocks` trains, then the pairs that `pairs` does.
+    """
+
+    inputs: int
+    outputs: int
+    pairs: int
+    rows: Int32s
+    loads: Floats
+    sources: Int32s
+    scales: Floats  # a pair's holds its label until it is trained
+    labels: Int64s  # [outputs, 2]: the windows in which its label is 0, and those in which it is 1
+    output_weights: Floats
+
+    # The span is the positions that a tile's windows can see, and is counted from its start.
     windows: int
     active: int  # the windows that have an input
-    starts: Int64s  # [TILE + 1]: where each window's members begin
-    members: Int32s  # indices into the inputs
-    member_weights: Floats
-    inputs: int
-    input_rows: Int32s
-    input_loads: Floats
-    outputs: int
-    output_rows: Int32s
-    output_loads: Floats
-    output_weights: Floats
-    labels: Int64s  # [outputs, 2]: the windows in which its label is 0, and those in which it is 1
+    span: int
+    centre: int  # of window 0
+    nearby: Int32s  # [span]: the input at each position
+    repeats: Floats  # [inputs]
+    edges: Int64s  # [windows, 2]: each window's positions, with its centre
+    tag_starts: Int64s  # [windows + 1], into tag_inputs
+    tag_inputs: Int32s
+    sizes: Floats  # [windows]: the summed weight of its inputs
 
-    # Room for making the plan.
+    # Room for planning.
     cells: Int32s  # a hash table
     cell_bits: int
-    nearby: Int32s  # the input for each position that the tile can see
-    repeats: Int32s  # of each input among those
-    hidden_counts: Floats  # [TILE]
-    targets: Int32s  # [TILE]: the distinct ones
+    coverage: Floats  # [span + 1]
+    targets: Int32s  # the distinct ones
+    target_of: Int64s  # [windows]
     target_windows: Int64s
     target_loads: Floats
+    path_starts: Int64s  # [targets + 1], into paths
+    paths: Int32s  # steps, from the root down
+    climbers: Int64s  # [targets, 2]
 
-    # Room for carrying it out.
-    pitch: int  # the most hidden vectors, rounded up to SPAN
-    hidden: Floats  # [pitch, stride]
-    errors: Floats  # [TILE, stride], for CBOW
-    shares: Floats  # [TILE + 1, pitch]: each hidden vector's weight in each window, and in all
-    columns: Floats  # [GROUP, 2, SPAN]
-    pairs: Floats  # [2, pitch + 1, GROUP]: a group's weights for labels 0 and 1; the last are 0
-    partners: Int64s  # the hidden vectors that have any
+    # Room for training.
+    vectors: Floats  # skip-gram's hidden vectors, or CBOW's running sums
+    errors: Floats  # [windows, stride], for CBOW
+    pitch: int  # more than the most hidden vectors, and a multiple of SPAN
+    shares: Floats  # [SHARE_ROWS, pitch]: each hidden vector's weight in each window
+    share_rows: Int64s  # [GROUP, 2]: offsets into those
+    pair_weights: Floats  # [2, pitch, GROUP]: for labels 0 and 1
+    partners: Int64s
     steps: Floats  # [partners, GROUP]
 
 
 class Mail(Struct):
-    """A round's gradients: a box for each slot, with a list of entries that is sorted by shard."""
+    """A round's gradients: a box of rows for each slot, and its entries, sorted by shard."""
 
     shards: int
     box_rows: int
     box_entries: int
-    gradients: Floats  # [slots, box_rows, stride]
+    boxes: Floats  # [slots, box_rows, stride]
     bounds: Int32s  # [slots, shards + 2]: where each shard's entries begin
-    rows: Int32s  # [slots, box_entries]
-    loads: Floats
-    sources: Int32s  # rows of `gradients`
+    addresses: Int32s  # [slots, box_entries, 2]: the row, and the source among all boxes' rows
+    amounts: Floats  # [slots, box_entries, 2]: the load and the scale
 
 
 class Inbox(Struct):
     """One thread's room for the entries of a shard, and for their distinct rows."""
 
     sources: Int32s
+    scales: Floats
     owners: Int32s  # each entry's place among the distinct rows
     earlier: Int32s  # the entry before it with the same row, or -1
     cells: Int32s
@@ -121,63 +141,58 @@ class Inbox(Struct):
 class Room(NamedTuple):
     """The most that one slot of a round can hold."""
 
-    windows: int
-    inputs: int  # in one window
-    nearby: int  # in all of them, before repeats are merged
+    inputs: int  # before repeats are merged
     outputs: int
+    pairs: int
+    vectors: int  # in Plan.vectors
+    box_rows: int
+    path: int = 0
+    tags: int = 0
+
+    @property
+    def entries(self) -> int:
+        return self.inputs + self.outputs + self.pairs
 
 
-def new_plan(objective: Objective, room: Room) -> Plan:
-    hidden = TILE if objective.cbow else room.nearby
-    pitch = (hidden // SPAN + 1) * SPAN
-    members, inputs, outputs = room.windows * room.inputs + 1, room.nearby + 1, room.outputs + GROUP
-    cell_bits = (3 * max(inputs, outputs)).bit_length()
+def new_plan(stride: int, room: Room) -> Plan:
+    pitch = (room.vectors // SPAN + 1) * SPAN
+    entries, inputs = room.entries + 2 * LANES, room.inputs + 1  # kernels look past the end
+    cell_bits = (3 * room.entries).bit_length()
     return Plan(
-        starts=TILE + 1,
-        members=members,
-        member_weights=members,
-        input_rows=inputs,
-        input_loads=inputs,
-        output_rows=outputs,
-        output_loads=outputs,
-        output_weights=outputs,
-        labels=2 * outputs,
+        **dict.fromkeys(["rows", "loads", "sources", "scales", "output_weights"], entries),
+        **dict.fromkeys(["nearby", "repeats", "coverage"], inputs),
+        **dict.fromkeys(["tag_starts", "sizes", "target_of", "path_starts"], TILE + 1),
+        **dict.fromkeys(["targets", "target_windows", "target_loads"], TILE + 1),
+        **dict.fromkeys(["edges", "climbers"], 2 * TILE),
+        labels=2 * (room.outputs + GROUP),
+        tag_inputs=TILE * room.tags,
         cells=2**cell_bits,
         cell_bits=cell_bits,
-        nearby=inputs,
-        repeats=inputs,
-        hidden_counts=TILE,
-        targets=TILE + 1,
-        target_windows=TILE + 1,
-        target_loads=TILE + 1,
+        paths=TILE * room.path,
+        vectors=room.vectors * stride,
+        errors=TILE * stride,
         pitch=pitch,
-        hidden=hidden * objective.stride,
-        errors=TILE * objective.stride,
-        shares=(TILE + 1) * pitch,
-        columns=GROUP * 2 * SPAN,
-        pairs=2 * (pitch + 1) * GROUP,
+        shares=SHARE_ROWS * pitch,
+        share_rows=2 * GROUP,
+        pair_weights=2 * pitch * GROUP,
         partners=pitch + GROUP,
         steps=(pitch + GROUP) * GROUP,
     )
 
 
-def new_mail(objective: Objective, room: Room, slots: int, shards: int) -> Mail:
-    entries = room.nearby + room.outputs
-    # The inputs of a single CBOW window all have the same gradient.
-    rows = (1 if objective.cbow and room.windows == 1 else room.nearby) + room.outputs + GROUP
+def new_mail(stride: int, room: Room, slots: int, shards: int) -> Mail:
     return Mail(
         shards=shards,
-        box_rows=rows,
-        box_entries=entries,
-        gradients=slots * rows * objective.stride,
+        box_rows=room.box_rows,
+        box_entries=room.entries,
+        boxes=slots * room.box_rows * stride,
         bounds=slots * (shards + 2),
-        rows=slots * entries,
-        loads=slots * entries,
-        sources=slots * entries,
+        addresses=slots * room.entries * 2,
+        amounts=slots * room.entries * 2,
     )
 
 
-def new_inbox(objective: Objective, room: Room, slots: int) -> Inbox:
-    entries = slots * (room.nearby + room.outputs) + LANES
-    lists = dict.fromkeys(["sources", "owners", "earlier", "rows", "loads", "latest"], entries)
-    return Inbox(**lists, cells=4 * entries, gradient=objective.stride)
+def new_inbox(stride: int, room: Room, slots: int) -> Inbox:
+    entries = slots * room.entries + LANES
+    lists = ["sources", "scales", "owners", "earlier", "rows", "loads", "latest"]
+    return Inbox(**dict.fromkeys(lists, entries), cells=4 * entries, gradient=stride)

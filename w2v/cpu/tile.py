@@ -1,53 +1,71 @@
-"""Trains one tile: 32 windows that share their negatives, with each distinct row read once."""
+"""Trains one tile: 32 windows that share their negatives, with each distinct row read once.
 
-from w2v.cpu.plan import plan_inputs, plan_outputs
-from w2v.cpu.predict import predict
-from w2v.cpu.rows import add_scaled, clear, prefetch_row, set_scaled
-from w2v.cpu.state import Model, Plan, Text
+Its box holds the hidden vectors if any pairs refer to them, then a gradient for each input and
+for each output.
+"""
+
+from w2v.cpu.blocks import train_blocks
+from w2v.cpu.context import gather_cbow, scatter_cbow, weigh_cbow, weigh_skipgram
+from w2v.cpu.pairs import train_pairs
+from w2v.cpu.plan import SHARED_LEVELS, plan_inputs, plan_outputs, plan_pairs
+from w2v.cpu.rows import clear, copy, prefetch_row
+from w2v.cpu.simd import LANES, count_bits
+from w2v.cpu.state import GROUP, Model, Plan, Room, Text
 from w2v.cpu.structs import Floats
 from w2v.jit import inner
-from w2v.job import TILE
+from w2v.job import TILE, Objective
+
+
+def tile_room(objective: Objective, shared_negatives: int, path: int) -> Room:
+    inputs = TILE + 2 * objective.window + TILE * objective.tags
+    if objective.cbow or not objective.window:
+        hiddens = TILE if objective.cbow else TILE * objective.tags
+        outputs, pairs = shared_negatives + 2**SHARED_LEVELS, hiddens * (1 + path)
+    else:
+        hiddens, outputs, pairs = 0, shared_negatives + TILE * (1 + path), 0
+    box_rows = hiddens + inputs + outputs + GROUP
+    return Room(inputs, outputs, pairs, inputs + 1, box_rows, path, objective.tags)
 
 
 @inner
 def train_tile(model: Model, text: Text, plan: Plan, tile: int, box: Floats) -> tuple[float, float]:
-    """Writes the inputs' gradients to `box`, then the outputs'. Returns (loss, predictions)."""
+    """Fills `box` and the plan's entries. Returns the loss and the number of predictions."""
+    stride, weights = model.stride, model.weights
+    prefetch_row(text.words + (tile + text.length) * TILE + -LANES, TILE + 3 * LANES)  # next slot
     plan_inputs(model, text, plan, tile * TILE)
-    stride, weights, rows, inputs = model.stride, model.weights, plan.input_rows, plan.inputs
-    for index in range(inputs):
-        prefetch_row(weights + rows[index] * stride, stride)
-    plan_outputs(model, text, plan, tile)
-    starts, members, hidden, pitch = plan.starts, plan.members, plan.hidden, plan.pitch
-
     if model.cbow:
-        clear(hidden, plan.windows * stride)
-        for window in range(plan.windows):
-            scale = 1 / (starts[window + 1] - starts[window]) if model.mean else 1.0
-            for member in range(starts[window], starts[window + 1]):
-                row = weights + rows[members[member]] * stride
-                add_scaled(hidden + window * stride, row, scale, stride)
+        weigh_cbow(plan)
+    else:
+        weigh_skipgram(model, plan)
+    plan_outputs(model, text, plan, tile)
+    if model.sparse:
+        plan_pairs(model, plan)
+    inputs = plan.inputs
+    for entry in range(inputs, inputs + 2 * GROUP):  # the kernels ask for the rest as they go
+        prefetch_row(weights + plan.rows[entry] * stride, stride)
+
+    hiddens = plan.windows if model.cbow else inputs
+    hidden, first_gradient = (box, hiddens) if model.sparse else (plan.vectors, 0)
+    gradients = box + first_gradient * stride
+    for entry in range(inputs + plan.outputs):
+        plan.sources[entry], plan.scales[entry] = first_gradient + entry, 1
+    if model.cbow:
+        gather_cbow(model, plan, hidden)
     else:
         for index in range(inputs):
-            set_scaled(hidden + index * stride, weights + rows[index] * stride, 1.0, stride)
-        clear(plan.shares, (TILE + 1) * pitch)
-        for window in range(plan.windows):
-            shares = plan.shares + window * pitch
-            for member in range(starts[window], starts[window + 1]):
-                shares[members[member]] += plan.member_weights[member]
-        for window in range(plan.windows):
-            add_scaled(plan.shares + TILE * pitch, plan.shares + window * pitch, 1.0, pitch)
+            copy(hidden + index * stride, weights + plan.rows[index] * stride, stride)
 
-    hiddens, errors = (plan.windows, plan.errors) if model.cbow else (inputs, box)
-    loss = predict(model, plan, hiddens, errors, box + inputs * stride)
-
+    errors = plan.errors if model.cbow else gradients
+    clear(errors, hiddens * stride)
+    loss = train_blocks(model, plan, hidden, hiddens, errors, gradients + inputs * stride)
+    if model.sparse:
+        loss += train_pairs(model, plan, hidden, errors)
     if model.cbow:
-        clear(box, inputs * stride)
-        for window in range(plan.windows):
-            scale = 1.0 if model.mean else 1 / (starts[window + 1] - starts[window])
-            for member in range(starts[window], starts[window + 1]):
-                add_scaled(box + members[member] * stride, errors + window * stride, scale, stride)
+        clear(gradients, inputs * stride)
+        scatter_cbow(model, plan, gradients)
+        return loss, float(count_bits(plan.active))
 
     predictions = 0.0
     for window in range(plan.windows):
-        predictions += plan.hidden_counts[window]
+        predictions += plan.sizes[window]
     return loss, predictions

@@ -2,75 +2,91 @@
 
 import numpy as np
 
-from w2v.cpu.plan import sentence_bounds, set_output
-from w2v.cpu.predict import predict
+from w2v.cpu.blocks import train_blocks
+from w2v.cpu.pairs import train_pairs
+from w2v.cpu.plan import sentence_bounds, set_output, set_pair
 from w2v.cpu.random import draw_noise, draw_radius, substream
-from w2v.cpu.rows import add_scaled, clear, prefetch_row, set_scaled
+from w2v.cpu.rows import add_scaled, clear, copy, prefetch_row
 from w2v.cpu.state import GROUP, Model, Plan, Room, Text, new_plan
 from w2v.cpu.structs import Floats, Int32s, Struct, aligned_zeros
 from w2v.cpu.subsample import WORD_BITS
 from w2v.jit import inner, jit
-from w2v.job import TILE, Objective, Windows
+from w2v.job import Objective, Windows
+
+
+def window_room(cbow: bool, inputs: int, outputs: int) -> Room:
+    if cbow:
+        return Room(inputs, outputs=0, pairs=outputs, vectors=0, box_rows=2)
+    return Room(inputs, outputs, pairs=0, vectors=inputs, box_rows=inputs + outputs + GROUP)
+
+
+@inner
+def add_input(plan: Plan, row: int) -> None:
+    plan.rows[plan.inputs], plan.loads[plan.inputs] = row, 1
+    plan.inputs += 1
+
+
+@inner
+def add_output(model: Model, plan: Plan, row: int, label: int, load: float) -> None:
+    if plan.outputs + plan.pairs < 2 * GROUP:  # the kernels ask for the rest as they go
+        prefetch_row(model.weights + row * model.stride, model.stride)
+    if model.cbow:
+        set_pair(plan, plan.inputs + plan.pairs, row, 0, label, load)
+        plan.pairs += 1
+    else:
+        set_output(plan, plan.outputs, row, 1 - label, label, 1.0, load)
+        plan.outputs += 1
 
 
 @inner
 def plan_window(model: Model, text: Text, plan: Plan, position: int) -> float:
-    """Lists the rows of the window at `position`. Returns its number of predictions."""
+    """Adds the rows of the window at `position`. Returns its number of predictions."""
     state, radius = draw_radius(substream(text.key, position), model.window, model.shrink)
-    inputs = 0
     if model.has_tags:
         document = text.documents[position]
         for tag in range(model.tag_offsets[document], model.tag_offsets[document + 1]):
-            plan.input_rows[inputs], plan.input_loads[inputs] = model.first_tag + model.tags[tag], 1
-            inputs += 1
+            add_input(plan, model.first_tag + model.tags[tag])
     low, high = max(position - radius, 0), min(position + radius + 1, text.positions)
     begin, end = sentence_bounds(text, position, low, high)
     for other in range(begin, end - 1):
-        word = text.words[other + (other >= position)] & WORD_BITS
-        plan.input_rows[inputs], plan.input_loads[inputs] = word, 1
-        inputs += 1
+        add_input(plan, text.words[other + (other >= position)] & WORD_BITS)
+    if not plan.inputs:
+        return 0.0
 
-    load = float(min(inputs, 1) if model.cbow else inputs)
-    target, outputs = text.words[position] & WORD_BITS, 0
-    if inputs and model.negative:
-        set_output(plan, 0, model.first_output + target, 0, 1, 1.0, load)
-        outputs = 1
-        for _ in range(model.negative):
-            state, word = draw_noise(state, model.noise, model.noise_words)
-            set_output(plan, outputs, model.first_output + word, 1, 0, 1.0, load * model.noise_load)
-            outputs += word != target
-    step = model.leaf_steps[target] if inputs and model.hs else -1
+    target, load = text.words[position] & WORD_BITS, 1.0 if model.cbow else plan.inputs
+    if model.negative:
+        add_output(model, plan, model.first_output + target, 1, load)
+    for _ in range(model.negative):
+        state, word = draw_noise(state, model.noise, model.noise_words)
+        if word != target:
+            add_output(model, plan, model.first_output + word, 0, load * model.noise_load)
+    step = model.leaf_steps[target] if model.hs else -1
     while step >= 0:
-        set_output(plan, outputs, model.first_node + (step >> 1), step & 1, ~step & 1, 1.0, load)
-        step, outputs = model.node_steps[step >> 1], outputs + 1
-    plan.inputs, plan.outputs = inputs, outputs
+        add_output(model, plan, model.first_node + (step >> 1), ~step & 1, load)
+        step = model.node_steps[step >> 1]
     return load
 
 
 @inner
 def train_window(model: Model, plan: Plan, box: Floats) -> float:
-    """Writes the inputs' gradients to `box` (CBOW's are all one row), then the outputs'."""
-    stride, inputs, hidden = model.stride, plan.inputs, plan.hidden
-    for index in range(min(plan.outputs, 2 * GROUP)):  # `predict` asks for the rest
-        prefetch_row(model.weights + plan.output_rows[index] * stride, stride)
-    plan.active = 1
-    if model.cbow:
-        clear(hidden, stride)
-        scale = 1 / inputs if model.mean else 1.0
+    """Fills `box` and completes the plan's entries. Returns the loss."""
+    stride, weights, inputs = model.stride, model.weights, plan.inputs
+    if model.cbow:  # the box is the hidden vector and its error
+        clear(box, 2 * stride)
+        forward, backward = (1 / inputs, 1.0) if model.mean else (1.0, 1 / inputs)
         for index in range(inputs):
-            add_scaled(hidden, model.weights + plan.input_rows[index] * stride, scale, stride)
-    else:
-        shares = plan.shares + TILE * plan.pitch
-        clear(shares, plan.pitch)
-        for index in range(inputs):
-            row = model.weights + plan.input_rows[index] * stride
-            set_scaled(hidden + index * stride, row, 1.0, stride)
-            shares[index] = 1
-    hiddens = 1 if model.cbow else inputs
-    loss = predict(model, plan, hiddens, box, box + hiddens * stride)
-    if model.cbow and not model.mean:
-        set_scaled(box, box, 1 / inputs, stride)
-    return loss
+            add_scaled(box, weights + plan.rows[index] * stride, forward, stride)
+            plan.sources[index], plan.scales[index] = 1, backward
+        return train_pairs(model, plan, box, box + stride)
+
+    clear(box, inputs * stride)
+    clear(plan.shares, plan.pitch)
+    for index in range(inputs):
+        copy(plan.vectors + index * stride, weights + plan.rows[index] * stride, stride)
+        plan.shares[index] = 1
+    for index in range(inputs + plan.outputs):
+        plan.sources[index], plan.scales[index] = index, 1
+    return train_blocks(model, plan, plan.vectors, inputs, box, box + inputs * stride)
 
 
 class Batch(Struct):
@@ -98,7 +114,7 @@ def step_windows(
     touched, sums = aligned_zeros((2, len(rows), objective.stride))
     touched[:] = weights[rows]
 
-    room = Room(1, inputs.shape[1], inputs.shape[1], outputs.shape[1])
+    room = window_room(objective.cbow, inputs.shape[1], outputs.shape[1])
     model = Model(
         weights=touched,
         stride=objective.stride,
@@ -108,15 +124,15 @@ def step_windows(
     )
     batch = Batch(
         windows=len(inputs),
-        input_columns=room.inputs,
-        output_columns=room.outputs,
+        input_columns=inputs.shape[1],
+        output_columns=outputs.shape[1],
         inputs=inputs,
         outputs=outputs,
         rates=windows.rates,
-        box=(room.inputs + room.outputs + GROUP) * objective.stride,
+        box=room.box_rows * objective.stride,
         sums=sums,
     )
-    _sum_gradients(model, new_plan(objective, room), batch)
+    _sum_gradients(model, new_plan(objective.stride, room), batch)
     free = ~locked[rows]
     weights[rows[free]] += sums[free]
 
@@ -125,25 +141,18 @@ def step_windows(
 def _sum_gradients(model: Model, plan: Plan, batch: Batch) -> None:
     stride, box, sums = model.stride, batch.box, batch.sums
     for window in range(batch.windows):
-        inputs = outputs = 0
+        plan.inputs = plan.outputs = plan.pairs = 0
         for column in range(batch.input_columns):
-            row = batch.inputs[window * batch.input_columns + column]
+            row = np.int64(batch.inputs[window * batch.input_columns + column])
             if row >= 0:
-                plan.input_rows[inputs] = row
-                inputs += 1
+                add_input(plan, row)
         for column in range(batch.output_columns):
             code = batch.outputs[window * batch.output_columns + column]
             if code >= 0:
-                set_output(plan, outputs, code >> 1, ~code & 1, code & 1, 1.0, 0.0)
-                outputs += 1
-        if not inputs:
-            continue
-        plan.inputs, plan.outputs = inputs, outputs
-        train_window(model, plan, box)
-        hiddens, rate = 1 if model.cbow else inputs, float(batch.rates[window])
-        for index in range(inputs):
-            gradient = box + min(index, hiddens - 1) * stride
-            add_scaled(sums + plan.input_rows[index] * stride, gradient, rate, stride)
-        for index in range(outputs):
-            gradient = box + (hiddens + index) * stride
-            add_scaled(sums + plan.output_rows[index] * stride, gradient, rate, stride)
+                add_output(model, plan, code >> 1, code & 1, 0.0)
+        if plan.inputs:
+            train_window(model, plan, box)
+            for entry in range(plan.inputs + plan.outputs + plan.pairs):
+                row, source = plan.rows[entry] * stride, plan.sources[entry] * stride
+                scale = np.float64(batch.rates[window]) * plan.scales[entry]
+                add_scaled(sums + row, box + source, scale, stride)

@@ -22,28 +22,28 @@ from w2v.cpu.simd import (
     where,
     zeros,
 )
-from w2v.cpu.state import GROUP, SPAN, Model, Plan
+from w2v.cpu.state import ALL_WINDOWS, GROUP, NO_WINDOW, SPAN, SUMMED, Model, Plan
 from w2v.cpu.structs import Floats
 from w2v.jit import inner
 from w2v.job import TILE
 
 BLOCK = GROUP * LANES
-PAIR = 2 * LANES
+WIDE = 2 * LANES
 
 
 @inner
-def predict(model: Model, plan: Plan, hiddens: int, errors: Floats, gradients: Floats) -> float:
-    """Writes a row of `errors` for each hidden vector and of `gradients` for each output.
+def train_blocks(
+    model: Model, plan: Plan, hidden: Floats, hiddens: int, errors: Floats, gradients: Floats
+) -> float:
+    """Adds to each hidden vector's row of `errors`, and writes each output's of `gradients`.
 
     Both are minus the gradient of the loss, which is returned.
     """
-    stride, weights, rows, outputs = model.stride, model.weights, plan.output_rows, plan.outputs
-    hidden, partners, steps = plan.hidden, plan.partners, plan.steps
-    for_zero, for_one = plan.pairs, plan.pairs + (plan.pitch + 1) * GROUP
-    for column in range(0, hiddens * stride, LANES):
-        store(errors + column, zeros(LANES))
-    for index in range(outputs, outputs + GROUP):
-        rows[index] = plan.labels[2 * index] = plan.labels[2 * index + 1] = 0
+    stride, weights, outputs = model.stride, model.weights, plan.outputs
+    rows, partners, steps = plan.rows + plan.inputs, plan.partners, plan.steps
+    for_zero, for_one = plan.pair_weights, plan.pair_weights + plan.pitch * GROUP
+    for index in range(2 * outputs, 2 * (outputs + GROUP)):
+        plan.labels[index] = 0
 
     loss = zeros(LANES)
     for first in range(0, outputs, GROUP):
@@ -99,24 +99,24 @@ def predict(model: Model, plan: Plan, hiddens: int, errors: Floats, gradients: F
             loss += block_loss
 
         out = gradients + first * stride
-        ahead = rows + min(first + 2 * GROUP, outputs)
-        for column in range(0, stride - LANES, PAIR):
+        ahead = rows + first + 2 * GROUP
+        for column in range(0, stride - LANES, WIDE):
             for index in range(GROUP):
                 prefetch(weights + ahead[index] * stride + column)
                 prefetch(weights + ahead[index] * stride + column + LANES)
-            v0, v1 = load(w0 + column, PAIR), load(w1 + column, PAIR)
-            v2, v3 = load(w2 + column, PAIR), load(w3 + column, PAIR)
-            d0 = d1 = d2 = d3 = zeros(PAIR)
+            v0, v1 = load(w0 + column, WIDE), load(w1 + column, WIDE)
+            v2, v3 = load(w2 + column, WIDE), load(w3 + column, WIDE)
+            d0 = d1 = d2 = d3 = zeros(WIDE)
             for index in range(count):
                 at, g = partners[index] * stride + column, steps + index * GROUP
-                g0, g1, g2, g3, h = g[0], g[1], g[2], g[3], load(hidden + at, PAIR)
-                store(errors + at, load(errors + at, PAIR) + g0 * v0 + g1 * v1 + g2 * v2 + g3 * v3)
+                g0, g1, g2, g3, h = g[0], g[1], g[2], g[3], load(hidden + at, WIDE)
+                store(errors + at, load(errors + at, WIDE) + g0 * v0 + g1 * v1 + g2 * v2 + g3 * v3)
                 d0, d1, d2, d3 = d0 + g0 * h, d1 + g1 * h, d2 + g2 * h, d3 + g3 * h
             store(out + column, d0)
             store(out + column + stride, d1)
             store(out + column + 2 * stride, d2)
             store(out + column + 3 * stride, d3)
-        if stride % PAIR:
+        if stride % WIDE:
             column = stride - LANES
             u0, u1 = load(w0 + column, LANES), load(w1 + column, LANES)
             u2, u3 = load(w2 + column, LANES), load(w3 + column, LANES)
@@ -135,33 +135,38 @@ def predict(model: Model, plan: Plan, hiddens: int, errors: Floats, gradients: F
 
 @inner
 def find_partners(model: Model, plan: Plan, first: int, hiddens: int) -> int:
-    """Fills `pairs` and `partners` for the group of outputs from `first`, and counts the latter."""
-    columns, partners, pitch, count = plan.columns, plan.partners, plan.pitch, 0
-    for base in range(0, hiddens, SPAN):
-        for index in range(2 * GROUP):
-            windows = plan.labels[2 * first + index]
-            if model.cbow:  # hidden vector i is window i's
-                shares = where(from_bits(windows, SPAN), 1.0, 0.0)
-            else:
-                shares = zeros(SPAN)
-                windows = 1 << TILE if windows == plan.active else windows
-                while windows:
-                    shares += load(plan.shares + lowest_bit(windows) * pitch + base, SPAN)
-                    windows &= windows - 1
-            store(columns + index * SPAN, shares)
+    """Fills `pair_weights` for the outputs from `first`, and lists the hidden vectors with any."""
+    shares, pitch, partners = plan.shares, plan.pitch, plan.partners
+    for index in range(2 * GROUP):
+        windows = plan.labels[2 * first + index]
+        row = lowest_bit(windows | 1 << NO_WINDOW)
+        if windows & windows - 1:
+            row = ALL_WINDOWS if windows == plan.active else SUMMED + index
+        if row >= SUMMED and model.cbow:
+            store(shares + row * pitch, where(from_bits(windows, TILE), 1.0, 0.0))
+        elif row >= SUMMED:
+            for base in range(0, hiddens, SPAN):
+                summed, rest = zeros(SPAN), windows
+                while rest:
+                    summed += load(shares + lowest_bit(rest) * pitch + base, SPAN)
+                    rest &= rest - 1
+                store(shares + row * pitch + base, summed)
+        plan.share_rows[index] = row * pitch
 
+    count, rows = 0, plan.share_rows
+    for base in range(0, hiddens, SPAN):
         found = 0
         for offset in range(0, min(hiddens - base, SPAN), LANES):
+            at = shares + base + offset
             for label in range(2):
-                at = columns + label * SPAN + offset
-                a, b = load(at, LANES), load(at + 2 * SPAN, LANES)
-                c, d = load(at + 4 * SPAN, LANES), load(at + 6 * SPAN, LANES)
-                pairs = plan.pairs + (label * (pitch + 1) + base + offset) * GROUP
-                store(pairs, interleave(join(a, b, c, d)))
+                a, b = load(at + rows[label], LANES), load(at + rows[label + 2], LANES)
+                c, d = load(at + rows[label + 4], LANES), load(at + rows[label + 6], LANES)
+                weights = plan.pair_weights + (label * pitch + base + offset) * GROUP
+                store(weights, interleave(join(a, b, c, d)))
                 found |= to_bits(zeros(LANES) < a + b + c + d) << offset
         while found:
             partners[count] = base + lowest_bit(found)
             found, count = found & found - 1, count + 1
     for index in range(count, count + GROUP):
-        partners[index] = pitch
+        partners[index] = pitch - 1  # past every hidden vector, so its weights are zero
     return count

@@ -1,0 +1,108 @@
+"""A tile's hidden vectors, and the way back from their errors to its inputs.
+
+A CBOW window is a run of positions less its centre. Its sum is therefore a difference of running
+sums, and its error goes back as two steps in a running sum: the cost does not grow with the radius.
+"""
+
+from w2v.cpu.rows import add_scaled, clear
+from w2v.cpu.simd import LANES, load, store, zeros
+from w2v.cpu.state import ALL_WINDOWS, Model, Plan
+from w2v.cpu.structs import Floats
+from w2v.jit import inner
+
+
+@inner
+def weigh_skipgram(model: Model, plan: Plan) -> None:
+    """Each input is a hidden vector. Finds its share of each window, and its load."""
+    pitch, slope = plan.pitch, 1 / model.window if model.soft else 0.0
+    totals = plan.shares + ALL_WINDOWS * pitch
+    clear(plan.shares, (ALL_WINDOWS + 1) * pitch)
+    for window in range(plan.windows):
+        shares, size, centre = plan.shares + window * pitch, 0.0, plan.centre + window
+        for tag in range(plan.tag_starts[window], plan.tag_starts[window + 1]):
+            shares[plan.tag_inputs[tag]] += 1
+            size += 1
+        for other in range(plan.edges[2 * window], plan.edges[2 * window + 1] - 1):
+            other += other >= centre
+            chance = 1 - slope * (abs(other - centre) - 1)  # that a drawn radius reaches it
+            shares[plan.nearby[other]] += chance
+            size += chance
+        plan.sizes[window] = size
+    for window in range(plan.windows):
+        add_scaled(totals, plan.shares + window * pitch, 1.0, plan.inputs)
+    for index in range(plan.inputs):
+        plan.loads[index] = totals[index] * plan.repeats[index]
+
+
+@inner
+def weigh_cbow(plan: Plan) -> None:
+    """Each window has a hidden vector of its own. Finds the inputs' loads."""
+    loads, coverage, pitch = plan.loads, plan.coverage, plan.pitch
+    clear(loads, plan.inputs)
+    clear(coverage, plan.span + 1)
+    clear(plan.shares + ALL_WINDOWS * pitch, plan.pitch)
+    for window in range(plan.windows):
+        plan.shares[window * pitch + window] = 1
+        plan.shares[ALL_WINDOWS * pitch + window] = plan.active >> window & 1
+        if plan.span:
+            coverage[plan.edges[2 * window]] += 1
+            coverage[plan.edges[2 * window + 1]] -= 1
+            loads[plan.nearby[plan.centre + window]] -= 1
+    for tag in range(plan.tag_starts[plan.windows]):
+        loads[plan.tag_inputs[tag]] += 1
+    windows = 0.0
+    for other in range(plan.span):
+        windows += coverage[other]
+        loads[plan.nearby[other]] += windows
+    for index in range(plan.inputs):
+        loads[index] *= plan.repeats[index]
+
+
+@inner
+def gather_cbow(model: Model, plan: Plan, hidden: Floats) -> None:
+    stride, weights, rows, sums = model.stride, model.weights, plan.rows, plan.vectors
+    clear(sums if plan.span else hidden, stride if plan.span else plan.windows * stride)
+    for other in range(plan.span):  # sums[i] is the sum of the positions before i
+        row, before = weights + rows[plan.nearby[other]] * stride, sums + other * stride
+        for column in range(0, stride, LANES):
+            store(
+                before + stride + column, load(before + column, LANES) + load(row + column, LANES)
+            )
+    for window in range(plan.windows):
+        scale = 1 / max(plan.sizes[window], 1.0) if model.mean else 1.0
+        out, centre = hidden + window * stride, sums + (plan.centre + window) * stride
+        left, right = (
+            sums + plan.edges[2 * window] * stride,
+            sums + plan.edges[2 * window + 1] * stride,
+        )
+        for column in range(0, stride if plan.span else 0, LANES):
+            earlier = load(centre + column, LANES) - load(left + column, LANES)
+            later = load(right + column, LANES) - load(centre + stride + column, LANES)
+            store(out + column, scale * (earlier + later))
+        for tag in range(plan.tag_starts[window], plan.tag_starts[window + 1]):
+            add_scaled(out, weights + rows[plan.tag_inputs[tag]] * stride, scale, stride)
+
+
+@inner
+def scatter_cbow(model: Model, plan: Plan, gradients: Floats) -> None:
+    """Adds each window's error to the gradients of its inputs."""
+    stride, changes = model.stride, plan.vectors
+    clear(changes, (plan.span + 1) * stride)
+    for window in range(plan.windows):
+        scale = 1.0 if model.mean else 1 / max(plan.sizes[window], 1.0)
+        error = plan.errors + window * stride
+        if plan.span:
+            add_scaled(changes + plan.edges[2 * window] * stride, error, scale, stride)
+            add_scaled(changes + plan.edges[2 * window + 1] * stride, error, -scale, stride)
+            add_scaled(
+                gradients + plan.nearby[plan.centre + window] * stride, error, -scale, stride
+            )
+        for tag in range(plan.tag_starts[window], plan.tag_starts[window + 1]):
+            add_scaled(gradients + plan.tag_inputs[tag] * stride, error, scale, stride)
+    nearby = plan.nearby
+    for column in range(0, stride, LANES):
+        running = zeros(LANES)
+        for other in range(plan.span):
+            running += load(changes + other * stride + column, LANES)
+            gradient = gradients + nearby[other] * stride + column
+            store(gradient, load(gradient, LANES) + running)
