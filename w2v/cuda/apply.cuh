@@ -12,7 +12,7 @@ __device__ inline float damping(const Model& model, int row, float load, float a
                     : row < model.layout.first_output ? model.damping.tag
                     : row < model.layout.first_node   ? model.damping.output
                                                       : model.damping.node;
-  return 1 / fmaxf(1, alpha * load * stiffness);
+  return __fdividef(1, fmaxf(1, alpha * load * stiffness));
 }
 
 // Gradients are scaled by this on their way into `sums`, to stay within the grid's exact range.

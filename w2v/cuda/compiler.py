@@ -65,6 +65,7 @@ def compile_cubin(file: str, capability: int, **defines: int) -> tuple[bytes, st
         f"--gpu-architecture=sm_{capability}",
         f"--include-path={find_nvidia_header_directory('cudart')}",
         "--ptxas-options=--verbose",
+        "--ftz=true",  # as CuPy compiles
     )
     program = nvrtc.createProgram(source_text(file, **defines), file, (), ())
     try:

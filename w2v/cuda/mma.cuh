@@ -1,6 +1,6 @@
 // 16 × 16 matrix blocks on the tensor cores (sm_80 and later), spread over a warp's registers.
 //
-// Of any block, a lane holds two rows and, in each, two pairs of adjacent columns:
+// Of a left factor or a product, a lane holds two rows and, in each, two pairs of adjacent columns:
 //   rows     lane / 4        and that + 8     (`lower` = 0, 1)
 //   columns  2 × (lane % 4)  and that + 8     (`right` = 0, 1)
 #pragma once
@@ -15,35 +15,37 @@ __device__ inline unsigned shared_address(const void* pointer) {
   return __cvta_generic_to_shared(pointer);
 }
 
-// A factor, in half precision.
-struct Block {
-  unsigned pairs[2][2];  // [right][lower]
+// Factors are in half precision: four 8 × 8 quarters, going down each side in turn.
+struct Left {
+  unsigned quarters[4];
 
   // Zeros and ones: column c of this lane's two rows is bit c of `upper` and of `lower`.
-  __device__ static Block from_bits(unsigned upper, unsigned lower) {
+  __device__ static Left from_bits(unsigned upper, unsigned lower) {
     auto spread = [](unsigned bits, int right) {
       constexpr unsigned HALF_ONE = 0x3c00;
-      bits >>= block_column(right);
-      return (bits & 1) * HALF_ONE + (bits & 2) * (HALF_ONE << 15);
+      return ((bits >> block_column(right) & 3) * 0x8001 & 0x10001) * HALF_ONE;
     };
-    return {{{spread(upper, 0), spread(lower, 0)}, {spread(upper, 1), spread(lower, 1)}}};
+    return {{spread(upper, 0), spread(lower, 0), spread(upper, 1), spread(lower, 1)}};
   }
+};
+
+struct Right {
+  unsigned quarters[4];
 };
 
 // A sum of products, in single precision.
 struct Sums {
   float2 pairs[2][2] = {};  // [right][lower]
 
-  // this[m][n] += the sum over k of a[m][k] × b[n][k]
-  __device__ void add_product(const Block& a, const Block& b) {
+  __device__ void add_product(const Left& a, const Right& b) {
 #pragma unroll
     for (int right = 0; right < 2; right++) {
       float2(&c)[2] = pairs[right];
       asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
           " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
           : "+f"(c[0].x), "+f"(c[0].y), "+f"(c[1].x), "+f"(c[1].y)
-          : "r"(a.pairs[0][0]), "r"(a.pairs[0][1]), "r"(a.pairs[1][0]), "r"(a.pairs[1][1]),
-            "r"(b.pairs[0][right]), "r"(b.pairs[1][right]));
+          : "r"(a.quarters[0]), "r"(a.quarters[1]), "r"(a.quarters[2]), "r"(a.quarters[3]),
+            "r"(b.quarters[2 * right]), "r"(b.quarters[2 * right + 1]));
     }
   }
 };
@@ -53,24 +55,11 @@ template <int ROWS, int COLUMNS>
 struct __align__(16) Matrix {
   half at[ROWS][COLUMNS + 8];
 
-  __device__ Block block(int row, int column) const {
-    Block b;
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                 : "=r"(b.pairs[0][0]), "=r"(b.pairs[0][1]), "=r"(b.pairs[1][0]), "=r"(b.pairs[1][1])
-                 : "r"(shared_address(&at[row + lane() % 16][column + lane() / 16 * 8]))
-                 : "memory");
-    return b;
-  }
-
-  // The same block, transposed. Its off-diagonal quarters change places.
-  __device__ Block transposed(int row, int column) const {
-    Block b;
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
-                 : "=r"(b.pairs[0][0]), "=r"(b.pairs[1][0]), "=r"(b.pairs[0][1]), "=r"(b.pairs[1][1])
-                 : "r"(shared_address(&at[row + lane() % 16][column + lane() / 16 * 8]))
-                 : "memory");
-    return b;
-  }
+  // The block whose corner is at (row, column), as a factor, or its transpose as one.
+  __device__ Left left(int row, int column) const { return load<Left, false, false>(row, column); }
+  __device__ Left left_t(int row, int column) const { return load<Left, true, true>(row, column); }
+  __device__ Right right(int row, int column) const { return load<Right, false, true>(row, column); }
+  __device__ Right right_t(int row, int column) const { return load<Right, true, false>(row, column); }
 
   // Stores `sums`, each row multiplied by its entry in `row_scales` if there are any.
   __device__ void store(int row, int column, const Sums& sums, const float* row_scales = nullptr) {
@@ -88,15 +77,44 @@ struct __align__(16) Matrix {
   // `source(i)` is where row i lies. The whole block calls this.
   template <int THREADS, typename Source>
   __device__ void start_copy(int count, Source source) {
-    constexpr int PIECES = COLUMNS / 8;  // of 16 bytes
-    for (int i = threadIdx.x; i < round_up(count, 16) * PIECES; i += THREADS) {
-      int row = i / PIECES, column = i % PIECES * 8;
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
-                   :
-                   : "r"(shared_address(&at[row][column])),
-                     "l"(source(row < count ? row : 0) + column), "r"(row < count ? 16 : 0)
+    constexpr int TEAM = COLUMNS <= 32 ? 4 : COLUMNS <= 128 ? 16 : 32;  // threads to a row
+#pragma unroll
+    for (int first = 0; first < ROWS; first += THREADS / TEAM) {
+      const int row = first + threadIdx.x / TEAM;
+      const half* from = source(row < count ? row : 0);
+#pragma unroll
+      for (int base = 0; base < COLUMNS; base += 8 * TEAM) {
+        const int column = base + threadIdx.x % TEAM * 8;
+        if (row >= round_up(count, 16) || (COLUMNS % (8 * TEAM) && column >= COLUMNS)) continue;
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+                     :
+                     : "r"(shared_address(&at[row][column])), "l"(from + column), "r"(row < count ? 16 : 0));
+      }
+    }
+  }
+
+ private:
+  // ACROSS takes the quarters row by row. The tensor cores want a right factor by columns, so
+  // that is the one which FLIP transposes when it lies untransposed.
+  template <typename Factor, bool ACROSS, bool FLIP>
+  __device__ Factor load(int row, int column) const {
+    const int quarter = lane() / 8;
+    row += lane() % 8 + 8 * (ACROSS ? quarter / 2 : quarter % 2);
+    column += 8 * (ACROSS ? quarter % 2 : quarter / 2);
+    Factor factor;
+    unsigned(&q)[4] = factor.quarters;
+    if (FLIP) {
+      asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                   : "=r"(q[0]), "=r"(q[1]), "=r"(q[2]), "=r"(q[3])
+                   : "r"(shared_address(&at[row][column]))
+                   : "memory");
+    } else {
+      asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                   : "=r"(q[0]), "=r"(q[1]), "=r"(q[2]), "=r"(q[3])
+                   : "r"(shared_address(&at[row][column]))
                    : "memory");
     }
+    return factor;
   }
 };
 

@@ -8,6 +8,7 @@
 constexpr int TILE = 32;
 constexpr int SPAN = WINDOW ? TILE + 2 * WINDOW : 0;  // the positions that its windows reach
 constexpr int INPUTS = round_up(SPAN + TILE * TAGS, 16);
+constexpr int PANEL = 64;  // outputs that are trained at a time
 
 // Skip-gram draws no radius. A neighbour at distance d counts as (WINDOW + 1 - d) / WINDOW of a
 // pair, its chance of being in the window. Plans hold such weights as whole numbers.
@@ -37,7 +38,7 @@ struct __align__(32) Plan {
 // The plans for a run of rounds, round by round.
 struct Plans {
   Plan* plans;
-  Output* outputs;  // `capacity` for each plan: the longest Huffman path is no constant
+  Output* outputs;  // `capacity` for each plan, a multiple of PANEL
   int capacity;
   int first_round, stop_round;
 };

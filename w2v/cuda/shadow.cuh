@@ -19,6 +19,6 @@ __device__ inline void write_shadow(half* shadow, int row, int column, float4 we
   };
   int place = column / 16 * 16 + column % 16 / 8 * 4 + odd * 8;
   if (wanted) {
-    *(Four*)(shadow + (i64)row * STRIDE + place) = odd ? Four{traded, high} : Four{low, traded};
+    *(Four*)(shadow + (u64)(unsigned)row * STRIDE + place) = odd ? Four{traded, high} : Four{low, traded};
   }
 }

@@ -1,45 +1,18 @@
 // Runs rounds of tiles in one cooperative launch. A block owns slots blockIdx.x, + gridDim.x, ...
 // of every round, so the result does not depend on how many blocks there are.
 //
-//   train    read the shadow, add to the weights                    (tile.cuh)
-//   tally    while those adds land: sum the next round's loads
+//   train    read the shadow and add to the weights (tile.cuh); tally the next round (ledger.cuh)
 //   -- barrier --
 //   publish  copy each touched row to the shadow, once
 //   -- barrier --
+#include "barrier.cuh"
 #include "shadow.cuh"
 #include "tile.cuh"
-
-// Even and odd rounds use different halves of these, since one is tallied while the other is read.
-struct Ledger {
-  u64* loads;    // [2][rows], zero between launches
-  int* touched;  // [2][blocks][capacity]: the rows that each block is to publish
-  int capacity;
-};
-
-// One round's part of the ledger, as one block sees it.
-struct Tally {
-  u64* loads;
-  int* touched;
-  int& count;
-
-  // Whoever is first to load a row will publish it.
-  __device__ void add(int row, unsigned load) const {
-    if (load && atomicAdd(loads + row, (u64)load) == 0) touched[atomicAdd(&count, 1)] = row;
-  }
-
-  __device__ void add(const Plan& plan, const Output* outputs) const {
-    const int input_count = plan.input_count, output_count = plan.output_count;
-    for (int i = threadIdx.x; i < input_count + output_count; i += THREADS) {
-      Input entry = i < input_count ? plan.inputs[i] : *(const Input*)(outputs + i - input_count);
-      add(entry.row, entry.load);
-    }
-  }
-};
 
 // Each lane names a row, or -1 from some lane on. The warp copies several rows at a time, to keep
 // enough loads in flight.
 __device__ void refresh_shadow(const float* weights, half* shadow, int my_row) {
-  constexpr int PIECES = (STRIDE + 127) / 128, BATCH = PIECES == 1 ? 8 : PIECES == 2 ? 4 : 2;
+  constexpr int PIECES = (STRIDE + 127) / 128, BATCH = PIECES == 1 ? 16 : PIECES == 2 ? 8 : 4;
   const int count = __popc(__ballot_sync(ALL_LANES, my_row >= 0));
   for (int first = 0; first < count; first += BATCH) {
     float4 fours[BATCH * PIECES] = {};
@@ -52,7 +25,7 @@ __device__ void refresh_shadow(const float* weights, half* shadow, int my_row) {
       }
     };
     for_each_piece([&](float4& four, int row, int column, bool wanted) {
-      if (wanted) four = __ldcg((const float4*)(weights + (i64)row * STRIDE + column));
+      if (wanted) four = __ldcg((const float4*)(weights + (u64)(unsigned)row * STRIDE + column));
     });
     for_each_piece([&](float4& four, int row, int column, bool wanted) {
       write_shadow(shadow, row, column, four, wanted);
@@ -60,20 +33,20 @@ __device__ void refresh_shadow(const float* weights, half* shadow, int my_row) {
   }
 }
 
-__device__ void publish(const Model& model, half* shadow, const Tally& tally, float alpha,
-                        GridBarrier& barrier) {
-  for (int first = 0; first < tally.count; first += THREADS) {
+__device__ void publish(const Model& model, half* shadow, const Loads& loads, const Claims& claims,
+                        float alpha, GridBarrier& barrier) {
+  for (int first = 0; first < claims.count; first += THREADS) {
     const int index = first + lane() * WARPS + warp();
-    const int row = index < tally.count ? tally.touched[index] : -1;
+    const int row = index < claims.count ? claims.rows[index] : -1;
     barrier.wait();
     if (!DIRECT) {
-      const float load = row >= 0 ? load_in_pairs(__ldcg(tally.loads + row)) : 0;
+      const float load = row >= 0 ? Loads::in_pairs(__ldcg(loads.entries + row)) : 0;
       for (int i = 0; i < __popc(__ballot_sync(ALL_LANES, row >= 0)); i++) {
         apply_sum(model, __shfl_sync(ALL_LANES, row, i), __shfl_sync(ALL_LANES, load, i), alpha);
       }
       __syncwarp();
     }
-    if (row >= 0) tally.loads[row] = 0;
+    if (row >= 0) loads.entries[row] = 0;
     refresh_shadow(model.weights, shadow, row);
   }
 }
@@ -87,45 +60,39 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     train_tiles(Model model, half* shadow, Rounds rounds, Plans plans, Ledger ledger,
                 unsigned* arrivals, Totals* totals) {
   extern __shared__ Workspace workspace[];
-  __shared__ int touched_counts[2];
+  __shared__ int claim_count;
+  const Claims claims{ledger.claimed + (i64)blockIdx.x * ledger.capacity, claim_count};
   GridBarrier barrier(arrivals);
   Totals mine = {};
 
-  auto tally_of = [&](int round) {
-    const i64 parity = round % 2;
-    return Tally{ledger.loads + parity * model.layout.rows,
-                 ledger.touched + (parity * gridDim.x + blockIdx.x) * ledger.capacity,
-                 touched_counts[parity]};
-  };
-  auto for_my_tiles = [&](int round, auto visit) {
-    for (int slot = blockIdx.x; slot < rounds.width; slot += gridDim.x) {
-      const i64 index = (i64)(round - plans.first_round) * rounds.width + slot;
-      visit(plans.plans[index], plans.outputs + index * plans.capacity, rounds.unit(round, slot));
-    }
-  };
-  auto tally = [&](int round) {
-    if (threadIdx.x == 0) tally_of(round).count = 0;
-    __syncthreads();
-    for_my_tiles(round, [&](const Plan& plan, const Output* outputs, int) {
-      tally_of(round).add(plan, outputs);
-    });
+  auto loads_of = [&](int round) { return Loads{ledger.loads + (i64)(round % 2) * model.layout.rows}; };
+  auto place_of = [&](int round, int slot) { return (i64)(round - plans.first_round) * rounds.width + slot; };
+  auto tally = [&](int round, int slot) {
+    const i64 place = place_of(round, slot);
+    loads_of(round).tally(plans.plans[place], plans.outputs + place * plans.capacity);
   };
 
-  tally(plans.first_round);
-  barrier.arrive();
+  for (int slot = blockIdx.x; slot < rounds.width; slot += gridDim.x) tally(plans.first_round, slot);
   for (int round = plans.first_round; round < plans.stop_round; round++) {
+    barrier.arrive();
+    if (threadIdx.x == 0) claims.count = 0;
     const float alpha = rounds.alpha(round);
-    for_my_tiles(round, [&](const Plan& plan, const Output* outputs, int tile) {
-      GridRounder rounder(rounds.key, (i64)tile * THREADS + threadIdx.x);
-      TileTrainer trainer{*workspace, model, shadow, tally_of(round).loads, alpha, rounder};
-      trainer.train(plan, outputs, barrier);
-      mine.loss += to_loss_units(trainer.loss);
-      if (threadIdx.x == 0) mine.predictions += to_loss_units(plan.predictions);
-    });
+    for (int slot = blockIdx.x; slot < rounds.width; slot += gridDim.x) {
+      const Plan& plan = plans.plans[place_of(round, slot)];
+      const Output* outputs = plans.outputs + place_of(round, slot) * plans.capacity;
+      const GridRounder rounder(rounds.key, (i64)rounds.unit(round, slot) * THREADS + threadIdx.x);
+      TileTrainer tile{*workspace, model, shadow, loads_of(round), claims, alpha, rounder};
+      const float predictions = plan.predictions;
+      tile.read_plan(plan, outputs);
+      mine.predictions += to_loss_units(predictions);
+      barrier.wait();
+      tile.start_fetching();
+      if (round + 1 < plans.stop_round) tally(round + 1, slot);
+      tile.train(outputs);
+      mine.loss += to_loss_units(tile.loss);
+    }
     barrier.arrive();
-    if (round + 1 < plans.stop_round) tally(round + 1);
-    publish(model, shadow, tally_of(round), alpha, barrier);
-    barrier.arrive();
+    publish(model, shadow, loads_of(round), claims, alpha, barrier);
   }
 
   mine.loss = warp_sum(mine.loss);

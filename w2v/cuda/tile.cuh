@@ -12,13 +12,11 @@
 // differ only in their plans.
 #pragma once
 #include "apply.cuh"
-#include "barrier.cuh"
 #include "grid.cuh"
+#include "ledger.cuh"
 #include "logistic.cuh"
 #include "mma.cuh"
-#include "plan.cuh"
 
-constexpr int PANEL = 64;
 constexpr bool ONE_PANEL = !HS && TILE + SHARED <= PANEL;  // frees E's registers for longer
 constexpr int WARPS = STRIDE > 128 ? (STRIDE + 31) / 32 : 4;
 constexpr int THREADS = 32 * WARPS;
@@ -50,8 +48,6 @@ struct Workspace {
   }
 };
 
-__device__ inline float load_in_pairs(u64 load) { return load * (1.f / (LOAD_UNIT * WHOLE_PAIR)); }
-
 __device__ inline void atomic_add(float* at, float4 four) {
 #if __CUDA_ARCH__ >= 900
   asm volatile("red.global.add.v4.f32 [%0], {%1,%2,%3,%4};" ::"l"(at), "f"(four.x), "f"(four.y),
@@ -65,61 +61,81 @@ struct TileTrainer {
   Workspace& space;
   const Model& model;
   const half* shadow;
-  const u64* loads;  // this round's, for every row
+  const Loads loads;
+  const Claims claims;
   const float alpha;
   const GridRounder rounder;
 
-  int hidden_count;
-  Sums errors[HIDDEN / 16][2];  // this warp's columns of E
+  int input_count, output_count, hidden_count;
+  Input my_input;  // each of the first threads looks after one input and one output of the panel
+  Output my_output;
+  u64 input_entry, output_entry;  // theirs in the ledger
+  Sums errors[HIDDEN / 16][2];    // this warp's columns of E
   float loss = 0;
 
-  // `barrier` is waited for as late as can be: the plan does not depend on the round before.
-  __device__ void train(const Plan& plan, const Output* outputs, GridBarrier& barrier) {
+  // Step 1, which does not depend on the round before.
+  __device__ void read_plan(const Plan& plan, const Output* outputs) {
     const int thread = threadIdx.x;
-    const int input_count = plan.input_count, output_count = plan.output_count;
+    input_count = plan.input_count, output_count = plan.output_count;
     hidden_count = CBOW ? TILE : input_count;
-    Output output = thread < PANEL ? outputs[thread] : Output{};
-    if (thread < INPUTS) space.input_rows[thread].row = plan.inputs[thread].row;
+    if (thread < INPUTS) my_input = plan.inputs[thread];
+    if (thread < PANEL) my_output = outputs[thread];
     if (CBOW && thread < TILE) space.shares[thread] = plan.shares[thread];
-    list_output(output, output_count);
     space.band.start_copy<THREADS>(input_count, [&](int i) { return plan.band[i]; });
-    barrier.wait();
+    if (thread >= input_count) my_input = {};
+    if (thread < INPUTS) space.input_rows[thread].row = my_input.row;
+    list_my_output(output_count);
+  }
 
-    fetch(space.inputs, space.input_rows, input_count, thread);
-    for (int first = 0;; first += PANEL) {
-      const int count = min(output_count - first, PANEL);
-      const bool last = ONE_PANEL || first + PANEL >= output_count;
-      if (!last && thread < PANEL) output = outputs[first + PANEL + thread];
-      fetch(space.outputs, space.output_rows, count, THREADS - 1 - thread);
+  // Step 2, after a barrier. Nothing here waits for memory.
+  __device__ void start_fetching() {
+    fetch(space.inputs, space.input_rows, input_count);
+    fetch(space.outputs, space.output_rows, min(output_count, PANEL));
+    input_entry = my_input.load ? loads.claim(my_input.row) : 0;
+    output_entry = my_output.load ? loads.claim(my_output.row) : 0;
+  }
+
+  // Step 3.
+  __device__ void train(const Output* outputs) {
+    for (int left = output_count;; left -= PANEL) {
+      const int count = min(left, PANEL);
+      const bool first = left == output_count, last = ONE_PANEL || left <= PANEL;
+      if (!last && threadIdx.x < PANEL) my_output = (outputs += PANEL)[threadIdx.x];
       finish_copies();
-      if (CBOW && first == 0) average_inputs(input_count);
+      if (CBOW && first) average_inputs();
       score(count);
+      if (first && threadIdx.x < INPUTS) set_scale(space.input_rows[threadIdx.x], input_entry);
+      if (threadIdx.x < PANEL) set_scale(space.output_rows[threadIdx.x], output_entry);
       __syncthreads();
       update_outputs(count);
       gather_errors(count);
       if (last) break;
       __syncthreads();
-      list_output(output, output_count - first - PANEL);
+      list_my_output(left - PANEL);
       __syncthreads();
+      fetch(space.outputs, space.output_rows, min(left - PANEL, PANEL));
+      output_entry = my_output.load ? loads.claim(my_output.row) : 0;
     }
-    update_inputs(input_count);
+    update_inputs();
     __syncthreads();
   }
 
-  __device__ void list_output(const Output& output, int count) {
+  __device__ void list_my_output(int count) {
+    if (int(threadIdx.x) >= min(count, PANEL)) my_output = {};
     if (threadIdx.x >= PANEL) return;
-    space.output_rows[threadIdx.x].row = output.row;
-    space.labels[threadIdx.x] = int(threadIdx.x) < count ? uint2{output.ones, output.zeros} : uint2{};
+    space.output_rows[threadIdx.x].row = my_output.row;
+    space.labels[threadIdx.x] = {my_output.ones, my_output.zeros};
   }
 
-  // Starts copying rows from the shadow. Meanwhile, this thread finds the scale of row `mine`.
   template <int ROWS>
-  __device__ void fetch(Matrix<ROWS, STRIDE>& matrix, Destination* rows, int count, int mine) {
-    matrix.template start_copy<THREADS>(count, [&](int i) { return shadow + (i64)rows[i].row * STRIDE; });
-    if (mine >= ROWS) return;
-    const int row = rows[mine].row;
-    const float load = mine < count ? load_in_pairs(__ldcg(loads + row)) : 0;
-    rows[mine].scale = !load ? 0 : DIRECT ? alpha * damping(model, row, load, alpha) : sum_scale(load);
+  __device__ void fetch(Matrix<ROWS, STRIDE>& matrix, const Destination* rows, int count) {
+    matrix.template start_copy<THREADS>(count, [&](int i) { return shadow + (u64)(unsigned)rows[i].row * STRIDE; });
+  }
+
+  __device__ void set_scale(Destination& to, u64 entry) const {
+    const float load = Loads::in_pairs(entry);
+    to.scale = !entry ? 0 : DIRECT ? alpha * damping(model, to.row, load, alpha) : sum_scale(load);
+    if (entry && !(entry & Loads::CLAIMED)) claims.add(to.row);
   }
 
   // Calls visit(0 or 1, first column) for the two blocks of columns that this warp owns.
@@ -143,13 +159,13 @@ struct TileTrainer {
   }
 
   // H = Bᵀ X
-  __device__ void average_inputs(int input_count) {
+  __device__ void average_inputs() {
     for_blocks<TILE>(TILE, [&](int window) {
       Sums sums[2];
       for_blocks<INPUTS>(input_count, [&](int input) {
-        Block band = space.band.transposed(input, window);
+        Left band = space.band.left_t(input, window);
         for_my_columns([&](int side, int column) {
-          sums[side].add_product(band, space.inputs.transposed(input, column));
+          sums[side].add_product(band, space.inputs.right(input, column));
         });
       });
       for_my_columns([&](int side, int column) {
@@ -171,7 +187,7 @@ struct TileTrainer {
         sums.pairs[half_tile][1] = {float(lower >> window & 1), float(lower >> window >> 1 & 1)};
       } else {
         int window = 16 * half_tile;
-        sums.add_product(Block::from_bits(upper >> window, lower >> window), space.band.block(hidden, window));
+        sums.add_product(Left::from_bits(upper >> window, lower >> window), space.band.right_t(hidden, window));
       }
     }
     return sums;
@@ -188,7 +204,7 @@ struct TileTrainer {
       Sums scores;
 #pragma unroll 8
       for (int column = 0; column < STRIDE; column += 16) {
-        scores.add_product(space.outputs.block(output, column), space.hidden().block(hidden, column));
+        scores.add_product(space.outputs.left(output, column), space.hidden().right_t(hidden, column));
       }
       const Sums ones = meetings(upper.x, lower.x, hidden), zeros = meetings(upper.y, lower.y, hidden);
 #pragma unroll
@@ -215,7 +231,7 @@ struct TileTrainer {
 #pragma unroll
     for (int lower = 0; lower < 2; lower++) {
       const Destination to = rows[block_row(lower)];
-      float* row = (DIRECT ? model.weights : model.sums) + (i64)to.row * STRIDE;
+      float* row = (DIRECT ? model.weights : model.sums) + (u64)(unsigned)to.row * STRIDE;
       for_my_columns([&](int side, int column) {
         const float2 low = sums[side].pairs[0][lower], high = sums[side].pairs[1][lower];
         column += 4 * (lane() % 4);  // see shadow.cuh
@@ -227,17 +243,17 @@ struct TileTrainer {
   }
 
   // rows += left × right, for `count` rows. `right` has `depth` rows.
-  template <int ROWS, int DEPTH, typename Right>
-  __device__ void scatter_product(const Matrix<ROWS, DEPTH>& left, const Right& right, int depth,
+  template <int ROWS, int DEPTH, typename Rows>
+  __device__ void scatter_product(const Matrix<ROWS, DEPTH>& left, const Rows& right, int depth,
                                   const Destination* rows, int count) const {
-    Block factors[DEPTH / 16][2];
+    Right factors[DEPTH / 16][2];
     for_blocks<DEPTH>(depth, [&](int k) {
-      for_my_columns([&](int side, int column) { factors[k / 16][side] = right.transposed(k, column); });
+      for_my_columns([&](int side, int column) { factors[k / 16][side] = right.right(k, column); });
     });
     for (int row = 0; row < count; row += 16) {
       Sums sums[2];
       for_blocks<DEPTH>(depth, [&](int k) {
-        Block block = left.block(row, k);
+        Left block = left.left(row, k);
         for_my_columns([&](int side, int) { sums[side].add_product(block, factors[k / 16][side]); });
       });
       scatter(sums, rows + row);
@@ -252,17 +268,17 @@ struct TileTrainer {
   // E += Gᵀ W
   __device__ void gather_errors(int count) {
     for (int output = 0; output < count; output += 16) {
-      Block rows[2];
-      for_my_columns([&](int side, int column) { rows[side] = space.outputs.transposed(output, column); });
+      Right rows[2];
+      for_my_columns([&](int side, int column) { rows[side] = space.outputs.right(output, column); });
       for_blocks<HIDDEN>(hidden_count, [&](int hidden) {
-        Block steps = space.steps.transposed(output, hidden);
+        Left steps = space.steps.left_t(output, hidden);
         for_my_columns([&](int side, int) { errors[hidden / 16][side].add_product(steps, rows[side]); });
       });
     }
   }
 
   // X += E, or B E. Every input gets a window's whole error, or an equal share if H is a sum.
-  __device__ void update_inputs(int input_count) {
+  __device__ void update_inputs() {
     if constexpr (CBOW) {
       __syncwarp();  // only this warp still reads these columns of H
       for_blocks<TILE>(TILE, [&](int window) {

@@ -88,8 +88,8 @@ class TileTrainer:
         outputs = cupy.empty((at_once, rounds.width, self._capacity, OUTPUT_BYTES), cupy.uint8)
         blocks = min(rounds.width, self._most_blocks)
         room = -(-rounds.width // blocks) * (sizes.inputs + self._capacity)
-        touched = cupy.empty((2, blocks, room), cupy.int32)
-        ledger = struct(self._loads, touched, room)
+        claimed = cupy.empty((blocks, room), cupy.int32)
+        ledger = struct(self._loads, claimed, room)
 
         for begin in range(first, stop, at_once):
             end = min(begin + at_once, stop)

@@ -6,7 +6,7 @@ using u64 = unsigned long long;
 
 constexpr unsigned ALL_LANES = 0xffffffff;
 
-__host__ __device__ constexpr int round_up(int value, int multiple) {
+__host__ __device__ constexpr int round_up(unsigned value, unsigned multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }
 
