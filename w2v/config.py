@@ -1,11 +1,12 @@
 """Every setting, validated once. The names and meanings are gensim's."""
 
 import dataclasses
-import math
 import numbers
 import secrets
 from dataclasses import dataclass
 from typing import Any, Self
+
+import numpy as np
 
 from w2v.corpus.blocks import check_encoding
 from w2v.corpus.tokenizers import check_tokenizer
@@ -47,9 +48,9 @@ FLAGS = {
 
 def checked(name: str, value: Any) -> Any:
     """`value` as a plain Python number, if it lies in the range of the setting `name`."""
-    is_number = isinstance(value, numbers.Real) and not math.isnan(value)
+    is_number = isinstance(value, numbers.Real | np.bool_)  # NaN fails each comparison below
     if name in FLAGS:
-        if value not in (0, 1):
+        if not (is_number and value in (0, 1)):
             raise SettingError(f"{name} must be 0 or 1, not {value!r}")
         return int(value)
     if name in WHOLE_RANGES:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from w2v.errors import DeviceError, SettingError
 
 OLDEST_CAPABILITY = 75
+NO_GPU_STATUSES = (34, 100)  # from cuInit: the library is a stub; there is no device
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,9 @@ def requested_gpu(setting: str) -> int | None:
 def choose_device(setting: str) -> Device:
     """The device for `setting`. `auto` warns when it sees a GPU that it cannot use."""
     index = requested_gpu(setting)
-    if index is None or (setting == "auto" and not _gpu_count()):
-        return CPU
     try:
+        if index is None or (setting == "auto" and not _gpu_count()):
+            return CPU
         return _open_gpu(index)
     except DeviceError as error:
         if setting != "auto":
@@ -64,10 +65,8 @@ def wake_gpu(setting: str) -> None:
     index = requested_gpu(setting)
 
     def create_context() -> None:
-        driver = _driver()
-        if driver and index is not None and index < _gpu_count():
-            handle = ctypes.c_int()
-            driver.cuDeviceGet(ctypes.byref(handle), index)
+        driver, handle = _driver(), ctypes.c_int()
+        if driver and not driver.cuInit(0) and not driver.cuDeviceGet(ctypes.byref(handle), index):
             driver.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), handle)
 
     if index is not None:
@@ -83,10 +82,14 @@ def _driver() -> ctypes.CDLL | None:
 
 def _gpu_count() -> int:
     """Asks the driver, not CuPy, so that a GPU is seen where CuPy is missing."""
-    count = ctypes.c_int(0)
-    driver = _driver()
-    if driver and driver.cuInit(0) == 0:
-        driver.cuDeviceGetCount(ctypes.byref(count))
+    driver, count = _driver(), ctypes.c_int(0)
+    if not driver or (status := driver.cuInit(0)) in NO_GPU_STATUSES:
+        return 0
+    if status := status or driver.cuDeviceGetCount(ctypes.byref(count)):
+        raise DeviceError(
+            f"the NVIDIA driver does not start (CUDA error {status}). Check nvidia-smi. A process "
+            'that was forked after CUDA started cannot use it: start workers with "spawn"'
+        )
     return count.value
 
 
@@ -98,6 +101,7 @@ def _install_command() -> str:
     return f'pip install ".[{extra}]" in the w2v checkout'
 
 
+@functools.cache  # asking for a card's properties takes longer than inferring a vector
 def _open_gpu(index: int) -> Device:
     count = _gpu_count()
     if not count:
@@ -113,7 +117,7 @@ def _open_gpu(index: int) -> Device:
         properties = cupy.cuda.runtime.getDeviceProperties(index)
         cupy.cuda.nvrtc.getVersion()
     except (ImportError, RuntimeError) as error:
-        cause = str(error).strip().splitlines()[0]
+        cause = str(error).strip("=\n ").partition("\n")[0]  # CuPy frames its message with =
         raise DeviceError(
             f"there is a GPU, but CuPy does not work ({cause}). Run {_install_command()}"
         ) from error

@@ -21,6 +21,10 @@ class FormatError(W2VError, ValueError):
     """A model, vector or evaluation file cannot be read, or cannot hold what is to be written."""
 
 
+class NotAModelError(FormatError):
+    """A file that should be a trained model is not one. It may hold bare vectors."""
+
+
 class OutputError(W2VError, OSError):
     """A file cannot be written. Whatever was at its path is still there."""
 

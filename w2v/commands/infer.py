@@ -48,6 +48,7 @@ def infer(
 
     from w2v.config import Runtime
     from w2v.corpus import input_files
+    from w2v.errors import FormatError, NotAModelError
     from w2v.formats.model_file import read_model_file
     from w2v.formats.output import atomic_output, check_writable
     from w2v.messages import log, remarks_on_stderr
@@ -56,7 +57,13 @@ def infer(
 
     with remarks_on_stderr(not quiet):
         check_writable(output, [model, *input_files([file])])
-        network, settings = load_network(read_model_file(model))
+        try:
+            network, settings = load_network(read_model_file(model))
+        except NotAModelError as error:
+            raise FormatError(
+                f"{model} is not a trained w2v model, and vectors alone cannot infer. "
+                "Make one with w2v train, which can start from them with --init"
+            ) from error
         runtime = Runtime(str(choose_device(device)), workers, encoding)  # type: ignore[arg-type]
         vectors = Model(settings, runtime, network).infer_vectors(
             corpus_file=file, alpha=alpha, min_alpha=min_alpha, epochs=epochs

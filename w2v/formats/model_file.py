@@ -8,6 +8,7 @@ It is written and mapped here, as the safetensors package neither streams to an 
 hands out arrays without a copy.
 """
 
+import contextlib
 import json
 import math
 import mmap
@@ -20,7 +21,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import DTypeLike
 
-from w2v.errors import FormatError
+from w2v.errors import FormatError, NotAModelError
 from w2v.formats.foreign import refuse_foreign
 from w2v.formats.output import PathLike, atomic_output
 
@@ -67,12 +68,19 @@ class ModelFile:
         return FormatError(f"{self.path} is damaged: {cause}")
 
 
-def write_model_file(path: PathLike, meta: dict[str, Any], tensors: dict[str, np.ndarray]) -> None:
-    """Write atomically. The same content gives the same bytes."""
+def write_model_file(
+    path: PathLike | BinaryIO, meta: dict[str, Any], tensors: dict[str, np.ndarray]
+) -> None:
+    """Write to a path, atomically, or to an open file. The same content gives the same bytes."""
     # With the widest types first, every tensor is aligned.
     names = sorted(tensors, key=lambda name: (-tensors[name].itemsize, name))
     header = _header(meta, {name: tensors[name] for name in names})
-    with atomic_output(path) as file:
+    with contextlib.ExitStack() as stack:
+        file = (
+            stack.enter_context(atomic_output(path))
+            if isinstance(path, str | os.PathLike)
+            else path
+        )
         file.write(len(header).to_bytes(_LENGTH_BYTES, "little") + header)
         for name in names:
             _write_tensor(file, np.atleast_1d(tensors[name]))
@@ -125,7 +133,7 @@ def read_model_file(path: PathLike, mapped: bool = True) -> ModelFile:
         head = file.read(32)
         refuse_foreign(path, head)
         if not starts_like_model(head):
-            raise FormatError(
+            raise NotAModelError(
                 f"{path} is not a w2v model file. If it holds word2vec text or binary vectors, "
                 "use KeyedVectors.load_word2vec_format"
             )

@@ -7,44 +7,93 @@ import numpy as np
 
 from w2v.errors import SettingError
 from w2v.table import Table
+from w2v.training.network import Network
 
 
-class Setting:
+class Attribute:
+    name: str
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+
+class Setting(Attribute):
     """A field of the model's `settings` or `runtime`. A new value is checked like the first."""
 
     def __init__(self, group: str = "settings") -> None:
         self._group = group
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
     def __get__(self, model: Any, owner: type | None = None) -> Any:
-        return self if model is None else getattr(getattr(model, self._group), self._name)
+        return self if model is None else getattr(getattr(model, self._group), self.name)
 
     def __set__(self, model: Any, value: Any) -> None:
-        changed = dataclasses.replace(getattr(model, self._group), **{self._name: value})
+        changed = dataclasses.replace(getattr(model, self._group), **{self.name: value})
         setattr(model, self._group, changed)
 
 
-class OutputTable:
+class VectorSize(Setting):
+    def __set__(self, model: Any, value: Any) -> None:
+        if value == model.vector_size:
+            return
+        if len(model.wv):
+            raise SettingError("vector_size cannot change once the model has a vocabulary")
+        super().__set__(model, value)
+        model.network = Network(model.settings)
+
+
+class Optimizer(Setting):
+    """One rule's rate means nothing to another, so a new rule brings its default."""
+
+    def __set__(self, model: Any, value: Any) -> None:
+        if value != model.optimizer:
+            model.settings = dataclasses.replace(model.settings, optimizer=value, alpha=None)
+
+
+class Recorded(Attribute):
+    """A field of the network's history."""
+
+    def __init__(self, field: str) -> None:
+        self._field = field
+
+    def __get__(self, model: Any, owner: type | None = None) -> Any:
+        return self if model is None else getattr(model.network.history, self._field)
+
+    def __set__(self, model: Any, value: Any) -> None:
+        setattr(model.network.history, self._field, np.asarray(value).item())  # JSON must hold it
+
+
+class OutputTable(Attribute):
     """One of the network's output tables, as a writable array."""
 
     def __init__(self, table: str, needs: str) -> None:
         self._table, self._needs = table, needs
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
     def __get__(self, model: Any, owner: type | None = None) -> Any:
         if model is None:
             return self
+        model.network.conform(model.settings)
         table = getattr(model.network, self._table)
         if not len(table):
-            raise AttributeError(f"{self._name} exists only with {self._needs} and a vocabulary")
+            raise AttributeError(f"{self.name} exists only with {self._needs} and a vocabulary")
         return table.expose()
 
     def __set__(self, model: Any, values: Any) -> None:
         array, shape = np.require(values, np.float32, ["C", "W", "E"]), self.__get__(model).shape
         if array.shape != shape:
-            raise SettingError(f"{self._name} must have shape {shape}, not {array.shape}")
+            raise SettingError(f"{self.name} must have shape {shape}, not {array.shape}")
         setattr(model.network, self._table, Table(array, exposed=True))
+
+
+class Absent(Attribute):
+    """Something of gensim's that w2v does without. Using it says what to do instead."""
+
+    def __init__(self, advice: str) -> None:
+        self._advice = advice
+
+    def __get__(self, model: Any, owner: type | None = None) -> Any:
+        if model is None:
+            return self
+        raise AttributeError(f"w2v has no {self.name}: {self._advice}")
+
+    def __set__(self, model: Any, value: Any) -> None:
+        self.__get__(model)

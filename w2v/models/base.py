@@ -3,7 +3,8 @@
 import math
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from functools import partial
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from w2v.devices import choose_device
 from w2v.errors import FormatError, SettingError, TrainingError
 from w2v.formats.model_file import read_model_file
 from w2v.formats.output import PathLike
-from w2v.models.attributes import OutputTable, Setting
+from w2v.models.attributes import Absent, Optimizer, OutputTable, Recorded, Setting, VectorSize
+from w2v.models.callbacks import check_callbacks
 from w2v.models.keywords import check_keywords
 from w2v.models.sources import Source, read_source
 from w2v.training import inference, locks, prediction
@@ -27,15 +29,19 @@ from w2v.vectors import KeyedVectors
 
 
 class Model:
-    vector_size, window, shrink_windows, sample = Setting(), Setting(), Setting(), Setting()
+    vector_size, window, shrink_windows, sample = VectorSize(), Setting(), Setting(), Setting()
     alpha, min_alpha, epochs, seed = Setting(), Setting(), Setting(), Setting()
     min_count, max_final_vocab, tokenize = Setting(), Setting(), Setting()
     sg, cbow_mean, hs, negative, ns_exponent = Setting(), Setting(), Setting(), Setting(), Setting()
-    optimizer, rho, momentum = Setting(), Setting(), Setting()
+    optimizer, rho, momentum = Optimizer(), Setting(), Setting()
     device, workers = Setting("runtime"), Setting("runtime")
     encoding, progress = Setting("runtime"), Setting("runtime")
     syn1neg = OutputTable("outputs", needs="negative > 0")
     syn1 = OutputTable("nodes", needs="hs=1")
+    corpus_count, corpus_total_words = Recorded("corpus_count"), Recorded("corpus_total_words")
+    running_training_loss = Recorded("running_loss")
+    random = Absent("training and inference follow from seed alone, so there is nothing to reseed")
+    init_sims = Absent("use wv.get_normed_vectors() or wv.unit_normalize_all()")
 
     def __init__(
         self, settings: Settings, runtime: Runtime, network: Network | None = None
@@ -54,8 +60,10 @@ class Model:
 
     def _start(self, corpus: Any, corpus_file: Any, callbacks: Sequence[Any]) -> None:
         if corpus is not None or corpus_file is not None:
+            callbacks = check_callbacks(callbacks)
             self.build_vocab(corpus, corpus_file)
             self.train(callbacks=callbacks)
+            self._latest = None  # its token ids may take gigabytes
         elif callbacks:
             warnings.warn(
                 "with no corpus, the callbacks are unused: give them to train", stacklevel=3
@@ -72,13 +80,10 @@ class Model:
     def wv(self) -> KeyedVectors:
         return self.network.words
 
-    @property
-    def corpus_count(self) -> int:
-        return self.network.history.corpus_count
-
-    @property
-    def corpus_total_words(self) -> int:
-        return self.network.history.corpus_total_words
+    @wv.setter
+    def wv(self, vectors: KeyedVectors) -> None:
+        if vectors is not self.wv:
+            raise SettingError("wv cannot be replaced. To start from vectors, use init_vectors")
 
     @property
     def loss_history(self) -> list[float]:
@@ -131,21 +136,39 @@ class Model:
         """
         check_keywords(gensim_keywords)
         settings = self.settings.changed(epochs=epochs, alpha=start_alpha, min_alpha=end_alpha)
+        if checkpoint is None and checkpoint_every != CHECKPOINT_SECONDS:
+            raise SettingError("checkpoint_every needs checkpoint, the file to save to")
         saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every, settings)
-        locks.take_gensim_locks(self._built())
+        callbacks = check_callbacks(callbacks)
+        freeze = self._freeze(train_words, train_outputs)
         material = self._material(Source(corpus_iterable, corpus_file))
-        callbacks = list(callbacks or ())
-
-        def notify(event: str) -> None:
-            for callback in callbacks:
-                if hook := getattr(callback, event, None):
-                    hook(self)
-
-        freeze = Freeze(words=not train_words, outputs=not train_outputs)
         run = Run(self.network, settings, self.runtime, material, freeze, saver)
-        self.epochs = settings.epochs  # callbacks read it
-        self.report = run.train(notify if callbacks else None)
+        self.epochs = settings.epochs  # as in gensim, for callbacks to read
+        try:
+            self.report = run.train(partial(self._notify, callbacks) if callbacks else None)
+        except TrainingError:
+            self.network.check_weights()  # an edit may be to blame, and not alpha
+            raise
         return self.report.kept, self.report.words
+
+    def _freeze(self, train_words: bool, train_outputs: bool) -> Freeze:
+        network = self._built()
+        if not train_outputs and network.knows_nothing():
+            raise SettingError("train_outputs=False needs a model that has been trained before")
+        if not (train_words or train_outputs or self.settings.documents):
+            raise SettingError("with train_words=False and train_outputs=False nothing is trained")
+        return Freeze(words=not train_words, outputs=not train_outputs)
+
+    def _notify(self, callbacks: Sequence[Any], event: str) -> None:
+        planned = self.settings
+        for callback in callbacks:
+            if hook := getattr(callback, event, None):
+                hook(self)
+        if self.settings != planned and event != "on_train_end":
+            raise TrainingError(
+                f"{event} changed a setting, and a run keeps those it began with. For a schedule "
+                "of your own, call train for each epoch with start_alpha and end_alpha"
+            )
 
     def _material(self, source: Source) -> Material:
         if self._latest and source.stands_for(self._latest[0]):
@@ -161,21 +184,21 @@ class Model:
 
     def lock(self, words: Iterable[Key]) -> None:
         """Keep these words' vectors as they are, to the bit, in all later training."""
-        locks.set_locks(self._built(), "words", words, True)
+        locks.set_locks(self._built().words, words, True)
 
     def unlock(self, words: Iterable[Key]) -> None:
-        locks.set_locks(self._built(), "words", words, False)
+        locks.set_locks(self._built().words, words, False)
 
     @property
     def locked_words(self) -> list[Key]:
-        return locks.locked_keys(self.network, "words")
+        return locks.locked_keys(self.wv)
 
     def init_vectors(self, keyed_vectors: Any, lock: bool = False) -> int:
         """Start from these vectors (w2v's or gensim's), for the words that both have.
 
         Returns how many that is. With `lock`, they are locked.
         """
-        return locks.adopt_vectors(self._built(), keyed_vectors, lock)
+        return locks.adopt_vectors(self._built().words, keyed_vectors, lock)
 
     def infer_vector(
         self,
@@ -199,7 +222,8 @@ class Model:
         """`infer_vector` for each document or line. One with no known word gets a row of NaN."""
         network, settings = self._built(), self.settings.for_inference(alpha, min_alpha, epochs)
         corpus = read_source(Source(documents, corpus_file), settings, self.runtime, inferring=True)
-        return inference.infer_many(network, settings, self.runtime, corpus)
+        from_text = corpus_file is not None
+        return inference.infer_many(network, settings, self.runtime, corpus, from_text)
 
     def predict_output_word(
         self, context_words_list: Iterable[Key], topn: int = 10
@@ -215,16 +239,16 @@ class Model:
         self,
         contexts: Iterable[Iterable[Key]],
         topn: int = 10,
-        among: Iterable[Key] | None = None,
+        among: Any = None,
         device: str | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The same ranking for many contexts: (rows of `wv`, dot products), a context a row."""
         hidden = prediction.pooled_contexts(self._built(), self.settings, contexts)
         return prediction.best_outputs(self.network, hidden, topn, among, device or self.device)
 
-    def save(self, fname: PathLike) -> None:
+    def save(self, fname_or_handle: PathLike | BinaryIO) -> None:
         """Write one file that holds all that is needed to train on."""
-        save_network(fname, self.network, self.settings)
+        save_network(fname_or_handle, self.network, self.settings)
 
     @classmethod
     def load(

@@ -8,11 +8,12 @@ import numpy as np
 from w2v.config import checked
 from w2v.corpus import Key, TaggedDocument
 from w2v.errors import UnsupportedError
-from w2v.models.attributes import Setting
+from w2v.models.attributes import Absent, Setting
 from w2v.models.base import Model
 from w2v.models.keywords import configure
 from w2v.training import locks
 from w2v.vectors import KeyedVectors
+from w2v.vectors.search import unit
 
 __all__ = ["Doc2Vec", "TaggedDocument"]
 
@@ -25,6 +26,8 @@ class Doc2Vec(Model):
     """
 
     dbow_words, tagged_lines = Setting(), Setting("runtime")
+    docvecs = Absent("write dv")
+    __iter__ = None  # or Python would count through __getitem__
 
     def __init__(
         self,
@@ -35,6 +38,7 @@ class Doc2Vec(Model):
         dbow_words: int = 0,
         epochs: int = 10,
         callbacks: Sequence[Any] = (),
+        tagged_lines: bool = False,
         **other: Any,
     ) -> None:
         if "sg" in other:
@@ -42,7 +46,8 @@ class Doc2Vec(Model):
         keywords = {**other, "epochs": epochs, "sg": not checked("dm", dm)}
         if dm_mean is not None:
             keywords["cbow_mean"] = checked("dm_mean", dm_mean)
-        super().__init__(*configure(keywords, documents=True, dbow_words=dbow_words))
+        own = {"documents": True, "dbow_words": dbow_words, "tagged_lines": tagged_lines}
+        super().__init__(*configure(keywords, **own))
         self._start(documents, corpus_file, callbacks)
 
     @property
@@ -52,6 +57,10 @@ class Doc2Vec(Model):
     @property
     def dm(self) -> bool:
         return not self.sg
+
+    @dm.setter
+    def dm(self, value: int) -> None:
+        self.sg = not checked("dm", value)
 
     @property
     def dbow(self) -> bool:
@@ -63,13 +72,20 @@ class Doc2Vec(Model):
             return np.stack([self[key] for key in keys])
         return (self.wv if keys in self.wv and not self.wv.untrained else self.dv)[keys]
 
+    def similarity_unseen_docs(
+        self, doc_words1: Iterable[Key], doc_words2: Iterable[Key], **inference: Any
+    ) -> float:
+        """The cosine between the vectors that `infer_vector` gives them."""
+        first, second = (self.infer_vector(doc, **inference) for doc in (doc_words1, doc_words2))
+        return float(unit(first) @ unit(second))
+
     def lock_tags(self, tags: Iterable[Key]) -> None:
         """Keep these tags' vectors as they are, to the bit, in all later training."""
-        locks.set_locks(self._built(), "tags", tags, True)
+        locks.set_locks(self._built().tags, tags, True)
 
     def unlock_tags(self, tags: Iterable[Key]) -> None:
-        locks.set_locks(self._built(), "tags", tags, False)
+        locks.set_locks(self._built().tags, tags, False)
 
     @property
     def locked_tags(self) -> list[Key]:
-        return locks.locked_keys(self.network, "tags")
+        return locks.locked_keys(self.dv)

@@ -4,20 +4,18 @@ from dataclasses import fields
 from typing import Any
 
 from w2v.config import Runtime, Settings
-from w2v.errors import UnsupportedError
+from w2v.errors import SettingError, UnsupportedError
 
 RUNTIME_NAMES = {field.name for field in fields(Runtime)}
-SETTING_NAMES = {field.name for field in fields(Settings)} - {
-    "documents",
-    "dbow_words",
-} | RUNTIME_NAMES
+DOC2VEC_NAMES = {"documents", "dbow_words", "tagged_lines"}
+SETTING_NAMES = ({field.name for field in fields(Settings)} | RUNTIME_NAMES) - DOC2VEC_NAMES
+OPTIMIZERS_USING = {"rho": ("rmsprop", "adadelta"), "momentum": ("nesterov",)}
 
 WITHOUT_EFFECT = {
     "batch_words",
     "comment",
     "compute_loss",
     "hashfxn",
-    "keep_raw_vocab",
     "progress_per",
     "queue_factor",
     "report_delay",
@@ -28,6 +26,7 @@ FIXED: dict[str, tuple[Any, str]] = {
     "dm_tag_count": (1, "it belongs to dm_concat"),
     "dv": (None, "the model makes its own"),
     "dv_mapfile": (None, "the vectors are kept in memory"),
+    "keep_raw_vocab": (False, "only the counts of the words in .wv are kept"),
     "max_vocab_size": (None, "counting is exact, so use max_final_vocab"),
     "null_word": (0, "it belongs to dm_concat"),
     "sorted_vocab": (1, "words are always sorted by count"),
@@ -42,11 +41,14 @@ RENAMED = {
 }
 
 
-def configure(keywords: dict[str, Any], **fixed: Any) -> tuple[Settings, Runtime]:
+def configure(keywords: dict[str, Any], **of_doc2vec: Any) -> tuple[Settings, Runtime]:
     check_keywords({name: value for name, value in keywords.items() if name not in SETTING_NAMES})
-    runtime = {name: keywords[name] for name in keywords.keys() & RUNTIME_NAMES}
-    settings = {name: keywords[name] for name in keywords.keys() & SETTING_NAMES - RUNTIME_NAMES}
-    return Settings(**settings, **fixed), Runtime(**runtime)
+    given = {name: keywords[name] for name in keywords.keys() & SETTING_NAMES} | of_doc2vec
+    settings = Settings(**{name: given[name] for name in given.keys() - RUNTIME_NAMES})
+    for name, optimizers in OPTIMIZERS_USING.items():
+        if name in given and settings.optimizer not in optimizers:
+            raise SettingError(f"{name} needs optimizer {' or '.join(optimizers)}")
+    return settings, Runtime(**{name: given[name] for name in given.keys() & RUNTIME_NAMES})
 
 
 def check_keywords(keywords: dict[str, Any]) -> None:

@@ -33,7 +33,9 @@ class Source(NamedTuple):
 def read_source(
     source: Source, settings: Settings, runtime: Runtime, inferring: bool = False
 ) -> Corpus:
-    if (source.iterable is None) == (source.file is None):
+    if source.iterable is None and source.file is None:
+        raise SettingError("there is no corpus. Give an iterable of token lists, or corpus_file")
+    if source.iterable is not None and source.file is not None:
         raise SettingError("give either an iterable of token lists or corpus_file, and not both")
     tagged = bool(settings.documents) and not inferring
     options: dict[str, Any] = {

@@ -44,5 +44,5 @@ class Word2Vec(Model):
         **other: Any,
     ) -> None:
         named = {name: value for name, value in locals().items() if name in SETTING_NAMES}
-        super().__init__(*configure(named | other, documents=False))
+        super().__init__(*configure(named | other))
         self._start(sentences, corpus_file, callbacks)

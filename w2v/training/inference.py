@@ -2,7 +2,7 @@
 
 import reprlib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ import numpy as np
 from w2v.config import Runtime, Settings
 from w2v.corpus import SENTENCE_START, Corpus, Key
 from w2v.devices import Device, choose_device
-from w2v.errors import CorpusError
-from w2v.job import Documents, Frozen, Lexicon
+from w2v.errors import CorpusError, TrainingError
+from w2v.job import WEIGHT_LIMIT, Documents, Frozen, Lexicon
 from w2v.streams import substream
 from w2v.table import Table
 from w2v.training.jobs import objective_of, working_on
@@ -40,10 +40,13 @@ def infer_one(
 
 
 def infer_many(
-    network: Network, settings: Settings, runtime: Runtime, corpus: Corpus
+    network: Network, settings: Settings, runtime: Runtime, corpus: Corpus, from_text: bool
 ) -> np.ndarray:
     """A row for each of the corpus's sentences: NaN for one with no known word."""
-    words, offsets = _known_words(network, corpus)
+    index = network.words.key_to_index
+    if from_text:  # where an integer key is written as its digits
+        index = {str(key): row for key, row in index.items() if isinstance(key, int)} | index
+    words, offsets = _known_words(index, corpus)
     if unknown := np.count_nonzero(np.diff(offsets) == 0):
         warnings.warn(
             f"{unknown:,} of {corpus.sentence_count:,} documents have no word that the model "
@@ -53,9 +56,9 @@ def infer_many(
     return _infer(network, settings, runtime, words, offsets)
 
 
-def _known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+def _known_words(index: Mapping[Key, int], corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
     """The rows of all known words, and where each sentence's begin."""
-    rows = match_vocabulary(network.words.key_to_index, corpus)
+    rows = match_vocabulary(index, corpus)
     words = np.empty(corpus.counts[rows >= 0].sum(), np.int32)
     starts, filled = [], 0
     for block in corpus.tokens.blocks():
@@ -75,6 +78,8 @@ def _known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarr
 def _infer(
     network: Network, settings: Settings, runtime: Runtime, words: np.ndarray, offsets: np.ndarray
 ) -> np.ndarray:
+    if network.knows_nothing():
+        raise TrainingError("the model has not been trained, so it can infer nothing. Call train")
     device = choose_device(runtime.device)
     alphas = np.linspace(settings.alpha, settings.min_alpha, settings.epochs, dtype=np.float32)
     vectors = np.empty((len(offsets) - 1, settings.vector_size), np.float32)
@@ -86,11 +91,20 @@ def _infer(
                 words[edges[0] : edges[-1]], edges - edges[0], substream(settings.seed, 1), alphas
             )
             vectors[first : first + BATCH_DOCUMENTS] = _run(model, batch, device, runtime.workers)
+    _refuse_exploded(vectors, np.diff(offsets) > 0, settings)
     return vectors
 
 
+def _refuse_exploded(vectors: np.ndarray, inferred: np.ndarray, settings: Settings) -> None:
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)[inferred])
+    if not (longest := lengths.max(initial=0)) < WEIGHT_LIMIT:
+        raise TrainingError(
+            f"inference exploded: a vector has length {longest:.3g}. "
+            f"Lower alpha, which is {settings.alpha:g}"
+        )
+
+
 def _freeze(network: Network, settings: Settings, device: Device) -> Frozen:
-    network.conform(settings)
     objective, lexicon = objective_of(settings), network.lexicon(settings)
     unused = Table(np.empty((0, objective.dim), np.float32))
     tables = (

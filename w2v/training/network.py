@@ -1,7 +1,9 @@
 """All that a model has learned: its tables of weights, with their locks and optimizer state."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ import numpy as np
 from w2v.config import Settings
 from w2v.corpus import Corpus, Key
 from w2v.errors import SettingError
-from w2v.job import OPTIMIZERS, Layout, Lexicon
+from w2v.job import OPTIMIZERS, WEIGHT_LIMIT, Layout, Lexicon
 from w2v.table import Table
 from w2v.vectors import KeyedVectors
 from w2v.vocab import (
@@ -54,11 +56,18 @@ class Network:
         self.outputs = Table(np.zeros((0, settings.vector_size), np.float32))  # gensim's syn1neg
         self.nodes = Table(np.zeros((0, settings.vector_size), np.float32))  # gensim's syn1
         self.tree: HuffmanTree | None = None
-        self.locked = {"words": np.zeros(0, bool), "tags": np.zeros(0, bool)}
         self.optimizer = settings.optimizer  # whose state this is
         self.state: dict[str, np.ndarray] = {}  # float32[states, rows, dim], by table
         self.history = History()
-        self._lexicon: tuple[object, Lexicon] | None = None
+        self._lexicon: tuple[np.ndarray, object, Lexicon] | None = None
+
+    @property
+    def locked(self) -> Mapping[str, np.ndarray]:
+        return MappingProxyType({"words": self.words.locked, "tags": self.tags.locked})
+
+    @locked.setter
+    def locked(self, flags: Mapping[str, np.ndarray]) -> None:
+        self.words.vectors_lockf, self.tags.vectors_lockf = ~flags["words"], ~flags["tags"]
 
     def add_words(self, corpus: Corpus, settings: Settings, workers: int) -> np.ndarray:
         """Give the corpus's new words vectors. Returns the row of each of its keys, or -1."""
@@ -75,12 +84,15 @@ class Network:
         return rows
 
     def add_tags(self, keys: list[Key], counts: np.ndarray, seed: int, workers: int) -> None:
+        """New integers go first, in rising order, so that tags 0, 1, 2... are their own rows."""
         old = len(self.tags)
         rows = self.tag_rows(keys)
-        new = np.flatnonzero(rows < 0)
+        unseen = np.flatnonzero(rows < 0).tolist()
+        new = sorted((i for i in unseen if isinstance(keys[i], int)), key=keys.__getitem__)
+        new += [i for i in unseen if isinstance(keys[i], str)]
         totals = np.zeros(old, np.int64) if self.tags.counts is None else self.tags.counts.copy()
         totals[rows[rows >= 0]] += counts[rows >= 0]
-        added = [keys[index] for index in new.tolist()]
+        added = [keys[index] for index in new]
         _append(self.tags, added, np.concatenate([totals, counts[new]]), [seed, 1, old], workers)
 
     def tag_rows(self, keys: list[Key]) -> np.ndarray:
@@ -105,7 +117,6 @@ class Network:
                 self.tree = graft(self.tree, self.counts())
             self.nodes = _with_rows(self.nodes, size - 1)
         for name, vectors in (("words", self.words), ("tags", self.tags)):
-            self.locked[name] = _padded(self.locked[name], (len(vectors),))
             if vectors.table.read().shape != (len(vectors), settings.vector_size):
                 raise SettingError(
                     f"{len(vectors):,} {name} with vector_size {settings.vector_size} do not fit "
@@ -117,6 +128,19 @@ class Network:
             for name, _, table in self.tables():
                 shape = (states, len(table), settings.vector_size)
                 self.state[name] = _padded(self.state.get(name, np.zeros(shape, np.float32)), shape)
+
+    def check_weights(self) -> None:
+        """Raise if a table holds what training cannot start from, which only an edit can cause."""
+        for name, _, table in self.tables():
+            if not (largest := np.abs(table.read()).max()) < WEIGHT_LIMIT:
+                raise SettingError(
+                    f"the {name} table holds {largest:.3g}, and training needs every weight to be "
+                    f"a number between ±{WEIGHT_LIMIT:g}"
+                )
+
+    def knows_nothing(self) -> bool:
+        """Whether every score is still zero, so that no input vector can learn from it."""
+        return not (self.history.loss or self.outputs.read().any() or self.nodes.read().any())
 
     def tables(self) -> list[Placed]:
         """The tables that have rows, in the order of `layout`."""
@@ -130,20 +154,20 @@ class Network:
 
     def lexicon(self, settings: Settings) -> Lexicon:
         """Kept from call to call, since inferring one vector takes less time than building it."""
-        counts = self.counts()
+        counts, kept = self.counts(), self._lexicon
         uses = settings.sample, settings.ns_exponent, bool(settings.negative), settings.hs
-        basis = hash(counts.tobytes()), uses
-        if self._lexicon is None or self._lexicon[0] != basis:
-            tree = self.tree if settings.hs else None
-            paths = (tree.leaf_steps, tree.node_steps, tree.depths) if tree else ()
-            noise = np.empty((0, 2), np.uint32)
-            lexicon = Lexicon(
-                keep_thresholds(counts, settings.sample),
-                noise_table(counts, settings.ns_exponent) if settings.negative else noise,
-                *(paths or [np.empty(0, np.int32)] * 3),
-            )
-            self._lexicon = basis, lexicon
-        return self._lexicon[1]
+        if kept and kept[1] == uses and np.array_equal(kept[0], counts):
+            return kept[2]
+        tree = self.tree if settings.hs else None
+        paths = (tree.leaf_steps, tree.node_steps, tree.depths) if tree else ()
+        noise = np.empty((0, 2), np.uint32)
+        lexicon = Lexicon(
+            keep_thresholds(counts, settings.sample),
+            noise_table(counts, settings.ns_exponent) if settings.negative else noise,
+            *(paths or [np.empty(0, np.int32)] * 3),
+        )
+        self._lexicon = counts, uses, lexicon
+        return lexicon
 
 
 def _append(

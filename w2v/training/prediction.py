@@ -1,6 +1,7 @@
 """Ranks words by input × output vectors: what the model expects to see beside a context."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from w2v.config import Settings
 from w2v.corpus import Key
 from w2v.errors import SettingError, TrainingError
 from w2v.training.network import Network
-from w2v.vectors.search import top_rows
+from w2v.vectors.search import check_topn, top_rows
 
 
 def pooled_contexts(
@@ -32,6 +33,7 @@ def pooled_contexts(
 
 def likeliest_words(network: Network, hidden: np.ndarray, topn: int) -> list[tuple[Key, float]]:
     """With each word's probability under a softmax over the whole vocabulary."""
+    check_topn(topn)
     scores = network.outputs.read() @ hidden
     odds = np.exp(scores - scores.max())
     probabilities = odds / odds.sum()
@@ -40,11 +42,11 @@ def likeliest_words(network: Network, hidden: np.ndarray, topn: int) -> list[tup
 
 
 def best_outputs(
-    network: Network, hidden: np.ndarray, topn: int, among: Iterable[Key] | None, device: str
+    network: Network, hidden: np.ndarray, topn: int, among: Any, device: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """(rows, scores) for each hidden vector. Where that is NaN they are -1 and NaN."""
     unknown = np.isnan(hidden[:, 0])
-    candidates = None if among is None else network.words.get_indices(among)
+    candidates = None if among is None else network.words.candidate_rows(among)
     rows, scores = top_rows(
         network.outputs, np.nan_to_num(hidden), topn, cosine=False, among=candidates, device=device
     )

@@ -1,12 +1,12 @@
 """Puts a network and its settings into a model file, and takes them out again."""
 
 import dataclasses
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from w2v.config import Settings
-from w2v.errors import FormatError
+from w2v.errors import FormatError, NotAModelError
 from w2v.formats.model_file import ModelFile, write_model_file
 from w2v.formats.output import PathLike
 from w2v.job import OPTIMIZERS
@@ -20,7 +20,7 @@ def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarra
     network.conform(settings)
     tensors = {f"state.{name}": state for name, state in network.state.items()}
     for name, vectors in _keyed(network, settings).items():
-        tensors |= vectors.to_tensors(name) | {f"{name}.locked": network.locked[name]}
+        tensors |= vectors.to_tensors(name) | {f"{name}.locked": vectors.locked}
     if len(network.outputs):
         tensors["syn1neg"] = network.outputs.read()
     if network.tree:
@@ -30,7 +30,9 @@ def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarra
     return tensors
 
 
-def save_network(path: PathLike, network: Network, settings: Settings, **extra: Any) -> None:
+def save_network(
+    path: PathLike | BinaryIO, network: Network, settings: Settings, **extra: Any
+) -> None:
     meta = {
         "kind": "Doc2Vec" if settings.documents else "Word2Vec",
         "settings": dataclasses.asdict(settings),
@@ -43,7 +45,7 @@ def save_network(path: PathLike, network: Network, settings: Settings, **extra: 
 
 def load_network(file: ModelFile) -> tuple[Network, Settings]:
     if "settings" not in file.meta:
-        raise FormatError(f"{file.path} holds only vectors. Open it with KeyedVectors.load")
+        raise NotAModelError(f"{file.path} holds only vectors. Open it with KeyedVectors.load")
     try:
         settings = Settings(**file.meta["settings"])
         network = Network(settings)
@@ -61,7 +63,7 @@ def _load_tables(file: ModelFile, network: Network, settings: Settings) -> None:
     for name in _keyed(network, settings):
         vectors = KeyedVectors.from_model_file(file, name)
         setattr(network, name, vectors)
-        network.locked[name] = file.tensor(f"{name}.locked", bool, (len(vectors),))
+        vectors.vectors_lockf = ~file.tensor(f"{name}.locked", bool, (len(vectors),))
     size, dim = len(network.words), settings.vector_size
     if size and (settings.negative or "syn1neg" in file.tensors):
         network.outputs = Table(file.tensor("syn1neg", np.float32, (size, dim)))

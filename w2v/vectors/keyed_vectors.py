@@ -1,6 +1,6 @@
 """KeyedVectors: the queries, with evaluation and files."""
 
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -52,7 +52,7 @@ class KeyedVectors(SimilarityQueries):
         evaluation = Evaluation(self, restrict_vocab, case_insensitive)
         return evaluation.pairs(read_pairs(pairs, delimiter, encoding), dummy4unknown)
 
-    def save(self, fname_or_handle: PathLike) -> None:
+    def save(self, fname_or_handle: PathLike | BinaryIO) -> None:
         """Write a model file that holds these vectors alone."""
         meta = {"kind": "KeyedVectors", "words": self.to_meta()}
         write_model_file(fname_or_handle, meta, self.to_tensors("words"))

@@ -52,6 +52,7 @@ class VectorStore:
         self._table = Table(np.empty((0, vector_size), np.float32))
         self._appended: list[np.ndarray] = []  # rows that join the table when it is next used
         self._counts: np.ndarray | None = None
+        self._lock_factors = np.ones(0, np.float32)
         self._attributes: dict[str, dict[Key, Any]] = {}
         self._scanned: dict[Key, int | None] = {}
 
@@ -102,6 +103,29 @@ class VectorStore:
         if matrix.ndim != 2 or not matrix.shape[1]:
             raise SettingError(f"vectors must have a row for each key, not shape {matrix.shape}")
         self.table = Table(matrix, exposed=True)
+
+    @property
+    def vectors_lockf(self) -> np.ndarray:
+        """The locks, as gensim spells them: 0 for a row that training leaves alone, else 1."""
+        if (missing := len(self) - len(self._lock_factors)) > 0:
+            self._lock_factors = np.pad(self._lock_factors, (0, missing), constant_values=1)
+        return self._lock_factors
+
+    @vectors_lockf.setter
+    def vectors_lockf(self, values: ArrayLike) -> None:
+        factors = np.require(values, np.float32, "W").reshape(-1)
+        if len(factors) not in (1, len(self)):
+            raise SettingError(f"vectors_lockf needs one value, or {len(self):,}: one for each key")
+        self._lock_factors = factors if len(factors) == len(self) else factors.repeat(len(self))
+
+    @property
+    def locked(self) -> np.ndarray:
+        """A read-only flag for each row."""
+        flags = self.vectors_lockf == 0
+        if not (flags | (self.vectors_lockf == 1)).all():
+            raise SettingError("vectors_lockf may hold only 0 and 1: a row is locked or it is free")
+        flags.flags.writeable = False
+        return flags
 
     def trained_table(self) -> Table:
         """The table, for a query or an export."""
