@@ -3,14 +3,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
 # CUDA 13 needs driver 580. With no NVIDIA driver, CUDA is empty and w2v runs on the CPU.
 DRIVER := $(shell nvidia-smi --query-gpu=driver_version --format=csv,noheader 2>/dev/null \
 	| sed -n '1s/^\([0-9][0-9]*\)\..*/\1/p')
 CUDA ?= $(if $(DRIVER),$(shell [ $(DRIVER) -ge 580 ] && echo cuda13 || echo cuda12))
 
-EXTRAS_demo := $(CUDA)
-EXTRAS_dev := test,lint,mpi,$(or $(CUDA),nvrtc)
 DEMO_MODEL := build/wordnet.w2v
 
 .PHONY: demo dev test lint clean
@@ -39,6 +38,12 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 # An empty file in the environment records each finished install.
-$(VENV)/.demo $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".$(EXTRAS_$*:%=[%])"
+$(VENV)/.demo: pyproject.toml | $(BIN)/pip
+	$(INSTALL) --editable ".$(CUDA:%=[%])"
+	@touch $@
+
+# The tests run node2vec as a client. It asks for NumPy 1, though it works with 2.
+$(VENV)/.dev: pyproject.toml | $(BIN)/pip
+	$(INSTALL) --editable ".[test,lint,mpi,$(or $(CUDA),nvrtc)]"
+	$(INSTALL) --no-deps node2vec==0.5.0
 	@touch $@

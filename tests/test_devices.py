@@ -1,0 +1,77 @@
+"""Choosing a device, on machines that are acted out by a stand-in driver."""
+
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from w2v import Word2Vec, devices
+from w2v.errors import DeviceError
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    def answer(value):
+        return lambda reference: setattr(reference._obj, "value", value) or 0
+
+    def set_up(gpus=1, status=0, version=13000, capability=None):
+        """With no capability, CuPy is missing."""
+        driver = SimpleNamespace(
+            cuInit=lambda _: status,
+            cuDeviceGetCount=answer(gpus),
+            cuDriverGetVersion=answer(version),
+        )
+        major, minor = divmod(capability or 0, 10)
+        runtime = SimpleNamespace(
+            getDeviceProperties=lambda _: {"name": b"Card", "major": major, "minor": minor}
+        )
+        cuda = SimpleNamespace(runtime=runtime, nvrtc=SimpleNamespace(getVersion=lambda: (13, 0)))
+        monkeypatch.setattr(devices, "_driver", lambda: driver)
+        monkeypatch.setitem(sys.modules, "cupy", capability and SimpleNamespace(cuda=cuda))
+
+    devices._open_gpu.cache_clear()
+    yield set_up
+    devices._open_gpu.cache_clear()
+
+
+def test_auto_takes_the_first_gpu_and_others_can_be_named(machine):
+    machine(gpus=2, capability=75)
+    chosen = [str(devices.choose_device(name)) for name in ("auto", "cuda", "cuda:1", "cpu")]
+    assert chosen == ["cuda:0", "cuda:0", "cuda:1", "cpu"]
+    with pytest.raises(DeviceError, match="the last one is cuda:1"):
+        devices.choose_device("cuda:2")
+
+
+@pytest.mark.filterwarnings("error")
+def test_with_no_gpu_auto_is_silent_and_cuda_fails_before_the_reading(machine):
+    machine(status=100)
+    assert devices.choose_device("auto") == devices.CPU
+    with pytest.raises(DeviceError, match=r"no NVIDIA GPU.*pip install"):
+        Word2Vec(corpus_file="missing.txt", device="cuda")
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"version": 12040}, r'CuPy does not work.*pip install "\.\[cuda12\]"'),
+        ({"version": 13000}, r'CuPy does not work.*pip install "\.\[cuda13\]"'),
+        ({"capability": 70}, "Card is sm_70"),
+        ({"status": 803}, "CUDA error 803"),
+    ],
+)
+def test_a_gpu_that_cannot_be_used_is_explained(machine, fault, message):
+    machine(**fault)
+    with pytest.raises(DeviceError, match=message):
+        devices.choose_device("cuda")
+    with pytest.warns(UserWarning, match=f"using the CPU.*{message}"):
+        assert devices.choose_device("auto") == devices.CPU
+
+
+@pytest.mark.gpu
+def test_a_model_too_large_for_the_card_is_refused_with_the_sizes(monkeypatch):
+    monkeypatch.setattr("w2v.cuda.backend.free_memory", lambda: 2**29)
+    with pytest.raises(
+        DeviceError, match=r"GiB on the GPU \(20 rows of 16\) and 0\.5 GiB are free"
+    ):
+        Word2Vec(np.arange(100).reshape(10, 10) % 10, vector_size=16, device="cuda")
