@@ -27,9 +27,11 @@ def variants():
     """(file, name, defines), as the launchers ask for them."""
     yield "subsample.cu", "plain", {}
     yield "top_scores.cu", "plain", {"WARPS": 4}
-    yield "weights.cu", "plain", {"DIM": 100}
+    yield "largest.cu", "plain", {"DIM": 100, "STRIDE": 128}
+    yield "shadow.cu", "plain", {"DIM": 300, "STRIDE": 320}
     for name, objective in OBJECTIVES.items():
         defines = {field.upper(): value for field, value in objective._asdict().items()}
+        defines["STRIDE"] = -(-objective.dim // 32) * 32
         tiled = defines | {"SHARED": shared_negatives(objective)}
         yield "infer.cu", name, defines
         yield "windows.cu", name, defines | {"RULE": RULES[name], "ROUNDED": name != "dbow"}
@@ -48,7 +50,7 @@ def variants():
     ],
 )
 def test_kernel_compiles_without_a_warning(file, capability, defines):
-    require("cupy", extra="nvrtc")
+    require("cupy")
     from w2v.cuda.compiler import compile_cubin
 
     cubin, log = compile_cubin(file, capability, **defines)

@@ -41,8 +41,8 @@ __device__ inline float descend(const Model& model, float gradient, float alpha,
 // One warp updates a row and its state from its summed gradient, and clears the sum.
 __device__ inline void apply_sum(const Model& model, int row, float load, float alpha) {
   const i64 plane = (i64)model.layout.rows * STRIDE;
-  float* at = model.weights + (i64)row * STRIDE;
-  float* sum_at = model.sums + (i64)row * STRIDE;
+  float* at = row_of(model.weights, row);
+  float* sum_at = row_of(model.sums, row);
   Row gradient = Row::load(sum_at), weights = Row::load(at), first, second;
   if (RULE != SGD) first = Row::load(at + plane);
   if (RULE == ADADELTA) second = Row::load(at + 2 * plane);

@@ -23,8 +23,18 @@ def _field(value: Any) -> np.generic:
     return np.float32(value) if isinstance(value, float) else np.int32(value)
 
 
+def row_stride(dim: int) -> int:
+    """Rows begin on cache lines."""
+    return -(-dim // 32) * 32
+
+
+def row_defines(dim: int) -> dict[str, int]:
+    return {"DIM": dim, "STRIDE": row_stride(dim)}
+
+
 def objective_defines(objective: Objective) -> dict[str, int]:
-    return {name.upper(): value for name, value in objective._asdict().items()}
+    named = {name.upper(): value for name, value in objective._asdict().items()}
+    return named | row_defines(objective.dim)
 
 
 def model_struct(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import cupy
 import numpy as np
 
-from w2v.cuda.arguments import free_memory, multiprocessors
+from w2v.cuda.arguments import free_memory, multiprocessors, row_defines
 from w2v.cuda.compiler import load_kernel
 from w2v.cuda.resident import Resident, table_bytes
 from w2v.cuda.subsample import Subsampler
@@ -34,7 +34,7 @@ class CudaBackend:
         self._resident = resident = Resident(job)
         self._trainer = TileTrainer(job, resident) if job.tiled else WindowTrainer(job, resident)
         self._subsampler = Subsampler(job, resident.keep)
-        self._find_largest = load_kernel("weights.cu", "find_largest", DIM=job.objective.dim)
+        self._find_largest = load_kernel("largest.cu", "find_largest", **row_defines(job.objective.dim))
         self.planes = resident.planes
 
     def write_rows(self, plane: int, first_row: int, values: np.ndarray) -> None:

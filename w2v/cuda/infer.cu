@@ -48,7 +48,8 @@ __device__ Row predict(const Frozen& model, const Lexicon& lexicon, const Row& h
   Row error;
   auto compare = [&](const float* table, int row, float ones, float zeros, bool is_node) {
     const Row weights = Row::load(table + (i64)row * DIM);
-    error.add(logistic(hidden.dot(weights), ones, zeros, is_node).step, weights);
+    float unused_loss = 0;
+    error.add(logistic_step(hidden.dot(weights), ones, zeros, is_node, unused_loss), weights);
   };
   if (NEGATIVE) compare(model.outputs, target, 1, 0, false);
 #pragma unroll 5

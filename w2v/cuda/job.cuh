@@ -1,11 +1,16 @@
 // The kernels' view of w2v/job.py. The objective arrives as defines: DIM, CBOW, MEAN, WINDOW,
-// SHRINK, NEGATIVE, HS and TAGS. The structs are filled field by field in arguments.py.
+// SHRINK, NEGATIVE, HS and TAGS, with STRIDE floats from one row to the next. The structs are
+// filled field by field in arguments.py.
 #pragma once
 #include "warp.cuh"
 
-constexpr int STRIDE = round_up(DIM, 16);
 constexpr int LOAD_UNIT = 256;
 constexpr float LOSS_UNIT = 65536.f;
+
+template <typename T>
+__device__ inline T* row_of(T* table, int row) {
+  return row_of<STRIDE>(table, row);
+}
 
 // One matrix holds every table: words from row 0, then tags, output words and tree nodes.
 struct Layout {

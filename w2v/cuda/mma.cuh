@@ -48,6 +48,18 @@ struct Sums {
             "r"(b.quarters[2 * right]), "r"(b.quarters[2 * right + 1]));
     }
   }
+
+  // As a factor, each column multiplied by its entry in `column_scales` if there are any.
+  __device__ Left as_left(const float* column_scales) const {
+    Left left;
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      const float2 pair = pairs[i / 2][i % 2];
+      const float2 scale = column_scales ? *(const float2*)(column_scales + block_column(i / 2)) : float2{1, 1};
+      *(half2*)&left.quarters[i] = __floats2half2_rn(scale.x * pair.x, scale.y * pair.y);
+    }
+    return left;
+  }
 };
 
 // A matrix in shared memory. Eight spare columns put successive rows in different banks.
@@ -73,22 +85,26 @@ struct __align__(16) Matrix {
     }
   }
 
-  // Starts copying `count` rows from global memory, and zeros up to a multiple of 16 rows.
-  // `source(i)` is where row i lies. The whole block calls this.
+  // Starts copying row `source(i)` of `table` to row i, or zeros for -1. The whole block calls this.
   template <int THREADS, typename Source>
-  __device__ void start_copy(int count, Source source) {
-    constexpr int TEAM = COLUMNS <= 32 ? 4 : COLUMNS <= 128 ? 16 : 32;  // threads to a row
+  __device__ void start_gather(const half* table, Source source) {
+    constexpr int TEAM = COLUMNS <= 32 ? 4 : COLUMNS <= 128 ? 16 : 8;  // threads to a row
+    constexpr int TEAMS = THREADS / TEAM, PASSES = (ROWS + TEAMS - 1) / TEAMS;
+    const int team = threadIdx.x / TEAM, first = threadIdx.x % TEAM * 8;
+    int sources[PASSES];
 #pragma unroll
-    for (int first = 0; first < ROWS; first += THREADS / TEAM) {
-      const int row = first + threadIdx.x / TEAM;
-      const half* from = source(row < count ? row : 0);
+    for (int i = 0; i < PASSES; i++) sources[i] = source(ROWS % TEAMS ? min(team + i * TEAMS, ROWS - 1) : team + i * TEAMS);
 #pragma unroll
-      for (int base = 0; base < COLUMNS; base += 8 * TEAM) {
-        const int column = base + threadIdx.x % TEAM * 8;
-        if (row >= round_up(count, 16) || (COLUMNS % (8 * TEAM) && column >= COLUMNS)) continue;
+    for (int i = 0; i < PASSES; i++) {
+      if (ROWS % TEAMS && team + i * TEAMS >= ROWS) break;
+      const half* from = row_of<COLUMNS>(table + first, max(sources[i], 0));
+#pragma unroll
+      for (int column = 0; column < COLUMNS; column += 8 * TEAM) {
+        if (COLUMNS % (8 * TEAM) && first + column >= COLUMNS) break;
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
                      :
-                     : "r"(shared_address(&at[row][column])), "l"(from + column), "r"(row < count ? 16 : 0));
+                     : "r"(shared_address(&at[team + i * TEAMS][first + column])), "l"(from + column),
+                       "r"(sources[i] < 0 ? 0 : 16));
       }
     }
   }
@@ -99,19 +115,19 @@ struct __align__(16) Matrix {
   template <typename Factor, bool ACROSS, bool FLIP>
   __device__ Factor load(int row, int column) const {
     const int quarter = lane() / 8;
-    row += lane() % 8 + 8 * (ACROSS ? quarter / 2 : quarter % 2);
-    column += 8 * (ACROSS ? quarter % 2 : quarter / 2);
+    const half* mine = &at[lane() % 8 + 8 * (ACROSS ? quarter / 2 : quarter % 2)][8 * (ACROSS ? quarter % 2 : quarter / 2)];
+    mine += row * (COLUMNS + 8) + column;
     Factor factor;
     unsigned(&q)[4] = factor.quarters;
     if (FLIP) {
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
                    : "=r"(q[0]), "=r"(q[1]), "=r"(q[2]), "=r"(q[3])
-                   : "r"(shared_address(&at[row][column]))
+                   : "r"(shared_address(mine))
                    : "memory");
     } else {
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
                    : "=r"(q[0]), "=r"(q[1]), "=r"(q[2]), "=r"(q[3])
-                   : "r"(shared_address(&at[row][column]))
+                   : "r"(shared_address(mine))
                    : "memory");
     }
     return factor;

@@ -2,7 +2,7 @@
 
 import cupy
 
-from w2v.cuda.arguments import lexicon_struct, model_struct
+from w2v.cuda.arguments import lexicon_struct, model_struct, row_stride
 from w2v.job import OPTIMIZERS, Job, Lexicon
 
 
@@ -18,14 +18,14 @@ def adds_directly(job: Job) -> bool:
 def table_bytes(job: Job) -> int:
     """The weights, the optimizer's state, the sums and the half-precision shadow."""
     bytes_for_each = 4 * (plane_count(job) + (not adds_directly(job))) + 2 * job.tiled
-    return job.layout.rows * job.objective.stride * bytes_for_each
+    return job.layout.rows * row_stride(job.objective.dim) * bytes_for_each
 
 
 class Resident:
     """Keeps the arrays alive for as long as the structs point to them."""
 
     def __init__(self, job: Job) -> None:
-        shape = (job.layout.rows, job.objective.stride)
+        shape = (job.layout.rows, row_stride(job.objective.dim))
         self.planes = cupy.zeros((plane_count(job), *shape), cupy.float32)
         self.totals = cupy.zeros(2, cupy.int64)
         self._sums = cupy.zeros(0 if adds_directly(job) else shape, cupy.float32)

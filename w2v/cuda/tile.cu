@@ -12,24 +12,24 @@
 // Each lane names a row, or -1 from some lane on. The warp copies several rows at a time, to keep
 // enough loads in flight.
 __device__ void refresh_shadow(const float* weights, half* shadow, int my_row) {
-  constexpr int PIECES = (STRIDE + 127) / 128, BATCH = PIECES == 1 ? 16 : PIECES == 2 ? 8 : 4;
+  constexpr int PIECES = (STRIDE + 127) / 128, BATCH = PIECES == 1 ? 8 : 4;
   const int count = __popc(__ballot_sync(ALL_LANES, my_row >= 0));
   for (int first = 0; first < count; first += BATCH) {
-    float4 fours[BATCH * PIECES] = {};
-    auto for_each_piece = [&](auto visit) {
+    int rows[BATCH];
+    float4 fours[BATCH][PIECES] = {};
 #pragma unroll
-      for (int i = 0; i < BATCH * PIECES; i++) {
-        int row = __shfl_sync(ALL_LANES, my_row, first + i / PIECES);
-        int column = i % PIECES * 128 + 4 * lane();
-        visit(fours[i], row, column, row >= 0 && column < STRIDE);
+    for (int i = 0; i < BATCH; i++) {
+      rows[i] = __shfl_sync(ALL_LANES, my_row, min(first + i, count - 1));  // a repeat does no harm
+#pragma unroll
+      for (int piece = 0; piece < PIECES; piece++) {
+        const int column = 128 * piece + shadow_source_column();
+        if (DIM % 128 == 0 || column < DIM) fours[i][piece] = __ldcg((const float4*)row_of(weights + column, rows[i]));
       }
-    };
-    for_each_piece([&](float4& four, int row, int column, bool wanted) {
-      if (wanted) four = __ldcg((const float4*)(weights + (u64)(unsigned)row * STRIDE + column));
-    });
-    for_each_piece([&](float4& four, int row, int column, bool wanted) {
-      write_shadow(shadow, row, column, four, wanted);
-    });
+    }
+#pragma unroll
+    for (int i = 0; i < BATCH * PIECES; i++) {
+      write_shadow(shadow, rows[i / PIECES], i % PIECES * 128, fours[i / PIECES][i % PIECES]);
+    }
   }
 }
 
@@ -51,7 +51,7 @@ __device__ void publish(const Model& model, half* shadow, const Loads& loads, co
   }
 }
 
-constexpr int RESIDENT_BLOCKS = WARPS <= 4 ? 4 : WARPS <= 10 ? 2 : 1;
+constexpr int RESIDENT_BLOCKS = WARPS <= 4 ? (ONE_PANEL ? 4 : 3) : WARPS <= 8 ? 2 : 1;
 
 // Read by the launcher.
 extern "C" __constant__ int tile_sizes[] = {THREADS, sizeof(Workspace), sizeof(Plan), INPUTS, PANEL};
@@ -89,7 +89,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
       tile.start_fetching();
       if (round + 1 < plans.stop_round) tally(round + 1, slot);
       tile.train(outputs);
-      mine.loss += to_loss_units(tile.loss);
+      mine.loss += to_loss_units(tile.loss * (1.f / WHOLE_PAIR));
     }
     barrier.arrive();
     publish(model, shadow, loads_of(round), claims, alpha, barrier);

@@ -9,7 +9,7 @@
 //   W += G H,  E += Gᵀ W   a warp owns 32 columns, from here on
 //
 // and at the end X += E for skip-gram, X += B E for CBOW. Negative sampling and the Huffman tree
-// differ only in their plans.
+// differ only in their plans. Gradients are computed transposed: see shadow.cuh.
 #pragma once
 #include "apply.cuh"
 #include "grid.cuh"
@@ -17,44 +17,64 @@
 #include "logistic.cuh"
 #include "mma.cuh"
 
-constexpr bool ONE_PANEL = !HS && TILE + SHARED <= PANEL;  // frees E's registers for longer
-constexpr int WARPS = STRIDE > 128 ? (STRIDE + 31) / 32 : 4;
+constexpr int WARPS = STRIDE > 128 ? STRIDE / 32 : 4;
 constexpr int THREADS = 32 * WARPS;
 constexpr int HIDDEN = CBOW ? TILE : INPUTS;
+constexpr bool ONE_PANEL = !HS && TILE + SHARED <= PANEL;
 static_assert(INPUTS <= THREADS, "a thread looks after one input");
 
 // SGD adds its damped steps straight to the weights. Other rules need the round's sum first.
 constexpr bool DIRECT = RULE == SGD;
 
-// Where a gradient goes, and what it is multiplied by: 0 for padding and locked rows.
-struct __align__(8) Destination {
-  int row;
-  float scale;
+template <int COUNT>
+struct Rows {
+  Matrix<COUNT, STRIDE> values;
+  int ids[COUNT];       // -1 for padding
+  float scales[COUNT];  // what a row's gradient is multiplied by: 0 for padding and locked rows
+};
+
+struct Panel : Rows<PANEL> {
+  uint2 labels[PANEL];  // (ones, zeros)
 };
 
 struct Workspace {
-  Matrix<INPUTS, STRIDE> inputs;
-  Matrix<CBOW ? TILE : 1, STRIDE> means;  // CBOW: H, and later E
-  Matrix<PANEL, STRIDE> outputs;
+  Rows<INPUTS> inputs;
+  Panel panels[ONE_PANEL ? 1 : 2];  // one is fetched while the other is trained
+  Matrix<CBOW ? TILE : 1, STRIDE> means;
   Matrix<PANEL, HIDDEN> steps;
   Matrix<INPUTS, TILE> band;
-  Destination input_rows[INPUTS], output_rows[PANEL];
-  uint2 labels[PANEL];  // (ones, zeros)
   float shares[TILE];
 
   __device__ const auto& hidden() const {
     if constexpr (CBOW) return means;
-    else return inputs;
+    else return inputs.values;
   }
 };
 
-__device__ inline void atomic_add(float* at, float4 four) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("red.global.add.v4.f32 [%0], {%1,%2,%3,%4};" ::"l"(at), "f"(four.x), "f"(four.y),
-               "f"(four.z), "f"(four.w));
-#else
-  atomicAdd(at, four.x), atomicAdd(at + 1, four.y), atomicAdd(at + 2, four.z), atomicAdd(at + 3, four.w);
-#endif
+// This warp's 32 columns of 16 rows, transposed: two blocks, one above the other.
+template <typename Block>
+struct Strip {
+  Block halves[2];
+
+  template <typename Values>
+  __device__ static Strip of(const Values& matrix, int row) {
+    return {matrix.left_t(row, 32 * warp()), matrix.left_t(row, 32 * warp() + 16)};
+  }
+
+  __device__ void add_product(const Strip<Left>& left, const Right& right) {
+    halves[0].add_product(left.halves[0], right);
+    halves[1].add_product(left.halves[1], right);
+  }
+};
+
+// Calls visit(first row) for each block of `count` rows. Unrolled, so that arrays of blocks stay
+// in registers.
+template <int MOST, typename Visit>
+__device__ void for_blocks(int count, Visit visit) {
+#pragma unroll
+  for (int row = 0; row < MOST; row += 16) {
+    if (row < count) visit(row);
+  }
 }
 
 struct TileTrainer {
@@ -67,11 +87,11 @@ struct TileTrainer {
   const GridRounder rounder;
 
   int input_count, output_count, hidden_count;
-  Input my_input;  // each of the first threads looks after one input and one output of the panel
+  Input my_input;  // each of the first threads looks after one input, and one output of a panel
   Output my_output;
-  u64 input_entry, output_entry;  // theirs in the ledger
-  Sums errors[HIDDEN / 16][2];    // this warp's columns of E
-  float loss = 0;
+  u64 input_entry, output_entry;    // theirs in the ledger
+  Strip<Sums> errors[HIDDEN / 16];  // Eᵀ
+  float loss = 0;                   // × WHOLE_PAIR
 
   // Step 1, which does not depend on the round before.
   __device__ void read_plan(const Plan& plan, const Output* outputs) {
@@ -81,97 +101,91 @@ struct TileTrainer {
     if (thread < INPUTS) my_input = plan.inputs[thread];
     if (thread < PANEL) my_output = outputs[thread];
     if (CBOW && thread < TILE) space.shares[thread] = plan.shares[thread];
-    space.band.start_copy<THREADS>(input_count, [&](int i) { return plan.band[i]; });
-    if (thread >= input_count) my_input = {};
-    if (thread < INPUTS) space.input_rows[thread].row = my_input.row;
-    list_my_output(output_count);
+    space.band.start_gather<THREADS>(plan.band[0], [&](int i) { return i < input_count ? i : -1; });
+    if (thread >= input_count) my_input = {-1};
+    if (thread < INPUTS) space.inputs.ids[thread] = my_input.row;
+    list_my_output(space.panels[0], output_count);
   }
 
   // Step 2, after a barrier. Nothing here waits for memory.
   __device__ void start_fetching() {
-    fetch(space.inputs, space.input_rows, input_count);
-    fetch(space.outputs, space.output_rows, min(output_count, PANEL));
-    input_entry = my_input.load ? loads.claim(my_input.row) : 0;
-    output_entry = my_output.load ? loads.claim(my_output.row) : 0;
+    input_entry = fetch(space.inputs, my_input.row, my_input.load);
+    output_entry = fetch(space.panels[0], my_output.row, my_output.load);
   }
 
   // Step 3.
   __device__ void train(const Output* outputs) {
-    for (int left = output_count;; left -= PANEL) {
-      const int count = min(left, PANEL);
-      const bool first = left == output_count, last = ONE_PANEL || left <= PANEL;
-      if (!last && threadIdx.x < PANEL) my_output = (outputs += PANEL)[threadIdx.x];
+    const int thread = threadIdx.x;
+    if (!ONE_PANEL && thread < PANEL && PANEL < output_count) my_output = outputs[PANEL + thread];
+    for (int index = 0, left = output_count;; index++, left -= PANEL) {
+      Panel &panel = space.panels[ONE_PANEL ? 0 : index % 2], &next = space.panels[ONE_PANEL ? 0 : 1 - index % 2];
+      const bool last = ONE_PANEL || left <= PANEL;
+      const u64 entry = output_entry;
+      if (!last) list_my_output(next, left - PANEL);
       finish_copies();
-      if (CBOW && first) average_inputs();
-      score(count);
-      if (first && threadIdx.x < INPUTS) set_scale(space.input_rows[threadIdx.x], input_entry);
-      if (threadIdx.x < PANEL) set_scale(space.output_rows[threadIdx.x], output_entry);
+      if (!last) {
+        output_entry = fetch(next, my_output.row, my_output.load);
+        if (thread < PANEL && 2 * PANEL < left) my_output = outputs[(index + 2) * PANEL + thread];
+      }
+
+      if (CBOW && index == 0) average_inputs();
+      score(panel, left);
+      if (index == 0) set_my_scale(space.inputs, input_entry);
+      set_my_scale(panel, entry);
       __syncthreads();
-      update_outputs(count);
-      gather_errors(count);
-      if (last) break;
+      if (owns_columns()) {
+        gather_errors(panel, left);
+        update_outputs(panel, left);
+        if (last) update_inputs();
+      }
       __syncthreads();
-      list_my_output(left - PANEL);
-      __syncthreads();
-      fetch(space.outputs, space.output_rows, min(left - PANEL, PANEL));
-      output_entry = my_output.load ? loads.claim(my_output.row) : 0;
+      if (last) return;
     }
-    update_inputs();
-    __syncthreads();
   }
 
-  __device__ void list_my_output(int count) {
-    if (int(threadIdx.x) >= min(count, PANEL)) my_output = {};
+  __device__ static bool owns_columns() { return STRIDE >= 128 || 32 * warp() < STRIDE; }
+
+  __device__ void list_my_output(Panel& panel, int count) {
+    if (int(threadIdx.x) >= min(count, PANEL)) my_output = {-1};
     if (threadIdx.x >= PANEL) return;
-    space.output_rows[threadIdx.x].row = my_output.row;
-    space.labels[threadIdx.x] = {my_output.ones, my_output.zeros};
+    panel.ids[threadIdx.x] = my_output.row;
+    panel.labels[threadIdx.x] = {my_output.ones, my_output.zeros};
   }
 
-  template <int ROWS>
-  __device__ void fetch(Matrix<ROWS, STRIDE>& matrix, const Destination* rows, int count) {
-    matrix.template start_copy<THREADS>(count, [&](int i) { return shadow + (u64)(unsigned)rows[i].row * STRIDE; });
+  // Starts copying the rows from the shadow, and asks for the ledger's entry for this thread's.
+  template <int COUNT>
+  __device__ u64 fetch(Rows<COUNT>& rows, int my_row, unsigned my_load) const {
+    rows.values.template start_gather<THREADS>(shadow, [&](int i) { return rows.ids[i]; });
+    return my_load ? loads.claim(my_row) : 0;
   }
 
-  __device__ void set_scale(Destination& to, u64 entry) const {
+  template <int COUNT>
+  __device__ void set_my_scale(Rows<COUNT>& rows, u64 entry) const {
+    if (threadIdx.x >= COUNT) return;
+    const int row = rows.ids[threadIdx.x];
     const float load = Loads::in_pairs(entry);
-    to.scale = !entry ? 0 : DIRECT ? alpha * damping(model, to.row, load, alpha) : sum_scale(load);
-    if (entry && !(entry & Loads::CLAIMED)) claims.add(to.row);
-  }
-
-  // Calls visit(0 or 1, first column) for the two blocks of columns that this warp owns.
-  template <typename Visit>
-  __device__ static void for_my_columns(Visit visit) {
-#pragma unroll
-    for (int side = 0; side < 2; side++) {
-      int column = 32 * warp() + 16 * side;
-      if (STRIDE == 32 * WARPS || column < STRIDE) visit(side, column);
-    }
-  }
-
-  // Calls visit(first row) for each block of `count` rows. Unrolled, so that arrays of blocks
-  // stay in registers.
-  template <int MOST, typename Visit>
-  __device__ static void for_blocks(int count, Visit visit) {
-#pragma unroll
-    for (int row = 0; row < MOST; row += 16) {
-      if (row < count) visit(row);
-    }
+    const float scale = DIRECT ? alpha * damping(model, row, load, alpha) : sum_scale(load);
+    rows.scales[threadIdx.x] = entry ? scale * (1.f / WHOLE_PAIR) : 0;
+    if (entry && !(entry & Loads::CLAIMED)) claims.add(row);
   }
 
   // H = Bᵀ X
   __device__ void average_inputs() {
-    for_blocks<TILE>(TILE, [&](int window) {
-      Sums sums[2];
+    if (owns_columns()) {
+      Sums sums[2][2];
       for_blocks<INPUTS>(input_count, [&](int input) {
-        Left band = space.band.left_t(input, window);
-        for_my_columns([&](int side, int column) {
-          sums[side].add_product(band, space.inputs.right(input, column));
+        const Left band[] = {space.band.left_t(input, 0), space.band.left_t(input, 16)};
+        for_blocks<32>(32, [&](int side) {
+          const Right rows = space.inputs.values.right(input, 32 * warp() + side);
+          sums[0][side / 16].add_product(band[0], rows);
+          sums[1][side / 16].add_product(band[1], rows);
         });
       });
-      for_my_columns([&](int side, int column) {
-        space.means.store(window, column, sums[side], MEAN ? space.shares : nullptr);
-      });
-    });
+#pragma unroll
+      for (int i = 0; i < 4; i++) {
+        space.means.store(i / 2 * 16, 32 * warp() + i % 2 * 16, sums[i / 2][i % 2], MEAN ? space.shares : nullptr);
+      }
+    }
     __syncthreads();
   }
 
@@ -180,13 +194,15 @@ struct TileTrainer {
   __device__ Sums meetings(unsigned upper, unsigned lower, int hidden) const {
     Sums sums;
 #pragma unroll
-    for (int half_tile = 0; half_tile < 2; half_tile++) {
+    for (int side = 0; side < 2; side++) {
       if constexpr (CBOW) {
-        int window = hidden + block_column(half_tile);
-        sums.pairs[half_tile][0] = {float(upper >> window & 1), float(upper >> window >> 1 & 1)};
-        sums.pairs[half_tile][1] = {float(lower >> window & 1), float(lower >> window >> 1 & 1)};
+        auto bits = [&](unsigned windows) {
+          windows >>= hidden + block_column(side);
+          return float2{windows & 1 ? 1.f : 0.f, windows & 2 ? 1.f : 0.f};
+        };
+        sums.pairs[side][0] = bits(upper), sums.pairs[side][1] = bits(lower);
       } else {
-        int window = 16 * half_tile;
+        const int window = 16 * side;
         sums.add_product(Left::from_bits(upper >> window, lower >> window), space.band.right_t(hidden, window));
       }
     }
@@ -194,102 +210,93 @@ struct TileTrainer {
   }
 
   // G = logistic(W Hᵀ). Where there are more than four warps, teams of four share out H.
-  __device__ void score(int count) {
+  __device__ void score(const Panel& panel, int count) {
     constexpr int TEAM = PANEL / 16, TEAMS = WARPS / TEAM;
     const int output = warp() % TEAM * 16, team = warp() / TEAM;
     if (output >= count || team >= TEAMS) return;
-    const uint2 upper = space.labels[output + block_row(0)], lower = space.labels[output + block_row(1)];
+    const uint2 upper = panel.labels[output + block_row(0)], lower = panel.labels[output + block_row(1)];
+    bool is_node[2];
+    for (int i = 0; i < 2; i++) {
+      is_node[i] = HS && (!NEGATIVE || panel.ids[output + block_row(i)] >= model.layout.first_node);
+    }
 
     for (int hidden = 16 * team; hidden < hidden_count; hidden += 16 * TEAMS) {
       Sums scores;
-#pragma unroll 8
+#pragma unroll
       for (int column = 0; column < STRIDE; column += 16) {
-        scores.add_product(space.outputs.left(output, column), space.hidden().right_t(hidden, column));
+        scores.add_product(panel.values.left(output, column), space.hidden().right_t(hidden, column));
       }
       const Sums ones = meetings(upper.x, lower.x, hidden), zeros = meetings(upper.y, lower.y, hidden);
 #pragma unroll
       for (int i = 0; i < 4; i++) {
-        const int row = space.output_rows[output + block_row(i % 2)].row;
-        const bool is_node = HS && (!NEGATIVE || row >= model.layout.first_node);
         // Each shared negative stands for NEGATIVE / SHARED of a window's own.
-        const float zero_weight = (is_node ? 1.f : float(NEGATIVE) / max(SHARED, 1)) / WHOLE_PAIR;
-        auto step = [&](float score, float one_count, float zero_count) {
-          Logistic result = logistic(score, one_count * (1.f / WHOLE_PAIR), zero_count * zero_weight, is_node);
-          loss += result.loss;
-          return result.step;
-        };
+        const float zero_weight = is_node[i % 2] ? 1.f : float(NEGATIVE) / max(SHARED, 1);
         float2& pair = scores.pairs[i / 2][i % 2];
-        const float2 one_counts = ones.pairs[i / 2][i % 2], zero_counts = zeros.pairs[i / 2][i % 2];
-        pair = {step(pair.x, one_counts.x, zero_counts.x), step(pair.y, one_counts.y, zero_counts.y)};
+        const float2 one = ones.pairs[i / 2][i % 2], zero = zeros.pairs[i / 2][i % 2];
+        pair = {logistic_step(pair.x, one.x, zero.x * zero_weight, is_node[i % 2], loss),
+                logistic_step(pair.y, one.y, zero.y * zero_weight, is_node[i % 2], loss)};
       }
       space.steps.store(output, hidden, scores);
     }
   }
 
-  // Adds this warp's columns of 16 gradients to their rows.
-  __device__ void scatter(const Sums (&sums)[2], const Destination* rows) const {
-#pragma unroll
-    for (int lower = 0; lower < 2; lower++) {
-      const Destination to = rows[block_row(lower)];
-      float* row = (DIRECT ? model.weights : model.sums) + (u64)(unsigned)to.row * STRIDE;
-      for_my_columns([&](int side, int column) {
-        const float2 low = sums[side].pairs[0][lower], high = sums[side].pairs[1][lower];
-        column += 4 * (lane() % 4);  // see shadow.cuh
-        if (to.scale == 0 || (DIM < STRIDE && column >= DIM)) return;
-        atomic_add(row + column, {rounder.product(to.scale, low.x), rounder.product(to.scale, low.y),
-                                  rounder.product(to.scale, high.x), rounder.product(to.scale, high.y)});
-      });
-    }
-  }
-
-  // rows += left × right, for `count` rows. `right` has `depth` rows.
-  template <int ROWS, int DEPTH, typename Rows>
-  __device__ void scatter_product(const Matrix<ROWS, DEPTH>& left, const Rows& right, int depth,
-                                  const Destination* rows, int count) const {
-    Right factors[DEPTH / 16][2];
-    for_blocks<DEPTH>(depth, [&](int k) {
-      for_my_columns([&](int side, int column) { factors[k / 16][side] = right.right(k, column); });
-    });
-    for (int row = 0; row < count; row += 16) {
-      Sums sums[2];
-      for_blocks<DEPTH>(depth, [&](int k) {
-        Left block = left.left(row, k);
-        for_my_columns([&](int side, int) { sums[side].add_product(block, factors[k / 16][side]); });
-      });
-      scatter(sums, rows + row);
-    }
-  }
-
-  // W += G H
-  __device__ void update_outputs(int count) const {
-    scatter_product(space.steps, space.hidden(), hidden_count, space.output_rows, count);
-  }
-
-  // E += Gᵀ W
-  __device__ void gather_errors(int count) {
-    for (int output = 0; output < count; output += 16) {
-      Right rows[2];
-      for_my_columns([&](int side, int column) { rows[side] = space.outputs.right(output, column); });
+  // Eᵀ += Wᵀ G
+  __device__ void gather_errors(const Panel& panel, int count) {
+    for_blocks<PANEL>(count, [&](int output) {
+      const auto outputs = Strip<Left>::of(panel.values, output);
       for_blocks<HIDDEN>(hidden_count, [&](int hidden) {
-        Left steps = space.steps.left_t(output, hidden);
-        for_my_columns([&](int side, int) { errors[hidden / 16][side].add_product(steps, rows[side]); });
+        errors[hidden / 16].add_product(outputs, space.steps.right(output, hidden));
       });
+    });
+  }
+
+  // Wᵀ += Hᵀ Gᵀ
+  __device__ void update_outputs(const Panel& panel, int count) const {
+    Strip<Left> hiddens[HIDDEN / 16];
+    for_blocks<HIDDEN>(hidden_count, [&](int row) { hiddens[row / 16] = Strip<Left>::of(space.hidden(), row); });
+    for_blocks<PANEL>(count, [&](int output) {
+      Strip<Sums> gradients;
+      for_blocks<HIDDEN>(hidden_count, [&](int hidden) {
+        gradients.add_product(hiddens[hidden / 16], space.steps.right_t(output, hidden));
+      });
+      scatter(gradients, panel, output);
+    });
+  }
+
+  // Xᵀ += Eᵀ, or Eᵀ Bᵀ. Every input gets a window's whole error, or an equal share if H is a sum.
+  __device__ void update_inputs() const {
+    if constexpr (CBOW) {
+      Strip<Left> windows[TILE / 16];
+      for_blocks<TILE>(TILE, [&](int row) {
+        for (int i = 0; i < 2; i++) {
+          windows[row / 16].halves[i] = errors[row / 16].halves[i].as_left(MEAN ? nullptr : space.shares + row);
+        }
+      });
+      for_blocks<INPUTS>(input_count, [&](int input) {
+        Strip<Sums> gradients;
+        for_blocks<TILE>(TILE, [&](int row) { gradients.add_product(windows[row / 16], space.band.right_t(input, row)); });
+        scatter(gradients, space.inputs, input);
+      });
+    } else {
+      for_blocks<INPUTS>(input_count, [&](int input) { scatter(errors[input / 16], space.inputs, input); });
     }
   }
 
-  // X += E, or B E. Every input gets a window's whole error, or an equal share if H is a sum.
-  __device__ void update_inputs() {
-    if constexpr (CBOW) {
-      __syncwarp();  // only this warp still reads these columns of H
-      for_blocks<TILE>(TILE, [&](int window) {
-        for_my_columns([&](int side, int column) {
-          space.means.store(window, column, errors[window / 16][side], MEAN ? nullptr : space.shares);
-        });
-      });
-      __syncwarp();
-      scatter_product(space.band, space.means, TILE, space.input_rows, input_count);
-    } else {
-      for_blocks<INPUTS>(input_count, [&](int input) { scatter(errors[input / 16], space.input_rows + input); });
+  // Adds this warp's columns of 16 gradients to their rows: four whole cache lines at a time.
+  template <int COUNT>
+  __device__ void scatter(const Strip<Sums>& gradients, const Rows<COUNT>& rows, int first) const {
+    const int column = 32 * warp() + 4 * block_row(0);
+    float* const table = (DIRECT ? model.weights : model.sums) + column;
+    if (DIM < STRIDE && column >= DIM) return;
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      const int slot = first + block_column(i / 2) + i % 2;
+      const float scale = rows.scales[slot];
+      auto step = [&](int half_index, int lower) {
+        const float2 pair = gradients.halves[half_index].pairs[i / 2][lower];
+        return rounder.product(scale, i % 2 ? pair.y : pair.x);
+      };
+      if (scale) atomic_add(row_of(table, rows.ids[slot]), {step(0, 0), step(0, 1), step(1, 0), step(1, 1)});
     }
   }
 };

@@ -10,6 +10,7 @@ from w2v.cuda.arguments import (
     multiprocessors,
     objective_defines,
     rounds_struct,
+    row_defines,
     struct,
 )
 from w2v.cuda.compiler import load_kernel, read_constants
@@ -60,7 +61,7 @@ class TileTrainer:
         self._job, self._resident = job, resident
         defines = _defines(job.objective, job.shared_negatives)
         self._sizes = sizes = _sizes(**defines, RULE=job.optimizer.rule)
-        self._cast_shadow = load_kernel("weights.cu", "cast_shadow", DIM=job.objective.dim)
+        self._cast_shadow = load_kernel("shadow.cu", "cast_shadow", **row_defines(job.objective.dim))
         self._plan = load_kernel("plan.cu", "plan_tiles", **defines)
         self._train = load_kernel("tile.cu", "train_tiles", **defines, RULE=job.optimizer.rule)
         self._train.max_dynamic_shared_size_bytes = sizes.shared_bytes

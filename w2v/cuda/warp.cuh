@@ -15,6 +15,12 @@ __device__ inline int warp() { return threadIdx.x / 32; }
 __device__ inline int warp_in_grid() { return blockIdx.x * (blockDim.x / 32) + warp(); }
 __device__ inline int warps_in_grid() { return gridDim.x * (blockDim.x / 32); }
 
+// Offsets are 64-bit. Counted in bytes, they take a single multiply-add.
+template <int COLUMNS, typename T>
+__device__ inline T* row_of(T* table, int row) {
+  return (T*)((const char*)table + (u64)(unsigned)row * unsigned(COLUMNS * sizeof(T)));
+}
+
 // How many of the lanes in `mask` come before this one.
 __device__ inline int rank_in(unsigned mask) { return __popc(mask & ((1u << lane()) - 1)); }
 

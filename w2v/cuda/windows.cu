@@ -106,7 +106,7 @@ struct OutputGroup {
 #pragma unroll
     for (int i = 0; i < SIZE; i++) {
       codes[i] = i < available ? outputs[i] : -1;
-      if (codes[i] >= 0) weights[i] = Row::load(model.weights + (i64)(codes[i] / 2) * STRIDE);
+      if (codes[i] >= 0) weights[i] = Row::load(row_of(model.weights, codes[i] / 2));
       empty &= codes[i] < 0;
     }
   }
@@ -117,10 +117,9 @@ struct OutputGroup {
 #pragma unroll
     for (int i = 0; i < SIZE; i++) {
       const bool one = codes[i] >= 0 && codes[i] % 2, zero = codes[i] >= 0 && !one;
-      Logistic result = logistic(hidden.dot(weights[i]), one, zero, codes[i] / 2 >= first_node);
-      error.add(result.step, weights[i]);
-      gradients[i].add(result.step, hidden);
-      loss += result.loss;
+      const float step = logistic_step(hidden.dot(weights[i]), one, zero, codes[i] / 2 >= first_node, loss);
+      error.add(step, weights[i]);
+      gradients[i].add(step, hidden);
     }
     return loss;
   }
@@ -137,13 +136,13 @@ extern "C" __global__ void __launch_bounds__(128)
 
   const float rate = batch.rates[index];
   const GridRounder rounder(key, index * 32 + lane());
-  auto read = [&](int row) { return Row::load(model.weights + (i64)row * STRIDE); };
+  auto read = [&](int row) { return Row::load(row_of(model.weights, row)); };
   auto send = [&](int row, const Row& gradient) {
     const float load = tally.load_in_pairs(row);
     if (!load) return;
     const float scale = rate * sum_scale(load);
     Row::for_each([&](int i, int column) {
-      atomicAdd(model.sums + (i64)row * STRIDE + column,
+      atomicAdd(row_of(model.sums, row) + column,
                 ROUNDED ? rounder.product(scale, gradient.part[i]) : scale * gradient.part[i]);
     });
   };
