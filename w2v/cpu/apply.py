@@ -23,7 +23,7 @@ AHEAD = 4  # rows
 def post(model: Model, plan: Plan, mail: Mail, slot: int) -> None:
     """Copies a plan's entries to its slot in order of shard, with a counting sort."""
     shards, entries = mail.shards, plan.inputs + plan.outputs + plan.pairs
-    rows, loads, shard_of = plan.rows, plan.loads, plan.cells
+    rows, loads, shard_of = plan.rows, plan.loads, plan.shards
     bounds = mail.bounds + slot * (shards + 2)
     for shard in range(shards + 2):
         bounds[shard] = 0

@@ -83,12 +83,12 @@ class CpuBackend:
 
     def _make_room(self, width: int) -> None:
         job, stride = self._job, self._job.objective.stride
-        path = int(job.lexicon.depths.max()) if job.objective.hs else 0
         if job.tiled:
-            room = tile_room(job.objective, job.shared_negatives, path)
+            room = tile_room(job.objective, job.shared_negatives, job.longest_path)
         else:
             inputs = 2 * job.objective.window + job.objective.tags
-            room = window_room(job.objective.cbow, inputs, 1 + job.objective.negative + path)
+            outputs = 1 + job.objective.negative + job.longest_path
+            room = window_room(job.objective.cbow, inputs, outputs)
         threads = min(self._workers, width)
         self._mail = new_mail(stride, room, width, threads)
         self._scratch = [

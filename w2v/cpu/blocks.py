@@ -9,6 +9,7 @@ tree, which meet every window, and targets and deep nodes, which meet few.
 from w2v.cpu.logistic import logistic_step
 from w2v.cpu.simd import (
     LANES,
+    Vector,
     from_bits,
     interleave,
     join,
@@ -16,6 +17,7 @@ from w2v.cpu.simd import (
     load,
     lowest_bit,
     prefetch,
+    prefetch_to_write,
     store,
     to_bits,
     total,
@@ -23,7 +25,7 @@ from w2v.cpu.simd import (
     zeros,
 )
 from w2v.cpu.state import ALL_WINDOWS, GROUP, NO_WINDOW, SPAN, SUMMED, Model, Plan
-from w2v.cpu.structs import Floats
+from w2v.cpu.structs import Floats, Int32s
 from w2v.jit import inner
 from w2v.job import TILE
 
@@ -39,97 +41,24 @@ def train_blocks(
 
     Both are minus the gradient of the loss, which is returned.
     """
-    stride, weights, outputs = model.stride, model.weights, plan.outputs
-    rows, partners, steps = plan.rows + plan.inputs, plan.partners, plan.steps
-    for_zero, for_one = plan.pair_weights, plan.pair_weights + plan.pitch * GROUP
-    for index in range(2 * outputs, 2 * (outputs + GROUP)):
+    stride, loss = model.stride, zeros(LANES)
+    for index in range(2 * plan.outputs, 2 * (plan.outputs + GROUP)):
         plan.labels[index] = 0
-
-    loss = zeros(LANES)
-    for first in range(0, outputs, GROUP):
+    for first in range(0, plan.outputs, GROUP):
+        rows, out = plan.rows + plan.inputs + first, gradients + first * stride
         count = find_partners(model, plan, first, hiddens)
-        r0, r1, r2, r3 = rows[first], rows[first + 1], rows[first + 2], rows[first + 3]
-        w0, w1 = weights + r0 * stride, weights + r1 * stride
-        w2, w3 = weights + r2 * stride, weights + r3 * stride
-
-        for block in range(0, count, GROUP):
-            h0 = hidden + partners[block] * stride
-            h1 = hidden + partners[min(block + 1, count - 1)] * stride
-            h2 = hidden + partners[min(block + 2, count - 1)] * stride
-            h3 = hidden + partners[min(block + 3, count - 1)] * stride
-            s0 = s1 = s2 = s3 = zeros(BLOCK)
-            for column in range(0, stride, LANES):
-                w = join(
-                    load(w0 + column, LANES),
-                    load(w1 + column, LANES),
-                    load(w2 + column, LANES),
-                    load(w3 + column, LANES),
-                )
-                s0 += w * load(h0 + column, LANES)
-                s1 += w * load(h1 + column, LANES)
-                s2 += w * load(h2 + column, LANES)
-                s3 += w * load(h3 + column, LANES)
-            store(steps + block * GROUP, line_sums(join(s0, s1, s2, s3)))
-
-        node = model.first_node
-        is_node = join(r0 >= node, r1 >= node, r2 >= node, r3 >= node)
-        scale = load(plan.output_weights + first, GROUP)
-        for block in range(0, count, GROUP):
-            a, b = partners[block] * GROUP, partners[block + 1] * GROUP
-            c, d = partners[block + 2] * GROUP, partners[block + 3] * GROUP
-            step, block_loss = logistic_step(
-                load(steps + block * GROUP, LANES),
-                scale
-                * join(
-                    load(for_one + a, GROUP),
-                    load(for_one + b, GROUP),
-                    load(for_one + c, GROUP),
-                    load(for_one + d, GROUP),
-                ),
-                scale
-                * join(
-                    load(for_zero + a, GROUP),
-                    load(for_zero + b, GROUP),
-                    load(for_zero + c, GROUP),
-                    load(for_zero + d, GROUP),
-                ),
-                is_node + zeros(LANES),
-            )
-            store(steps + block * GROUP, step)
-            loss += block_loss
-
-        out = gradients + first * stride
-        ahead = rows + first + 2 * GROUP
+        score_group(model, plan, rows, count, hidden)
+        loss += step_group(model, plan, rows, count, plan.output_weights + first)
         for column in range(0, stride - LANES, WIDE):
-            for index in range(GROUP):
-                prefetch(weights + ahead[index] * stride + column)
-                prefetch(weights + ahead[index] * stride + column + LANES)
-            v0, v1 = load(w0 + column, WIDE), load(w1 + column, WIDE)
-            v2, v3 = load(w2 + column, WIDE), load(w3 + column, WIDE)
-            d0 = d1 = d2 = d3 = zeros(WIDE)
-            for index in range(count):
-                at, g = partners[index] * stride + column, steps + index * GROUP
-                g0, g1, g2, g3, h = g[0], g[1], g[2], g[3], load(hidden + at, WIDE)
-                store(errors + at, load(errors + at, WIDE) + g0 * v0 + g1 * v1 + g2 * v2 + g3 * v3)
-                d0, d1, d2, d3 = d0 + g0 * h, d1 + g1 * h, d2 + g2 * h, d3 + g3 * h
-            store(out + column, d0)
-            store(out + column + stride, d1)
-            store(out + column + 2 * stride, d2)
-            store(out + column + 3 * stride, d3)
+            for index in range(GROUP):  # a few lines at a time, so that arithmetic hides them
+                later_row = model.weights + rows[2 * GROUP + index] * stride + column
+                later_out = out + (GROUP + index) * stride + column
+                for line in range(0, WIDE, LANES):
+                    prefetch(later_row + line)
+                    prefetch_to_write(later_out + line)
+            spread_steps(model, plan, rows, count, hidden, errors, out, column, WIDE)
         if stride % WIDE:
-            column = stride - LANES
-            u0, u1 = load(w0 + column, LANES), load(w1 + column, LANES)
-            u2, u3 = load(w2 + column, LANES), load(w3 + column, LANES)
-            e0 = e1 = e2 = e3 = zeros(LANES)
-            for index in range(count):
-                at, g = partners[index] * stride + column, steps + index * GROUP
-                g0, g1, g2, g3, k = g[0], g[1], g[2], g[3], load(hidden + at, LANES)
-                store(errors + at, load(errors + at, LANES) + g0 * u0 + g1 * u1 + g2 * u2 + g3 * u3)
-                e0, e1, e2, e3 = e0 + g0 * k, e1 + g1 * k, e2 + g2 * k, e3 + g3 * k
-            store(out + column, e0)
-            store(out + column + stride, e1)
-            store(out + column + 2 * stride, e2)
-            store(out + column + 3 * stride, e3)
+            spread_steps(model, plan, rows, count, hidden, errors, out, stride - LANES, LANES)
     return total(loss)
 
 
@@ -170,3 +99,87 @@ def find_partners(model: Model, plan: Plan, first: int, hiddens: int) -> int:
     for index in range(count, count + GROUP):
         partners[index] = pitch - 1  # past every hidden vector, so its weights are zero
     return count
+
+
+@inner
+def score_group(model: Model, plan: Plan, rows: Int32s, count: int, hidden: Floats) -> None:
+    """steps[i, j] = partner i · output j."""
+    stride, weights, partners = model.stride, model.weights, plan.partners
+    w0, w1 = weights + rows[0] * stride, weights + rows[1] * stride
+    w2, w3 = weights + rows[2] * stride, weights + rows[3] * stride
+    for block in range(0, count, GROUP):
+        h0 = hidden + partners[block] * stride
+        h1 = hidden + partners[min(block + 1, count - 1)] * stride
+        h2 = hidden + partners[min(block + 2, count - 1)] * stride
+        h3 = hidden + partners[min(block + 3, count - 1)] * stride
+        s0 = s1 = s2 = s3 = zeros(BLOCK)
+        for column in range(0, stride, LANES):
+            w = load_four(w0 + column, w1 + column, w2 + column, w3 + column, LANES)
+            s0 += w * load(h0 + column, LANES)
+            s1 += w * load(h1 + column, LANES)
+            s2 += w * load(h2 + column, LANES)
+            s3 += w * load(h3 + column, LANES)
+        store(plan.steps + block * GROUP, line_sums(join(s0, s1, s2, s3)))
+
+
+@inner
+def step_group(
+    model: Model, plan: Plan, rows: Int32s, count: int, output_weights: Floats
+) -> Vector:
+    """Turns the scores in `steps` into steps, and returns their losses."""
+    node, partners, steps = model.first_node, plan.partners, plan.steps
+    is_node = join(rows[0] >= node, rows[1] >= node, rows[2] >= node, rows[3] >= node) + zeros(
+        LANES
+    )
+    for_zero, for_one = plan.pair_weights, plan.pair_weights + plan.pitch * GROUP
+    scale, losses = load(output_weights, GROUP), zeros(LANES)
+    for block in range(0, count, GROUP):
+        a, b = partners[block] * GROUP, partners[block + 1] * GROUP
+        c, d = partners[block + 2] * GROUP, partners[block + 3] * GROUP
+        step, loss = logistic_step(
+            load(steps + block * GROUP, LANES),
+            scale * load_four(for_one + a, for_one + b, for_one + c, for_one + d, GROUP),
+            scale * load_four(for_zero + a, for_zero + b, for_zero + c, for_zero + d, GROUP),
+            is_node,
+        )
+        store(steps + block * GROUP, step)
+        losses += loss
+    return losses
+
+
+@inner
+def spread_steps(
+    model: Model,
+    plan: Plan,
+    rows: Int32s,
+    count: int,
+    hidden: Floats,
+    errors: Floats,
+    gradients: Floats,
+    column: int,
+    lanes: int,
+) -> None:
+    """errors += steps × outputs; gradients = stepsᵀ × hidden. `lanes` must be a constant."""
+    stride, weights, partners, steps = (
+        model.stride,
+        model.weights + column,
+        plan.partners,
+        plan.steps,
+    )
+    w0, w1 = load(weights + rows[0] * stride, lanes), load(weights + rows[1] * stride, lanes)
+    w2, w3 = load(weights + rows[2] * stride, lanes), load(weights + rows[3] * stride, lanes)
+    d0 = d1 = d2 = d3 = zeros(lanes)
+    for index in range(count):
+        at, g = partners[index] * stride + column, steps + index * GROUP
+        g0, g1, g2, g3, h = g[0], g[1], g[2], g[3], load(hidden + at, lanes)
+        store(errors + at, load(errors + at, lanes) + g0 * w0 + g1 * w1 + g2 * w2 + g3 * w3)
+        d0, d1, d2, d3 = d0 + g0 * h, d1 + g1 * h, d2 + g2 * h, d3 + g3 * h
+    store(gradients + column, d0)
+    store(gradients + column + stride, d1)
+    store(gradients + column + 2 * stride, d2)
+    store(gradients + column + 3 * stride, d3)
+
+
+@inner
+def load_four(a: Floats, b: Floats, c: Floats, d: Floats, lanes: int) -> Vector:
+    return join(load(a, lanes), load(b, lanes), load(c, lanes), load(d, lanes))

@@ -9,6 +9,7 @@ from w2v.cpu.simd import LANES, load, store, zeros
 from w2v.cpu.state import ALL_WINDOWS, Model, Plan
 from w2v.cpu.structs import Floats
 from w2v.jit import inner
+from w2v.job import TILE
 
 
 @inner
@@ -16,9 +17,10 @@ def weigh_skipgram(model: Model, plan: Plan) -> None:
     """Each input is a hidden vector. Finds its share of each window, and its load."""
     pitch, slope = plan.pitch, 1 / model.window if model.soft else 0.0
     totals = plan.shares + ALL_WINDOWS * pitch
-    clear(plan.shares, (ALL_WINDOWS + 1) * pitch)
+    clear(totals, plan.inputs)
     for window in range(plan.windows):
         shares, size, centre = plan.shares + window * pitch, 0.0, plan.centre + window
+        clear(shares, plan.inputs)
         for tag in range(plan.tag_starts[window], plan.tag_starts[window + 1]):
             shares[plan.tag_inputs[tag]] += 1
             size += 1
@@ -40,7 +42,7 @@ def weigh_cbow(plan: Plan) -> None:
     loads, coverage, pitch = plan.loads, plan.coverage, plan.pitch
     clear(loads, plan.inputs)
     clear(coverage, plan.span + 1)
-    clear(plan.shares + ALL_WINDOWS * pitch, plan.pitch)
+    clear(plan.shares + ALL_WINDOWS * pitch, TILE)
     for window in range(plan.windows):
         plan.shares[window * pitch + window] = 1
         plan.shares[ALL_WINDOWS * pitch + window] = plan.active >> window & 1

@@ -13,7 +13,6 @@ from w2v.jit import inner, jit
 from w2v.job import Documents, Frozen
 
 BATCH_STEPS = 2**15  # words × epochs: some milliseconds
-LONGEST_PATH = 128  # counts would have to exceed 2**64 for a Huffman tree to be this deep
 
 
 class Inference(Struct):
@@ -46,7 +45,8 @@ class Scratch(Struct):
     vector: Floats  # padded with zeros
     hidden: Floats
     kept: Int32s
-    codes: Int64s  # two lists of outputs: this window's, and the next one's
+    codes: Int64s  # this window's outputs
+    next_codes: Int64s
     steps: Floats  # [LANES]
 
 
@@ -79,11 +79,14 @@ def infer(model: Frozen, documents: Documents, workers: int) -> np.ndarray:
     )
 
     def infer_batch(first: int, stop: int) -> None:
+        words = documents.words[offsets[first] : offsets[stop]]
+        path = int(lexicon.depths[words].max(initial=0)) if objective.hs else 0
         scratch = Scratch(
             vector=objective.stride,
             hidden=objective.stride,
-            kept=int(offsets[stop] - offsets[first]),
-            codes=2 * (1 + objective.negative + LONGEST_PATH),
+            kept=len(words),
+            codes=1 + objective.negative + path,
+            next_codes=1 + objective.negative + path,
             steps=LANES,
         )
         _infer_documents(job, scratch, first, stop)
@@ -132,7 +135,7 @@ def _train_epoch(
     job: Inference, scratch: Scratch, words: Int32s, length: int, key: State, alpha: float
 ) -> None:
     dim, vector, hidden, steps = job.dim, scratch.vector, scratch.hidden, scratch.steps
-    codes, next_codes = scratch.codes, scratch.codes + (1 + job.negative + LONGEST_PATH)
+    codes, next_codes = scratch.codes, scratch.next_codes
     radius = outputs = 0
     # No draw depends on the vector, so each window's rows are asked for a step ahead.
     for position in range(-1, length):

@@ -1,4 +1,4 @@
-"""Arithmetic on whole rows, whose length is a multiple of LANES."""
+"""Arithmetic on rows of floats. Each length is rounded up to a multiple of LANES."""
 
 from w2v.cpu.simd import LANES, load, prefetch, store, zeros
 from w2v.cpu.structs import Floats

@@ -141,15 +141,21 @@ def store(_: Any, pointer: Any, vector: Any) -> Any:
     return _operation(types.void, (pointer, vector), emit)
 
 
-@extending.intrinsic
-def prefetch(_: Any, pointer: Any) -> Any:
-    """Ask for the cache line at any address, valid or not."""
+def _prefetcher(to_write: bool) -> Any:
+    def prefetch(_: Any, pointer: Any) -> Any:
+        """Ask for the cache line at any address, valid or not."""
 
-    def emit(builder: Any, address: Any) -> None:
-        address = builder.bitcast(address, cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(3), INT(1))
+        def emit(builder: Any, address: Any) -> None:
+            line = builder.bitcast(address, cgutils.voidptr_t)
+            hints = INT(int(to_write)), INT(3), INT(1)  # into every level, as data
+            _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, *hints)
 
-    return _operation(types.void, (pointer,), emit)
+        return _operation(types.void, (pointer,), emit)
+
+    return extending.intrinsic(prefetch)
+
+
+prefetch, prefetch_to_write = _prefetcher(False), _prefetcher(True)
 
 
 @extending.intrinsic

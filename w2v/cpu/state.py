@@ -74,6 +74,7 @@ class Plan(Struct):
     loads: Floats
     sources: Int32s
     scales: Floats  # a pair's holds its label until it is trained
+    shards: Int32s
     labels: Int64s  # [outputs, 2]: the windows in which its label is 0, and those in which it is 1
     output_weights: Floats
 
@@ -157,13 +158,14 @@ class Room(NamedTuple):
 def new_plan(stride: int, room: Room) -> Plan:
     pitch = (room.vectors // SPAN + 1) * SPAN
     entries, inputs = room.entries + 2 * LANES, room.inputs + 1  # kernels look past the end
-    cell_bits = (3 * room.entries).bit_length()
+    cell_bits = (4 * max(room.inputs, room.outputs)).bit_length()
     return Plan(
-        **dict.fromkeys(["rows", "loads", "sources", "scales", "output_weights"], entries),
+        **dict.fromkeys(["rows", "loads", "sources", "scales", "shards"], entries),
         **dict.fromkeys(["nearby", "repeats", "coverage"], inputs),
         **dict.fromkeys(["tag_starts", "sizes", "target_of", "path_starts"], TILE + 1),
         **dict.fromkeys(["targets", "target_windows", "target_loads"], TILE + 1),
         **dict.fromkeys(["edges", "climbers"], 2 * TILE),
+        output_weights=room.outputs + GROUP,
         labels=2 * (room.outputs + GROUP),
         tag_inputs=TILE * room.tags,
         cells=2**cell_bits,

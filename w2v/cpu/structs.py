@@ -4,6 +4,7 @@ A Numba array is seven values and a reference count, and a tuple of arrays is co
 call. A struct is one address, which makes kernels quicker both to compile and to run.
 """
 
+import math
 import operator
 import struct
 from typing import Annotated, Any, ClassVar, get_args
@@ -69,13 +70,14 @@ class Struct:
                 value = make(value, self._dtypes[name])
             setattr(self, name, value)  # which also keeps an array alive
             values[name] = value.ctypes.data if name in self._dtypes else value
-        self._bytes = np.frombuffer(bytearray(struct.pack(self._format, *values.values())), "u1")
+        self._bytes = aligned_zeros(FIELD_BYTES * len(values), np.uint8)
+        struct.pack_into(self._format, self._bytes.data, 0, *values.values())
         self._address = self._bytes.ctypes.data
 
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
     """Starts on a cache line, and shares its last line with nothing."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = (math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 2 * CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
     return memory[start : start + size].view(dtype).reshape(shape)

@@ -21,7 +21,9 @@ def window_room(cbow: bool, inputs: int, outputs: int) -> Room:
 
 
 @inner
-def add_input(plan: Plan, row: int) -> None:
+def add_input(model: Model, plan: Plan, row: int) -> None:
+    if plan.inputs < GROUP:  # `train_window` asks for the rest as it goes
+        prefetch_row(model.weights + row * model.stride, model.stride)
     plan.rows[plan.inputs], plan.loads[plan.inputs] = row, 1
     plan.inputs += 1
 
@@ -45,11 +47,11 @@ def plan_window(model: Model, text: Text, plan: Plan, position: int) -> float:
     if model.has_tags:
         document = text.documents[position]
         for tag in range(model.tag_offsets[document], model.tag_offsets[document + 1]):
-            add_input(plan, model.first_tag + model.tags[tag])
+            add_input(model, plan, model.first_tag + model.tags[tag])
     low, high = max(position - radius, 0), min(position + radius + 1, text.positions)
     begin, end = sentence_bounds(text, position, low, high)
     for other in range(begin, end - 1):
-        add_input(plan, text.words[other + (other >= position)] & WORD_BITS)
+        add_input(model, plan, text.words[other + (other >= position)] & WORD_BITS)
     if not plan.inputs:
         return 0.0
 
@@ -75,13 +77,15 @@ def train_window(model: Model, plan: Plan, box: Floats) -> float:
         clear(box, 2 * stride)
         forward, backward = (1 / inputs, 1.0) if model.mean else (1.0, 1 / inputs)
         for index in range(inputs):
+            prefetch_row(weights + plan.rows[index + GROUP] * stride, stride)
             add_scaled(box, weights + plan.rows[index] * stride, forward, stride)
             plan.sources[index], plan.scales[index] = 1, backward
         return train_pairs(model, plan, box, box + stride)
 
     clear(box, inputs * stride)
-    clear(plan.shares, plan.pitch)
+    clear(plan.shares, inputs)
     for index in range(inputs):
+        prefetch_row(weights + plan.rows[index + GROUP] * stride, stride)
         copy(plan.vectors + index * stride, weights + plan.rows[index] * stride, stride)
         plan.shares[index] = 1
     for index in range(inputs + plan.outputs):
@@ -145,7 +149,7 @@ def _sum_gradients(model: Model, plan: Plan, batch: Batch) -> None:
         for column in range(batch.input_columns):
             row = np.int64(batch.inputs[window * batch.input_columns + column])
             if row >= 0:
-                add_input(plan, row)
+                add_input(model, plan, row)
         for column in range(batch.output_columns):
             code = batch.outputs[window * batch.output_columns + column]
             if code >= 0:
