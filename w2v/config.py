@@ -10,9 +10,10 @@ import numpy as np
 
 from w2v.corpus.blocks import check_encoding
 from w2v.corpus.tokenizers import check_tokenizer
-from w2v.devices import available_cores, requested_gpu
+from w2v.devices import requested_gpu
 from w2v.errors import SettingError
 from w2v.job import OPTIMIZERS
+from w2v.ranks import ALONE, Ranks, join
 
 WHOLE_RANGES = {
     "vector_size": (1, 4096),
@@ -43,6 +44,7 @@ FLAGS = {
     "documents",
     "tagged_lines",
     "progress",
+    "distributed",
 }
 
 
@@ -159,10 +161,15 @@ class Runtime(_Checked):
     encoding: str = "utf-8"
     tagged_lines: int = 0  # each line of a file of documents is its tags, a tab and its text
     progress: int = 0
+    distributed: int = 0  # train together with the other processes that mpiexec started
+
+    @property
+    def ranks(self) -> Ranks:
+        return join() if checked("distributed", self.distributed) else ALONE
 
     def __post_init__(self) -> None:
         if self.workers is None:
-            object.__setattr__(self, "workers", available_cores())
+            object.__setattr__(self, "workers", self.ranks.cores)
         self._check_fields()
         requested_gpu(self.device)
         check_encoding(self.encoding)

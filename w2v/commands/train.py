@@ -71,6 +71,9 @@ def setting(name: str, kind: Any, default: object, about: str) -> Callable[[Any]
 @click.option(
     "--checkpoint-every", metavar="SECONDS", type=float, help="How often.  [default: 600]"
 )
+@click.option(
+    "--distributed", is_flag=True, help="Train one model on all the processes that mpiexec starts."
+)
 @options.device
 @options.workers
 @options.quiet
@@ -83,7 +86,8 @@ def train(**given: Any) -> None:
     _check_usage(given)
     from w2v.devices import wake_gpu
 
-    wake_gpu(given["device"])
+    if not given["distributed"]:  # a rank does not know its GPU yet
+        wake_gpu(given["device"])
     from w2v.commands.training_command import run
 
     run(given)

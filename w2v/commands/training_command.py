@@ -1,8 +1,12 @@
 """What `w2v train` does with its options."""
 
+import contextlib
 import dataclasses
 import json
+import sys
 import time
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,35 +15,37 @@ import click
 from w2v.config import Runtime, Settings
 from w2v.corpus import Key, input_files, read_files
 from w2v.devices import choose_device
-from w2v.errors import SettingError
+from w2v.errors import SettingError, W2VError
 from w2v.formats.model_file import is_model_file, read_model_file
 from w2v.formats.output import check_writable
 from w2v.messages import log, remarks_on_stderr
 from w2v.models import Doc2Vec, Word2Vec
 from w2v.models.base import Model
+from w2v.ranks import ALONE, Ranks, join
 from w2v.training.checkpoint import CHECKPOINT_SECONDS, Checkpoint
 from w2v.training.storage import load_network
 from w2v.vectors import KeyedVectors, open_vectors
 
 
 def run(given: dict[str, Any]) -> None:
-    with remarks_on_stderr(not given["quiet"]):
-        _check_files(given)
-        model, starting_vectors = _make_model(given)
-        every = given["checkpoint_every"]
-        every = CHECKPOINT_SECONDS if every is None else every
-        if given["checkpoint"]:
-            Checkpoint(given["checkpoint"], every, model.settings)  # refuses before the reading
-        device = choose_device(model.device)
-        model.device = str(device)
-        where = device.model or f"{model.workers} thread{'s' * (model.workers > 1)}"
-        log.info("Training %s on %s (%s)", model.settings.objective_name, device, where)
+    ranks = join() if given["distributed"] else ALONE
+    every = CHECKPOINT_SECONDS if given["checkpoint_every"] is None else given["checkpoint_every"]
+    with remarks_on_stderr(not given["quiet"]) if ranks.rank == 0 else _silence():
+        with ranks.together():
+            if ranks.rank == 0:
+                _check_files(given)
+            model, starting_vectors = _make_model(given)
+            if given["checkpoint"]:  # it is refused before the reading
+                Checkpoint(given["checkpoint"], every, model.settings, ranks)
+            _settle_device(model, ranks)
+            started = time.perf_counter()
+            extras = _read(model, starting_vectors, given)
 
-        started = time.perf_counter()
-        extras = _read(model, starting_vectors, given)
         read = time.perf_counter()
         model.train(checkpoint=given["checkpoint"], checkpoint_every=every)
         trained = time.perf_counter()
+        if ranks.rank:
+            return
         model.save(given["output"])
         assert model.report is not None
         seconds = {
@@ -53,6 +59,26 @@ def run(given: dict[str, Any]) -> None:
             click.echo(json.dumps(report))
         elif not given["quiet"]:
             click.echo(_plain_report(report))
+
+
+@contextlib.contextmanager
+def _silence() -> Iterator[None]:
+    """For the ranks after the first, which hears of their errors and speaks for all."""
+    log.disabled = True
+    warnings.simplefilter("ignore")
+    try:
+        yield
+    except (W2VError, OSError, MemoryError, click.UsageError, KeyboardInterrupt):
+        sys.exit(0)  # mpiexec would mix its status with that of rank 0
+
+
+def _settle_device(model: Model, ranks: Ranks) -> None:
+    device = choose_device(ranks.place(model.device))
+    model.device = str(device)
+    where = device.model or f"{model.workers} thread{'s' * (model.workers > 1)}"
+    places = ", ".join(dict.fromkeys(ranks.gather(f"{device} ({where})")))
+    team = f", with {ranks.count} rank{'s' * (ranks.count > 1)}" if model.distributed else ""
+    log.info("Training %s on %s%s", model.settings.objective_name, places, team)
 
 
 def _check_files(given: dict[str, Any]) -> None:
@@ -110,6 +136,7 @@ def _make_model(given: dict[str, Any]) -> tuple[Model, KeyedVectors | None]:
         encoding=given["encoding"],
         tagged_lines=given["documents"] == "tagged",
         progress=not given["quiet"],
+        distributed=given["distributed"],
     )
     kind = Doc2Vec if settings.documents else Word2Vec
     return kind.assemble(settings, runtime, network), vectors
@@ -153,6 +180,7 @@ def _report(
     model: Model, output: Path, extras: dict[str, int], seconds: dict[str, float]
 ) -> dict[str, Any]:
     assert model.report is not None
+    traffic = model.report.traffic
     return {
         "model": str(output),
         "objective": model.settings.objective_name,
@@ -165,6 +193,7 @@ def _report(
         "loss": model.report.loss,
         "words_per_second": model.report.words_per_second,
         "seconds": seconds,
+        **({"ranks": model.rank_count, "traffic": dataclasses.asdict(traffic)} if traffic else {}),
     }
 
 
@@ -181,4 +210,9 @@ def _plain_report(report: dict[str, Any]) -> str:
         f"in {report['kernel']}",
         "seconds": ", ".join(f"{name} {value:.2f}" for name, value in report["seconds"].items()),
     }
+    if traffic := report.get("traffic"):
+        rows["ranks"] = (
+            f"{report['ranks']}; each sent {traffic['bytes_sent'] / 1e6:,.0f} MB through "
+            f"{traffic['link']}, in {traffic['seconds']:.2f} s"
+        )
     return "\n".join(f"{name:<12}{value}" for name, value in rows.items())

@@ -7,6 +7,7 @@ from w2v.corpus.line_sentence import LineSentence
 from w2v.corpus.paths import input_files
 from w2v.corpus.reading import read_corpus, read_files
 from w2v.corpus.segments import Segments
+from w2v.corpus.shares import share_corpus, share_files
 from w2v.corpus.store import SENTENCE_START, TokenStore
 from w2v.corpus.tokenizers import TOKENIZERS, tokenize
 
@@ -24,5 +25,7 @@ __all__ = [
     "input_files",
     "read_corpus",
     "read_files",
+    "share_corpus",
+    "share_files",
     "tokenize",
 ]

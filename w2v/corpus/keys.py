@@ -56,12 +56,19 @@ class TextKeys(Keys):
     def take(self, indices: np.ndarray) -> list[Key]:
         keys: list[Key] = []
         for first in range(0, len(indices), BATCH):
-            batch = indices[first : first + BATCH]
-            starts, stops = self._starts[batch], self._stops[batch]
-            ends = np.cumsum(stops - starts)
-            positions = np.arange(ends[-1]) + np.repeat(stops - ends, stops - starts)
-            keys += self._text[positions].tobytes().decode().split(chr(SEPARATOR))[:-1]
+            lines = self._encoded(indices[first : first + BATCH])
+            keys += lines.decode().split(chr(SEPARATOR))[:-1]
         return keys
+
+    def encoded_batches(self) -> Iterator[bytes]:
+        """As `batches`, in UTF-8 with a separator after each key."""
+        for first in range(0, len(self), BATCH):
+            yield self._encoded(slice(first, first + BATCH))
+
+    def _encoded(self, batch: np.ndarray | slice) -> bytes:
+        starts, stops = self._starts[batch], self._stops[batch]
+        ends = np.cumsum(stops - starts)
+        return self._text[np.arange(ends[-1]) + np.repeat(stops - ends, stops - starts)].tobytes()
 
 
 def as_key(value: object, role: str) -> Key:

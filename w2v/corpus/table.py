@@ -76,7 +76,12 @@ def padded(data: bytes) -> np.ndarray:
 
 def pack(strings: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """A text and a span for each string, or more spans where a string holds the separator."""
-    text = padded((chr(SEPARATOR).join(strings) + chr(SEPARATOR)).encode())
+    return pack_lines((chr(SEPARATOR).join(strings) + chr(SEPARATOR)).encode())
+
+
+def pack_lines(lines: bytes) -> tuple[np.ndarray, np.ndarray]:
+    """The same for strings that each end with the separator."""
+    text = padded(lines)
     stops = np.flatnonzero(text == SEPARATOR)
     spans = np.zeros((len(stops), 2), np.uint32)
     spans[1:, 0], spans[:, 1] = stops[:-1] + 1, stops

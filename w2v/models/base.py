@@ -35,7 +35,7 @@ class Model:
     sg, cbow_mean, hs, negative, ns_exponent = Setting(), Setting(), Setting(), Setting(), Setting()
     optimizer, rho, momentum = Optimizer(), Setting(), Setting()
     device, workers = Setting("runtime"), Setting("runtime")
-    encoding, progress = Setting("runtime"), Setting("runtime")
+    encoding, progress, distributed = Setting("runtime"), Setting("runtime"), Setting("runtime")
     syn1neg = OutputTable("outputs", needs="negative > 0")
     syn1 = OutputTable("nodes", needs="hs=1")
     corpus_count, corpus_total_words = Recorded("corpus_count"), Recorded("corpus_total_words")
@@ -84,6 +84,15 @@ class Model:
     def wv(self, vectors: KeyedVectors) -> None:
         if vectors is not self.wv:
             raise SettingError("wv cannot be replaced. To start from vectors, use init_vectors")
+
+    @property
+    def rank(self) -> int:
+        """With `distributed`, which of the `rank_count` processes this is."""
+        return self.runtime.ranks.rank
+
+    @property
+    def rank_count(self) -> int:
+        return self.runtime.ranks.count
 
     @property
     def loss_history(self) -> list[float]:
@@ -138,7 +147,9 @@ class Model:
         settings = self.settings.changed(epochs=epochs, alpha=start_alpha, min_alpha=end_alpha)
         if checkpoint is None and checkpoint_every != CHECKPOINT_SECONDS:
             raise SettingError("checkpoint_every needs checkpoint, the file to save to")
-        saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every, settings)
+        saver = None
+        if checkpoint is not None:
+            saver = Checkpoint(checkpoint, checkpoint_every, settings, self.runtime.ranks)
         callbacks = check_callbacks(callbacks)
         freeze = self._freeze(train_words, train_outputs)
         material = self._material(Source(corpus_iterable, corpus_file))
@@ -252,7 +263,12 @@ class Model:
 
     @classmethod
     def load(
-        cls, fname: PathLike, mmap: str | None = None, device: str = "auto", workers: Any = None
+        cls,
+        fname: PathLike,
+        mmap: str | None = None,
+        device: str = "auto",
+        workers: Any = None,
+        distributed: bool = False,
     ) -> Self:
         """With `mmap="r"` the tables are read as needed. Edits never reach the file."""
         if mmap not in (None, "r", "c"):
@@ -262,4 +278,4 @@ class Model:
         if settings.documents != hasattr(cls, "dv"):
             kind = file.meta["kind"]
             raise FormatError(f"{fname} holds a {kind} model. Open it with {kind}.load")
-        return cls.assemble(settings, Runtime(device, workers), network)
+        return cls.assemble(settings, Runtime(device, workers, distributed=distributed), network)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from w2v.config import Runtime, Settings
-from w2v.corpus import Corpus, read_corpus, read_files
+from w2v.corpus import Corpus, share_corpus, share_files
 from w2v.errors import SettingError
+from w2v.ranks import ALONE
 
 
 class Source(NamedTuple):
@@ -39,15 +40,16 @@ def read_source(
         raise SettingError("give either an iterable of token lists or corpus_file, and not both")
     tagged = bool(settings.documents) and not inferring
     options: dict[str, Any] = {
+        "ranks": ALONE if inferring else runtime.ranks,
         "workers": runtime.workers,
         "tokenizer": settings.tokenize,
         "encoding": runtime.encoding,
         "keep_empty": inferring,
     }
     if source.file is None:
-        return read_corpus(source.iterable, tagged=tagged, **options)
+        return share_corpus(source.iterable, tagged=tagged, **options)
     paths = source.file if isinstance(source.file, list | tuple) else [source.file]
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise SettingError("corpus_file must be a path or a list of paths")
     form = "tagged" if runtime.tagged_lines else "lines"
-    return read_files(paths, documents=form if tagged else None, **options)
+    return share_files(paths, documents=form if tagged else None, **options)

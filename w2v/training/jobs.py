@@ -46,7 +46,8 @@ def describe_job(
     if (layout := network.layout()).rows > MOST_ROWS:
         raise SettingError(f"the model has {layout.rows:,} rows, and the limit is {MOST_ROWS:,}")
     tags = material.corpus.tags
-    objective = objective_of(settings, int(np.diff(tags.offsets).max(initial=0)) if tags else 0)
+    most_tags = int(np.diff(tags.offsets).max(initial=0)) if tags else 0
+    objective = objective_of(settings, max(material.corpus.ranks.gather(most_tags)))
     optimizer = Optimizer(
         rule=list(OPTIMIZERS).index(settings.optimizer),
         decay=settings.momentum if settings.optimizer == "nesterov" else settings.rho,
@@ -68,7 +69,7 @@ def describe_job(
         shared_negatives=shared * tiled,
         locked=_locked_rows(network, settings, material, freeze),
         tokens=material.corpus.tokens,
-        words=material.words,
+        words=material.own_words,
         tag_offsets=tags.offsets if tags else np.zeros(1, np.int64),
         tags=material.tags[tags.ids] if tags else np.zeros(0, np.int32),
     )
@@ -91,9 +92,9 @@ def _locked_rows(
     )
 
 
-def kept_counts(job: Job, material: Material) -> np.ndarray:
-    """How often each word is expected to survive an epoch's subsampling."""
-    return material.word_counts(len(job.lexicon.keep)) * ((job.lexicon.keep + 1.0) / 2**32)
+def kept_counts(job: Job, material: Material, own: bool = False) -> np.ndarray:
+    """How often each word is expected to survive an epoch's subsampling, on all ranks or this."""
+    return material.word_counts(len(job.lexicon.keep), own) * ((job.lexicon.keep + 1.0) / 2**32)
 
 
 def round_shape(job: Job, positions: float, device: Device) -> tuple[int, int]:

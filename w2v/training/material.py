@@ -17,10 +17,18 @@ class Material:
     words: np.ndarray  # int32: the row for each of the corpus's keys, or -1
     tags: np.ndarray  # int32: the row for each of its tags
 
-    def word_counts(self, size: int) -> np.ndarray:
-        """How often each of the network's words occurs here."""
+    @property
+    def own_words(self) -> np.ndarray:
+        """The row for each id in this rank's tokens, or -1."""
+        return self.words[self.corpus.share.keys] if self.corpus.share else self.words
+
+    def word_counts(self, size: int, own: bool = False) -> np.ndarray:
+        """How often each of the network's words occurs in the corpus, or in this rank's share."""
+        rows, found = self.words, self.corpus.counts
+        if own and self.corpus.share:
+            rows, found = self.own_words, self.corpus.share.counts
         counts = np.zeros(size, np.int64)
-        counts[self.words[self.words >= 0]] = self.corpus.counts[self.words >= 0]
+        counts[rows[rows >= 0]] = found[rows >= 0]
         return counts
 
 
@@ -34,7 +42,7 @@ def learn_vocabulary(
         network.add_tags(keys, corpus.tags.counts, settings.seed, workers)
     network.conform(settings)
     network.history.corpus_count = corpus.sentence_count
-    network.history.corpus_total_words = len(corpus.tokens)
+    network.history.corpus_total_words = corpus.token_count
     return Material(corpus, words, network.tag_rows(keys))
 
 
@@ -66,16 +74,17 @@ def _tag_keys(network: Network, corpus: Corpus, numbered: bool, may_add: bool) -
 
 def check_trainable(material: Material) -> None:
     corpus = material.corpus
-    if not len(corpus.tokens):
+    if not corpus.token_count:
         raise CorpusError("the corpus is empty (a generator or a pipe can be read only once)")
     known = int(corpus.counts[material.words >= 0].sum())
     if not known:
         raise CorpusError(
             "no word of the corpus is in the model. Add them with build_vocab(..., update=True)"
         )
-    if corpus.tags is not None and not len(corpus.tags.ids):
+    if corpus.tags is not None and not corpus.tags.counts.any():
         raise CorpusError("no document has both a tag and a word")
-    if corpus.tags is None and known <= corpus.sentence_count and not _has_pair(material):
+    may_lack_pairs = corpus.tags is None and known <= corpus.sentence_count
+    if may_lack_pairs and not any(corpus.ranks.gather(_has_pair(material))):
         raise CorpusError(
             "no sentence has two words of the vocabulary, so no word has a context. Give a whole "
             "sentence on each line (or in each list), or lower min_count"
@@ -83,10 +92,10 @@ def check_trainable(material: Material) -> None:
 
 
 def _has_pair(material: Material) -> bool:
-    begun = latest = 0
+    words, begun, latest = material.own_words, 0, 0
     for block in material.corpus.tokens.blocks():
         sentences = begun + np.cumsum(block >= SENTENCE_START)
-        of_known = np.append(latest, sentences[material.words[block % SENTENCE_START] >= 0])
+        of_known = np.append(latest, sentences[words[block % SENTENCE_START] >= 0])
         if (np.diff(of_known) == 0).any():
             return True
         begun, latest = sentences[-1], of_known[-1]

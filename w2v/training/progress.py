@@ -13,7 +13,7 @@ class Position:
 
     epoch: int = 0
     chunk: int = 0
-    round: int = 0
+    step: int = 0  # in the chunk: a round or, with several ranks, a tick
     loss: int = 0  # so far in this epoch, in a back end's units
     predictions: int = 0
     kept: int = 0  # positions in all finished chunks
@@ -21,6 +21,21 @@ class Position:
     @property
     def mean_loss(self) -> float | None:
         return self.loss / self.predictions if self.predictions else None
+
+
+@dataclass
+class Traffic:
+    """What one rank has spent on merging its replica with the others."""
+
+    link: str = ""  # "MPI" or "NCCL"
+    exchanges: int = 0
+    bytes_sent: int = 0
+    seconds: float = 0.0  # without the wait for the slowest rank
+
+    def add(self, bytes_sent: int, seconds: float) -> None:
+        self.exchanges += 1
+        self.bytes_sent += bytes_sent
+        self.seconds += seconds
 
 
 class ProgressBar:

@@ -12,17 +12,19 @@ import numpy as np
 from w2v.config import Runtime, Settings
 from w2v.devices import choose_device
 from w2v.errors import TrainingError
-from w2v.job import WEIGHT_LIMIT, Backend, Job, Rounds
+from w2v.job import WEIGHT_LIMIT, Backend, Job
+from w2v.messages import log
 from w2v.streams import substream
-from w2v.training import jobs
+from w2v.training import identity, jobs
 from w2v.training.checkpoint import Checkpoint
 from w2v.training.material import Material, check_trainable
 from w2v.training.network import Network
-from w2v.training.progress import Position, ProgressBar
+from w2v.training.progress import Position, ProgressBar, Traffic
 from w2v.training.schedule import Schedule
+from w2v.training.signals import HeldSignal
+from w2v.training.trainer import PAUSE_SECONDS, Trainer
 
 LOSS_UNIT = 2**16
-PAUSE_SECONDS = 0.2  # how often the loop looks up, for the bar, checkpoints and Ctrl-C
 EXPLODED = 2.0  # times the loss of a model that knows nothing
 
 
@@ -35,9 +37,12 @@ class Report:
     kept: int  # after it
     seconds: float  # in the epochs, subsampling included
     words_per_second: float
+    traffic: Traffic | None = None  # with several ranks
 
 
 class Run:
+    """With several ranks each has a Run, and all take every decision together."""
+
     def __init__(
         self,
         network: Network,
@@ -47,55 +52,71 @@ class Run:
         freeze: jobs.Freeze,
         checkpoint: Checkpoint | None = None,
     ) -> None:
-        check_trainable(material)
         self._network, self._settings, self._runtime = network, settings, runtime
-        self._material, self._freeze = material, freeze
-        self._checkpoint = checkpoint
-        self._device = choose_device(runtime.device)
-        self._position = Position()
-        self._stint = 4  # rounds between two looks at the clock
+        self._material, self._freeze, self._checkpoint = material, freeze, checkpoint
+        self._ranks = ranks = material.corpus.ranks
+        with ranks.together():
+            self._device = choose_device(ranks.place(runtime.device))
+            self._facts = {
+                "device": "cpu" if self._device.gpu is None else "cuda",
+                "train_words": not freeze.words,
+                "train_outputs": not freeze.outputs,
+            }
+            identity.require_same_settings(ranks, settings, **self._facts)
+            check_trainable(material)
+        self._words = material.corpus.token_count * settings.epochs
+        self._position, self._resumed = Position(), False
+        self._signal, self._traffic = HeldSignal(), Traffic()
         self._seconds = 0.0
 
     def train(self, notify: Callable[[str], None] | None = None) -> Report:
         """`notify(event)` calls the user's callbacks, which may read and change the network."""
-        with jobs.working_on(self._device), contextlib.ExitStack() as stack:
+        # A held signal acts last, when all ranks have finished talking.
+        with contextlib.ExitStack() as stack, self._ranks.together(), jobs.working_on(self._device):
             job = self._describe_job()
             self._prepare(job)
             resumed_at = self._words_done(0)
-            self._bar = ProgressBar(bool(self._runtime.progress), self._words, resumed_at)
-            stack.callback(self._bar.close)
+            wanted = bool(self._runtime.progress) and self._ranks.rank == 0
+            self._bar = ProgressBar(wanted, self._words, resumed_at)
             if self._checkpoint:
-                stack.enter_context(self._checkpoint.holding_signals())
-            if notify:
-                self._train_with_callbacks(notify)
-            else:
-                self._train_epochs(job, self._settings.epochs)
-            if self._checkpoint:
-                self._checkpoint.save(self._network, self._position)
+                stack.enter_context(self._signal.holding())
+            with contextlib.closing(self._bar):
+                self._train_and_save(job, notify)
 
         loss = self._network.history.loss[-self._settings.epochs :]
         if all(mean is None for mean in loss):
             warnings.warn("subsampling left nothing to train on. Set sample=0", stacklevel=3)
-        speed = (self._words - resumed_at) / self._seconds if self._seconds else 0.0
-        kernel, kept = "tiles" if job.tiled else "windows", self._position.kept
-        return Report(str(self._device), kernel, loss, self._words, kept, self._seconds, speed)
+        return Report(
+            device=str(self._device),
+            kernel="tiles" if job.tiled else "windows",
+            loss=loss,
+            words=self._words,
+            kept=self._position.kept,
+            seconds=self._seconds,
+            words_per_second=(self._words - resumed_at) / self._seconds if self._seconds else 0.0,
+            traffic=self._traffic if self._ranks.count > 1 else None,
+        )
 
     def _describe_job(self) -> Job:
+        if self._ranks.count > 1:
+            identity.require_same_model(self._ranks, self._network, self._settings)
         arguments = self._network, self._settings, self._material, self._device, self._freeze
         return jobs.describe_job(*arguments)
 
     def _prepare(self, job: Job) -> None:
         settings, corpus, history = self._settings, self._material.corpus, self._network.history
-        kept = jobs.kept_counts(job, self._material)
-        self._words = len(corpus.tokens) * settings.epochs
+        key = substream(settings.seed, 0, len(history.loss))  # a second run makes other draws
+        own_positions = jobs.kept_counts(job, self._material, own=True).sum() * settings.epochs
         self._schedule = Schedule(
             corpus.segments,
-            substream(settings.seed, 0, len(history.loss)),  # a second run makes other draws
+            substream(key, self._ranks.rank) if self._ranks.rank else key,
             settings.epochs,
             settings.alpha,
             settings.min_alpha,
-            *jobs.round_shape(job, kept.sum() * settings.epochs, self._device),
+            *jobs.round_shape(job, own_positions, self._device),
+            most_segments=max(self._ranks.gather(len(corpus.segments))),
         )
+        kept = jobs.kept_counts(job, self._material)
         steps = bool(settings.negative) + settings.negative
         steps += np.average(job.lexicon.depths, weights=kept) if settings.hs else 0
         self._untrained_loss = math.log(2) * steps
@@ -104,87 +125,109 @@ class Run:
         if settings.word_window and not self._freeze.words:
             self._network.words.untrained = None
         if self._checkpoint:
-            run = {
+            facts = self._facts | {"a corpus of length": corpus.token_count}
+            hashes = {
                 "corpus": corpus.fingerprint(),
-                "device": "cpu" if self._device.gpu is None else "cuda",
-                "choice of frozen tables": [self._freeze.words, self._freeze.outputs],
+                **identity.model_checksums(self._network, settings),
                 "round size": [self._schedule.unit, self._schedule.width],
             }
-            self._position = self._checkpoint.resume(self._network, run)
+            if position := self._checkpoint.resume(self._network, facts, hashes):
+                self._position, self._resumed = position, True
+
+    @property
+    def _finished(self) -> bool:
+        return self._position.epoch == self._settings.epochs
+
+    def _train_and_save(self, job: Job, notify: Callable[[str], None] | None) -> None:
+        was_finished = self._finished
+        if notify:
+            self._train_with_callbacks(notify)
+        elif not was_finished:
+            self._train_epochs(job, self._settings.epochs)
+        if self._checkpoint and not was_finished:
+            self._checkpoint.save(self._network, self._position)
+        self._signal.number = max(self._ranks.gather(self._signal.number))
+        if self._checkpoint and self._signal.number:
+            log.info("Progress is saved in %s. The same command resumes", self._checkpoint.path)
 
     def _train_with_callbacks(self, notify: Callable[[str], None]) -> None:
         """The weights come home after each epoch, and the job is described afresh."""
         notify("on_train_begin")
-        while self._position.epoch < self._settings.epochs and not self._stopping:
+        while not self._finished:
             notify("on_epoch_begin")
+            self._undo_repeated_callbacks()
             epoch = self._position.epoch
             self._train_epochs(self._describe_job(), epoch + 1)
-            if self._position.epoch > epoch:
-                notify("on_epoch_end")
-        if not self._stopping:
-            notify("on_train_end")
+            if self._position.epoch == epoch:  # a signal stopped it
+                return
+            notify("on_epoch_end")
+        notify("on_train_end")
+        self._undo_repeated_callbacks()
 
-    @property
-    def _stopping(self) -> bool:
-        return bool(self._checkpoint and self._checkpoint.held_signals)
+    def _undo_repeated_callbacks(self) -> None:
+        """A resumed run repeats the first events, since callbacks may rely on them. But what they
+        do to the model is in the checkpoint already."""
+        if self._checkpoint and self._resumed:
+            self._checkpoint.restore(self._network)
+        self._resumed = False
 
     def _train_epochs(self, job: Job, stop_epoch: int) -> None:
-        """If training explodes, the network keeps the weights that it had."""
+        """If training explodes, the network keeps the last sound weights that it was given."""
         backend = jobs.open_backend(job, self._device, self._runtime.workers)
         jobs.upload(self._network, backend)
+        trainer = self._open_trainer(job, backend)
         started = looked = time.perf_counter()
         try:
-            for share_of_chunk in self._stints(backend, stop_epoch):
-                if time.perf_counter() - looked > PAUSE_SECONDS:
-                    self._collect_loss(backend)
+            for share_of_chunk in self._steps(trainer, stop_epoch):
+                due = bool(self._checkpoint and self._checkpoint.due)
+                wishes = time.perf_counter() - looked > PAUSE_SECONDS, due, self._signal.number
+                look, save, stop = map(max, zip(*self._ranks.gather(wishes), strict=True))
+                if look:
+                    self._collect_loss(trainer)
                     self._bar.show(self._words_done(share_of_chunk), self._position)
                     looked = time.perf_counter()
-                if self._stopping:
-                    self._take_stock(backend)
-                    break
-                if self._checkpoint and self._checkpoint.due:
-                    self._take_stock(backend)
-                    jobs.download(backend, self._network)
+                if (save or stop) and self._checkpoint and trainer.can_pause(self._position.step):
+                    self._take_stock(trainer)
+                    if stop:
+                        break
+                    trainer.download(self._network)
                     self._checkpoint.save(self._network, self._position)
         except KeyboardInterrupt:
             jobs.download(backend, self._network)
             raise
         self._seconds += time.perf_counter() - started
-        jobs.download(backend, self._network)
+        trainer.download(self._network)
 
-    def _stints(self, backend: Backend, stop_epoch: int) -> Iterator[float]:
-        """Trains a few rounds at a time, and before each says how much of the chunk is done."""
-        position, schedule = self._position, self._schedule
+    def _open_trainer(self, job: Job, backend: Backend) -> Trainer:
+        if self._ranks.count == 1:
+            return Trainer(backend, self._schedule)
+        from w2v.training.replicas.trainer import ReplicaTrainer
+
+        whole = self._material, self._network, self._settings, self._device, self._traffic
+        return ReplicaTrainer(backend, self._schedule, job, *whole)
+
+    def _steps(self, trainer: Trainer, stop_epoch: int) -> Iterator[float]:
+        """Trains a little at a time, and before each step says how much of the chunk is done."""
+        position = self._position
         while position.epoch < stop_epoch:
-            for chunk in schedule.chunks(position.epoch)[position.chunk :]:
-                kept = backend.subsample(chunk, schedule.subsampling_key(position.epoch))
-                rounds = schedule.rounds(position.epoch, position.chunk, kept)
-                while position.round < rounds.length:
-                    yield position.round / rounds.length
-                    self._train_stint(backend, rounds)
-                position.chunk, position.round = position.chunk + 1, 0
+            for chunk in self._schedule.chunks(position.epoch)[position.chunk :]:
+                steps, kept = trainer.begin(position.epoch, position.chunk, chunk)
+                while position.step < steps:
+                    yield position.step / steps
+                    position.step = trainer.advance(position.step)
+                position.chunk, position.step = position.chunk + 1, 0
                 position.kept += kept
-            self._finish_epoch(backend)
+            self._finish_epoch(trainer)
 
-    def _train_stint(self, backend: Backend, rounds: Rounds) -> None:
-        """Stints grow or shrink to last about a pause. The result does not depend on them."""
-        first = self._position.round
-        stop = min(first + self._stint, rounds.length)
-        started = time.perf_counter()
-        backend.train(rounds, first, stop)
-        self._position.round = stop
-        rounds_a_second = (stop - first) / max(time.perf_counter() - started, 1e-6)
-        self._stint = max(1, min(16 * self._stint, int(rounds_a_second * PAUSE_SECONDS)))
-
-    def _collect_loss(self, backend: Backend) -> None:
-        loss, predictions = backend.take_loss()
+    def _collect_loss(self, trainer: Trainer) -> None:
+        loss, predictions = trainer.take_loss()
         self._position.loss += loss
         self._position.predictions += predictions
 
-    def _take_stock(self, backend: Backend) -> None:
+    def _take_stock(self, trainer: Trainer) -> None:
         """Bring the loss up to date, and stop a run that has exploded."""
-        self._collect_loss(backend)
-        loss, largest = self._position.mean_loss or 0, backend.largest_weight()
+        self._collect_loss(trainer)
+        loss, largest = self._position.mean_loss or 0, trainer.largest_weight()
         if not (largest < WEIGHT_LIMIT and 0 <= loss < EXPLODED * self._untrained_loss):
             raise TrainingError(
                 f"training exploded in epoch {self._position.epoch + 1}: the loss is {loss:.3g} "
@@ -192,8 +235,8 @@ class Run:
                 f"Lower alpha, which is {self._settings.alpha:g}"
             )
 
-    def _finish_epoch(self, backend: Backend) -> None:
-        self._take_stock(backend)
+    def _finish_epoch(self, trainer: Trainer) -> None:
+        self._take_stock(trainer)
         position, history = self._position, self._network.history
         history.loss.append(position.mean_loss)
         history.running_loss += position.loss / LOSS_UNIT

@@ -21,10 +21,16 @@ class Schedule:
     min_alpha: float
     unit: int  # positions in a tile, or 1 for single windows
     width: int  # units in a round
+    most_segments: int = 0  # on any rank: all cut their shares into as many chunks
 
     @property
     def chunk_count(self) -> int:
-        return -(-len(self.segments) // CHUNK_SEGMENTS)
+        return -(-max(len(self.segments), self.most_segments) // CHUNK_SEGMENTS)
+
+    @property
+    def alpha_fall(self) -> float:
+        """How alpha changes over a chunk. It falls linearly over the whole run."""
+        return (self.min_alpha - self.alpha) / (self.epochs * self.chunk_count)
 
     def chunks(self, epoch: int) -> list[Chunk]:
         """Each draws its segments from all over the corpus, which may be sorted by topic."""
@@ -33,7 +39,7 @@ class Schedule:
         return [self._chunk(np.sort(part)) for part in np.array_split(order, self.chunk_count)]
 
     def _chunk(self, indices: np.ndarray) -> Chunk:
-        gaps = np.cumsum(np.diff(indices, prepend=indices[0]) > 1)
+        gaps = np.cumsum(np.diff(indices, prepend=indices[:1]) > 1)
         sentences = self.segments.first_sentence[indices] % 2**31 | gaps % 2 << 31
         starts = self.segments.starts
         return Chunk(starts[indices], starts[indices + 1], sentences.astype(np.uint32))
@@ -42,14 +48,13 @@ class Schedule:
         return substream(self.key, epoch, _SUBSAMPLING)
 
     def rounds(self, epoch: int, chunk: int, kept: int) -> Rounds:
-        """Deals out the `kept` positions of that chunk. alpha falls linearly over the whole run."""
+        """Deals out the `kept` positions of that chunk."""
         units = -(-kept // self.unit)
         length = -(-units // self.width)
-        fall = (self.min_alpha - self.alpha) / (self.epochs * self.chunk_count)
         return Rounds(
             length=length,
             width=self.width,
             key=substream(self.key, epoch, _WINDOWS, chunk),
-            alpha=self.alpha + fall * (epoch * self.chunk_count + chunk),
-            alpha_step=fall / max(length, 1),
+            alpha=self.alpha + self.alpha_fall * (epoch * self.chunk_count + chunk),
+            alpha_step=self.alpha_fall / max(length, 1),
         )

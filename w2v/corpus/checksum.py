@@ -1,0 +1,26 @@
+"""A checksum of numbers and their positions. Those of an array's parts add up to the whole's."""
+
+import numpy as np
+from numba import uint64
+
+from w2v.jit import jit
+
+
+def checksum(array: np.ndarray, first: int = 0) -> int:
+    """`first` is the position of the array's first element in the whole. Reduce sums mod 2**64."""
+    bits = np.ascontiguousarray(array).reshape(-1).view(f"u{array.itemsize}")
+    if array.itemsize != 4:  # one compiled loop serves all types
+        bits = (bits ^ bits >> 32 if array.itemsize == 8 else bits).astype(np.uint32)
+    bits.flags.writeable = False
+    return int(_sum_of_hashes(bits, first))
+
+
+@jit
+def _sum_of_hashes(values: np.ndarray, first: int) -> np.uint64:
+    total = uint64(0)
+    for index in range(len(values)):
+        mixed = uint64(first + index + 1) * uint64(0x9E3779B97F4A7C15) + uint64(values[index])
+        mixed = (mixed ^ mixed >> uint64(30)) * uint64(0xBF58476D1CE4E5B9)
+        mixed = (mixed ^ mixed >> uint64(27)) * uint64(0x94D049BB133111EB)
+        total += mixed ^ mixed >> uint64(31)
+    return total

@@ -1,0 +1,92 @@
+"""Merges the replicas' rows, with NumPy or CuPy.
+
+Each batch of rows is cut into a part for each rank. That rank keeps the values last agreed on,
+receives every replica's version, merges them, and sends the result to all.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from w2v.training.replicas.links import HostLink
+from w2v.training.replicas.merging import Curvature, merged_change
+from w2v.training.replicas.timetable import Batch
+
+
+@dataclass
+class Parcel:
+    """A batch on the device."""
+
+    batch: Batch
+    padded_rows: Any  # [ranks, part]; the last row is repeated to fill it
+    rows: Any
+    steps: Any  # [part, 1], for this rank's part, as are the next two
+    spread: Any
+    agreed: list[Any]  # [part, stride] for each plane
+
+
+class Exchange:
+    def __init__(self, planes: Any, batches: Iterable[Batch], link: HostLink) -> None:
+        self._planes, self._link = planes, link
+        self._parcels = [self._pack(batch) for batch in batches]
+        self.bytes_sent = 0  # by this rank
+        self.remember()
+
+    def _pack(self, batch: Batch) -> Parcel:
+        xp, ranks = self._link.xp, self._link.ranks
+
+        def parts(values: np.ndarray) -> np.ndarray:
+            return np.pad(values, (0, -len(values) % ranks.count), "edge").reshape(ranks.count, -1)
+
+        def own_column(values: np.ndarray) -> Any:
+            return xp.asarray(parts(values)[ranks.rank, :, None].astype(np.float32))
+
+        padded = xp.asarray(parts(batch.rows))
+        rows = padded.reshape(-1)[: len(batch.rows)]
+        return Parcel(batch, padded, rows, own_column(batch.steps), own_column(batch.spread), [])
+
+    def remember(self) -> None:
+        """Take the present values, which must be the same on all ranks, as agreed."""
+        for parcel in self._parcels:
+            own_rows = parcel.padded_rows[self._link.ranks.rank]
+            parcel.agreed = [plane.take(own_rows, axis=0) for plane in self._planes]
+
+    def merge_weights(
+        self, tick: int, alpha: float, alpha_step: float, curvatures: dict[bool, Curvature]
+    ) -> None:
+        """Merge the rows whose periods end with `tick`. `alpha` is the rate by then, and changes
+        by `alpha_step` in a tick. `curvatures` are by whether rows are inputs."""
+        for parcel in self._parcels:
+            if tick % parcel.batch.period == 0:
+                mean_alpha = max(alpha - alpha_step * parcel.batch.period / 2, 1e-12)
+                change = merged_change(
+                    self._link.xp,
+                    self._summed_change(parcel, 0),
+                    parcel.steps * np.float32(mean_alpha),
+                    parcel.spread,
+                    curvatures[parcel.batch.are_inputs],
+                )
+                self._agree_on(parcel, 0, change)
+
+    def merge_state(self, accumulates: bool) -> None:
+        """An optimizer's sums are added up, and its running means are averaged."""
+        weight = np.float32(1 if accumulates else 1 / self._link.ranks.count)
+        for plane in range(1, len(self._planes)):
+            for parcel in self._parcels:
+                self._agree_on(parcel, plane, self._summed_change(parcel, plane) * weight)
+
+    def _summed_change(self, parcel: Parcel, plane: int) -> Any:
+        versions = self._link.deal(self._planes[plane].take(parcel.padded_rows, axis=0))
+        versions -= parcel.agreed[plane]
+        total = versions[0]
+        for rank in range(1, len(versions)):
+            total += versions[rank]
+        return total
+
+    def _agree_on(self, parcel: Parcel, plane: int, change: Any) -> None:
+        parcel.agreed[plane] += change
+        merged = self._link.collect(parcel.agreed[plane])
+        self._planes[plane][parcel.rows] = merged.reshape(-1, merged.shape[2])[: len(parcel.rows)]
+        self.bytes_sent += 2 * (len(merged) - 1) * change.nbytes

@@ -1,0 +1,62 @@
+"""The merge rule: what one process would have done to a row, given what each rank did to it.
+
+Along a direction in which the loss has curvature c, n steps at rate alpha take a row 1 - exp(-x)
+of the way to its best value, with x = alpha × c × n. If m ranks take n / m steps each, the sum of
+their changes goes m × (1 - exp(-x / m)) of the way. So that sum is scaled by
+
+    (1 - exp(-x)) / (m × (1 - exp(-x / m))),
+
+which leaves it whole for a rare row, and makes it the mean for a frequent one.
+
+A step's curvature is sigmoid' × v vᵀ, where v is the row's partner in the dot product. Partners
+have much in common, so a few directions are up to a hundred times as stiff as the rest. One scale
+for the whole row would overshoot along those, or else hold back all the others.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from w2v.job import WEIGHT_LIMIT
+
+# Measured: see docs/distributed.md.
+SLOPE = 0.15  # sigmoid', on average
+DIRECTIONS = 16
+SAMPLE_ROWS = 512
+
+
+class Curvature(NamedTuple):
+    directions: Any  # float32[stride, DIRECTIONS], orthonormal
+    stiffness: Any  # float32[DIRECTIONS + 1]: along each, and last along all others
+
+
+def sample_by(weights: np.ndarray) -> np.ndarray:
+    """Indices at evenly spaced quantiles."""
+    totals = np.cumsum(weights)
+    return np.searchsorted(totals, (np.arange(SAMPLE_ROWS) + 0.5) / SAMPLE_ROWS * totals[-1])
+
+
+def measure_curvature(partners: np.ndarray, pooled: int = 1, scale: float = 1.0) -> Curvature:
+    """From a sample of rows, where a partner is `scale` times the mean of `pooled` of them."""
+    # A run that has exploded must get as far as the check that says so.
+    partners = np.where(np.abs(partners) < WEIGHT_LIMIT, partners, np.float32(0))
+    mean = partners.mean(axis=0)
+    partners = (mean + (partners - mean) / np.float32(pooled**0.5)) * np.float32(scale)
+
+    basis = partners[:: SAMPLE_ROWS // DIRECTIONS].T
+    for _ in range(2):  # subspace iteration
+        basis, _ = np.linalg.qr(partners.T @ (partners @ basis))
+    projected = partners @ basis
+    values, turn = np.linalg.eigh(projected.T @ projected / len(partners))
+    stiffness = SLOPE * np.maximum(np.append(values, values[0] / 2), 1e-12)
+    return Curvature(basis @ turn, stiffness.astype(np.float32))
+
+
+def merged_change(xp: Any, summed: Any, dose: Any, spread: Any, curvature: Curvature) -> Any:
+    """`summed` is the ranks' changes, [rows, stride]. `dose` (alpha × n) and `spread` (m) are
+    columns. `xp` is NumPy or CuPy."""
+    exponent = dose * curvature.stiffness * np.float32(-1)
+    scales = xp.expm1(exponent) / (xp.expm1(exponent / spread) * spread)
+    along, elsewhere = scales[:, :-1], scales[:, -1:]
+    corrections = (summed @ curvature.directions) * (along - elsewhere)
+    return summed * elsewhere + corrections @ curvature.directions.T

@@ -1,0 +1,76 @@
+"""Which rows the ranks exchange, and when.
+
+Each chunk is trained in a fixed number of *ticks*. A row has a *period* of 1, 2, 4... ticks, the
+shorter the more it is trained. After a *cycle*, the longest period, all replicas are equal.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from w2v.job import Job
+from w2v.ranks import Ranks
+
+# Measured: see docs/distributed.md.
+TICKS_IN_RUN = 640
+CYCLES_IN_RUN = 10
+FEWEST_TICKS = 32  # in a chunk
+DOSE = 20.0  # alpha × steps, on all ranks, that a row may take between two exchanges
+STEP_UNIT = 256  # steps are summed as integers, so that all ranks get the same totals
+
+
+class Pace(NamedTuple):
+    ticks: int  # in a chunk
+    cycle: int
+
+
+class Batch(NamedTuple):
+    """Rows that travel together."""
+
+    rows: np.ndarray
+    are_inputs: bool
+    period: int
+    steps: np.ndarray  # that each takes in a period, on all ranks together
+    spread: np.ndarray  # over how many ranks: from 1, if one has nearly all of them
+
+
+def choose_pace(chunks_in_run: int, rounds_in_chunk: float) -> Pace:
+    wanted = min(max(TICKS_IN_RUN / chunks_in_run, FEWEST_TICKS), rounds_in_chunk)
+    ticks = _power_of_two(wanted)
+    return Pace(ticks, max(1, ticks // _power_of_two(CYCLES_IN_RUN / chunks_in_run)))
+
+
+def _power_of_two(least: float) -> int:
+    return 2 ** math.ceil(math.log2(max(least, 1)))
+
+
+class Timetable:
+    """Locked rows never travel. Nor, until the weights are read out, do rows that only one rank
+    uses, such as nearly all documents."""
+
+    def __init__(
+        self, job: Job, ranks: Ranks, own_steps: np.ndarray, pace: Pace, chunks: int, alpha: float
+    ) -> None:
+        """`own_steps` are this rank's in an epoch of so many `chunks`."""
+        own = np.ceil(own_steps * STEP_UNIT).astype(np.int64)
+        total, most = ranks.reduce(own, "SUM"), ranks.reduce(own, "MAX")
+        self.private = (own == total) & (own > 0) & ~job.locked
+        # The steps of the rows whose values this rank keeps up with.
+        self.known_steps = np.where((total > most) | job.locked, total, own * ranks.count)
+        self._rows = rows = np.flatnonzero((total > most) & ~job.locked)
+        self._are_inputs = rows < job.layout.first_output
+        self._spread = total[rows] / most[rows]
+        self._steps = total[rows] / (STEP_UNIT * chunks * pace.ticks)  # in a tick
+        _, exponents = np.frexp(np.clip(DOSE / (alpha * self._steps), 1, pace.cycle))
+        self._periods = 2 ** (exponents - 1)
+
+    def batches(self, most_rows: int) -> Iterator[Batch]:
+        for period in np.unique(self._periods).tolist():
+            for are_inputs in (True, False):
+                tier = np.flatnonzero((self._periods == period) & (self._are_inputs == are_inputs))
+                for first in range(0, len(tier), most_rows):
+                    part = tier[first : first + most_rows]
+                    steps = self._steps[part] * period
+                    yield Batch(self._rows[part], are_inputs, period, steps, self._spread[part])

@@ -1,0 +1,130 @@
+"""One rank's replica. It trains a tick at a time, in step with the others."""
+
+import time
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from w2v.config import Settings
+from w2v.devices import Device
+from w2v.job import Backend, Chunk, Job
+from w2v.training.jobs import kept_counts
+from w2v.training.material import Material
+from w2v.training.network import Network
+from w2v.training.progress import Traffic
+from w2v.training.replicas.exchange import Exchange
+from w2v.training.replicas.links import open_link
+from w2v.training.replicas.loads import expected_steps, inputs_per_window
+from w2v.training.replicas.merging import Curvature, measure_curvature, sample_by
+from w2v.training.replicas.timetable import Timetable, choose_pace
+from w2v.training.schedule import Schedule
+from w2v.training.trainer import Trainer
+
+CURVATURE_TICKS = 4  # for which one measurement serves
+
+
+class ReplicaTrainer(Trainer):
+    """Its steps are ticks. Losses and counts are those of all ranks."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        schedule: Schedule,
+        job: Job,
+        material: Material,
+        network: Network,
+        settings: Settings,
+        device: Device,
+        traffic: Traffic,
+    ) -> None:
+        super().__init__(backend, schedule)
+        self._job, self._settings, self._traffic = job, settings, traffic
+        self._ranks = ranks = material.corpus.ranks
+        self._link = link = open_link(ranks, device.gpu)
+        self._blas = ThreadpoolController()
+        traffic.link = link.name
+
+        chunks = schedule.chunk_count
+        positions = kept_counts(job, material, own=True).sum() / chunks
+        rounds = max(ranks.gather(positions / (schedule.unit * schedule.width)))
+        self._pace = choose_pace(chunks * schedule.epochs, rounds)
+        self._as_sgd = _sgd_equivalent(settings)
+        steps = expected_steps(job, material, network.counts() ** settings.ns_exponent)
+        fastest = self._as_sgd * max(schedule.alpha, schedule.min_alpha)
+        timetable = Timetable(job, ranks, steps, self._pace, chunks, fastest)
+        self._private = timetable.private
+        batch_rows = ranks.count * -(-link.batch_floats // (job.objective.stride * ranks.count))
+        self._exchange = Exchange(backend.planes, timetable.batches(batch_rows), link)
+
+        inputs, outputs = np.split(timetable.known_steps, [job.layout.first_output])
+        samples = np.stack([sample_by(inputs), len(inputs) + sample_by(outputs)])
+        self._samples = link.xp.asarray(samples)
+        self._curvatures: dict[bool, Curvature] = {}
+
+    def begin(self, epoch: int, index: int, chunk: Chunk) -> tuple[int, int]:
+        _, kept = super().begin(epoch, index, chunk)
+        return self._pace.ticks, sum(self._ranks.gather(kept))
+
+    def advance(self, step: int) -> int:
+        rounds, (ticks, cycle), tick = self._rounds, self._pace, step + 1
+        first, stop = rounds.length * step // ticks, rounds.length * tick // ticks
+        if stop > first:
+            self._backend.train(rounds, first, stop)
+        self._link.finish()
+        self._ranks.gather(None)
+
+        started, sent = time.perf_counter(), self._exchange.bytes_sent
+        # BLAS threads would fight the other ranks for cores, and make sums depend on their number.
+        with self._ranks.or_abort(), self._blas.limit(limits=1), np.errstate(all="ignore"):
+            if step % cycle % CURVATURE_TICKS == 0:
+                self._measure_curvatures()
+            alpha_step = self._schedule.alpha_fall / ticks
+            rates = self._as_sgd * (rounds.alpha + tick * alpha_step), self._as_sgd * alpha_step
+            self._exchange.merge_weights(tick, *rates, self._curvatures)
+            if self.can_pause(tick):
+                self._exchange.merge_state(accumulates=self._settings.optimizer == "adagrad")
+            self._backend.weights_changed()
+            if self.can_pause(tick):
+                self._exchange.remember()  # as a resumed run would: the GPU rounds what it is given
+            self._link.finish()
+        self._traffic.add(self._exchange.bytes_sent - sent, time.perf_counter() - started)
+        return tick
+
+    def _measure_curvatures(self) -> None:
+        objective, link = self._job.objective, self._link
+        inputs, outputs = link.to_host(self._backend.planes[0].take(self._samples, axis=0))
+        pooled = inputs_per_window(self._job) if objective.cbow else 1
+        measured = {
+            True: measure_curvature(outputs),
+            False: measure_curvature(inputs, pooled, 1 if objective.mean else pooled),
+        }
+        for are_inputs, curvature in measured.items():
+            self._curvatures[are_inputs] = Curvature(*map(link.xp.asarray, curvature))
+
+    def can_pause(self, step: int) -> bool:
+        return step % self._pace.cycle == 0
+
+    def take_loss(self) -> tuple[int, int]:
+        losses, predictions = zip(*self._ranks.gather(super().take_loss()), strict=True)
+        return sum(losses), sum(predictions)
+
+    def largest_weight(self) -> float:
+        return float(np.max(self._ranks.gather(super().largest_weight())))
+
+    def download(self, network: Network) -> None:
+        """Each rank also hands the others the rows that it alone has trained."""
+        super().download(network)
+        for name, first_row, table in network.tables():
+            own_rows = np.flatnonzero(self._private[first_row : first_row + len(table)])
+            for rank, rows in enumerate(self._ranks.gather(own_rows)):
+                for values in [table.write(), *network.state.get(name, ())]:
+                    theirs = values[rows]
+                    self._ranks.broadcast(theirs, rank)
+                    values[rows] = theirs
+
+
+def _sgd_equivalent(settings: Settings) -> float:
+    """What the optimizer's alpha must be multiplied by to be that of a like run of plain SGD."""
+    if settings.optimizer == "nesterov":
+        return 1 / (1 - settings.momentum)
+    return settings.default_alpha("sgd") / settings.default_alpha(settings.optimizer)
