@@ -55,11 +55,12 @@ class ProgressBar:
                 bar_format=LAYOUT,
             )
 
-    def show(self, done: int, position: Position) -> None:
+    def show(self, done: int, position: Position, epoch_losses: list[float | None]) -> None:
         if self._bar is not None:
             self._bar.set_description(f"epoch {position.epoch + 1}", refresh=False)
-            if position.mean_loss is not None:
-                self._bar.set_postfix_str(f"loss {position.mean_loss:.4f}", refresh=False)
+            # Short epochs may only ever be seen at their start, before they have a loss.
+            if loss := position.mean_loss or (epoch_losses and epoch_losses[-1]):
+                self._bar.set_postfix_str(f"loss {loss:.4f}", refresh=False)
             self._bar.update(done - self._bar.n)
 
     def close(self) -> None:

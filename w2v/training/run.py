@@ -176,6 +176,7 @@ class Run:
         backend = jobs.open_backend(job, self._device, self._runtime.workers)
         jobs.upload(self._network, backend)
         trainer = self._open_trainer(job, backend)
+        losses, epochs_kept = self._network.history.loss, len(self._network.history.loss)
         started = looked = time.perf_counter()
         try:
             for share_of_chunk in self._steps(trainer, stop_epoch):
@@ -184,7 +185,7 @@ class Run:
                 look, save, stop = map(max, zip(*self._ranks.gather(wishes), strict=True))
                 if look:
                     self._collect_loss(trainer)
-                    self._bar.show(self._words_done(share_of_chunk), self._position)
+                    self._bar.show(self._words_done(share_of_chunk), self._position, losses)
                     looked = time.perf_counter()
                 if (save or stop) and self._checkpoint and trainer.can_pause(self._position.step):
                     self._take_stock(trainer)
@@ -192,6 +193,10 @@ class Run:
                         break
                     trainer.download(self._network)
                     self._checkpoint.save(self._network, self._position)
+                    epochs_kept = len(losses)
+        except TrainingError:
+            del losses[epochs_kept:]
+            raise
         except KeyboardInterrupt:
             jobs.download(backend, self._network)
             raise
