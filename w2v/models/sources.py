@@ -1,6 +1,7 @@
 """The two arguments by which a model is given a corpus."""
 
 import os
+import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -51,5 +52,7 @@ def read_source(
     paths = source.file if isinstance(source.file, list | tuple) else [source.file]
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise SettingError("corpus_file must be a path or a list of paths")
+    if not (tagged or inferring):
+        options["longest_sentence"] = sys.maxsize  # as for LineSentence, blank lines do not count
     form = "tagged" if runtime.tagged_lines else "lines"
     return share_files(paths, documents=form if tagged else None, **options)
