@@ -1,0 +1,59 @@
+"""The manual's examples run as they are written, and its tables match the code."""
+
+import lzma
+import os
+import re
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import gensim.models
+import pytest
+
+from w2v.cli import cli
+from w2v.config import Runtime, Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = ["commands", "library", "documents", "extending", "ops", "gensim"]
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def thinned_corpus():
+    lines = lzma.decompress((ROOT / "data" / "wordnet.txt.xz").read_bytes()).splitlines(True)
+    return lzma.compress(b"".join(lines[::40]), preset=0)
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_the_examples_run(name, thinned_corpus, tmp_path, monkeypatch):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "wordnet.txt.xz").write_bytes(thinned_corpus)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setattr(gensim.models, "Word2Vec", gensim.models.Word2Vec)  # a page replaces it
+
+    examples = re.findall(r"^```(python|sh)\n(.*?)^```$", page(name), re.MULTILINE | re.DOTALL)
+    assert examples
+    variables = {}
+    for language, code in examples:
+        if language == "python":
+            exec(code, variables)
+        else:
+            subprocess.run(["bash", "-euo", "pipefail", "-c", code], check=True)
+
+
+def test_every_option_of_train_is_described():
+    options = {max(option.opts, key=len) for option in cli.commands["train"].params}
+    assert set(re.findall(r"`(--[\w-]+)", page("commands"))) == options - {"corpus", "--output"}
+
+
+def test_every_setting_is_listed_with_its_default():
+    listed = dict(re.findall(r"^\| `(\w+)` \| (.+?) \|", page("library"), re.MULTILINE))
+    elsewhere = {"documents", "dbow_words", "tagged_lines", "workers", "progress", "distributed"}
+    for field in (*fields(Settings), *fields(Runtime)):
+        if field.name not in elsewhere:
+            assert listed[field.name].strip('`"') == str(field.default), field.name
