@@ -154,10 +154,12 @@ class Model:
         freeze = self._freeze(train_words, train_outputs)
         material = self._material(Source(corpus_iterable, corpus_file))
         run = Run(self.network, settings, self.runtime, material, freeze, saver)
+        earlier = self.settings
         self.epochs = settings.epochs  # as in gensim, for callbacks to read
         try:
             self.report = run.train(partial(self._notify, callbacks) if callbacks else None)
         except TrainingError:
+            self.settings = earlier
             self.network.check_weights()  # an edit may be to blame, and not alpha
             raise
         return self.report.kept, self.report.words
