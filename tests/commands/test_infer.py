@@ -54,6 +54,7 @@ def test_every_line_has_a_row(device, folder):
     [
         ("missing text", "missing: No such file"),
         ("m missing", "missing"),
+        ("m /dev/null", "the input is empty"),
         ("m latin", "--encoding"),
         ("vectors text", "vectors alone cannot infer"),
         ("vectors.txt text", "vectors alone cannot infer"),

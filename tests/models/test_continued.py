@@ -107,6 +107,19 @@ def test_a_second_file_of_lines_gets_new_numbers(device, tmp_path):
     assert len(model.dv) == 600
 
 
+def test_digits_in_a_file_go_on_training_integer_keys(device, tmp_path):
+    walks = np.random.default_rng(0).integers(-5, 20, (60, 10))
+    walks[30:] += 5
+    from_lists, from_file = (Doc2Vec(documents(walks[:30]), device=device, **SHAPE) for _ in "12")
+    from_lists.build_vocab(documents(walks[30:], 20), update=True)
+    lines = ([f"{tag}\t", *walk] for tag, walk in enumerate(walks[30:], 20))
+    from_file.tagged_lines = True
+    from_file.build_vocab(corpus_file=write_lines(tmp_path / "walks", lines), update=True)
+    for model in (from_lists, from_file):
+        model.train()
+    assert saved(from_file) == saved(from_lists)
+
+
 def test_mistakes_lose_nothing():
     model = trained("cpu")
     before = saved(model)

@@ -48,7 +48,7 @@ def infer(
 
     from w2v.config import Runtime
     from w2v.corpus import input_files
-    from w2v.errors import FormatError, NotAModelError
+    from w2v.errors import CorpusError, FormatError, NotAModelError
     from w2v.formats.model_file import read_model_file
     from w2v.formats.output import atomic_output, check_writable
     from w2v.messages import log, remarks_on_stderr
@@ -68,6 +68,8 @@ def infer(
         vectors = Model(settings, runtime, network).infer_vectors(
             corpus_file=file, alpha=alpha, min_alpha=min_alpha, epochs=epochs
         )
+        if not len(vectors):
+            raise CorpusError("the input is empty: it has no lines")
         with atomic_output(output) as stream:
             np.save(stream, vectors)
         log.info("Wrote %s vectors to %s", f"{len(vectors):,}", output)

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from w2v.config import Runtime, Settings
-from w2v.corpus import Key
+from w2v.corpus import Corpus, Key
 from w2v.devices import choose_device
 from w2v.errors import FormatError, SettingError, TrainingError
 from w2v.formats.model_file import read_model_file
@@ -17,7 +17,7 @@ from w2v.formats.output import PathLike
 from w2v.models.attributes import Absent, Optimizer, OutputTable, Recorded, Setting, VectorSize
 from w2v.models.callbacks import check_callbacks
 from w2v.models.keywords import check_keywords
-from w2v.models.sources import Source, read_source
+from w2v.models.sources import Source, read_source, restore_integers
 from w2v.training import inference, locks, prediction
 from w2v.training.checkpoint import CHECKPOINT_SECONDS, Checkpoint
 from w2v.training.jobs import Freeze
@@ -116,8 +116,7 @@ class Model:
             raise TrainingError("the model has a vocabulary. To add to it, pass update=True")
         choose_device(self.device)  # a missing GPU is reported before the reading
         source = Source(corpus_iterable, corpus_file)
-        corpus = read_source(source, self.settings, self.runtime)
-        numbered = source.is_numbered(self.runtime)
+        corpus, numbered = self._read(source), source.is_numbered(self.runtime)
         material = learn_vocabulary(self.network, corpus, numbered, self.settings, self.workers)
         self._latest = source.remembered(), material
 
@@ -186,8 +185,13 @@ class Model:
     def _material(self, source: Source) -> Material:
         if self._latest and source.stands_for(self._latest[0]):
             return self._latest[1]
-        corpus = read_source(source, self.settings, self.runtime)
-        return match(self.network, corpus, source.is_numbered(self.runtime))
+        return match(self.network, self._read(source), source.is_numbered(self.runtime))
+
+    def _read(self, source: Source, inferring: bool = False) -> Corpus:
+        corpus = read_source(source, self.settings, self.runtime, inferring)
+        if source.file is not None:
+            restore_integers(corpus, self.network)
+        return corpus
 
     def _built(self) -> Network:
         if len(self.wv) < 2:
@@ -234,9 +238,8 @@ class Model:
     ) -> np.ndarray:
         """`infer_vector` for each document or line. One with no known word gets a row of NaN."""
         network, settings = self._built(), self.settings.for_inference(alpha, min_alpha, epochs)
-        corpus = read_source(Source(documents, corpus_file), settings, self.runtime, inferring=True)
-        from_text = corpus_file is not None
-        return inference.infer_many(network, settings, self.runtime, corpus, from_text)
+        corpus = self._read(Source(documents, corpus_file), inferring=True)
+        return inference.infer_many(network, settings, self.runtime, corpus)
 
     def predict_output_word(
         self, context_words_list: Iterable[Key], topn: int = 10

@@ -1,14 +1,22 @@
 """The two arguments by which a model is given a corpus."""
 
 import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from w2v.config import Runtime, Settings
-from w2v.corpus import Corpus, share_corpus, share_files
+from w2v.corpus import Corpus, Key, share_corpus, share_files
+from w2v.corpus.keys import ArrayKeys
 from w2v.errors import SettingError
 from w2v.ranks import ALONE
+from w2v.training.network import Network
+from w2v.vectors import KeyedVectors
+
+INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 
 
 class Source(NamedTuple):
@@ -56,3 +64,23 @@ def read_source(
         options["longest_sentence"] = sys.maxsize  # as for LineSentence, blank lines do not count
     form = "tagged" if runtime.tagged_lines else "lines"
     return share_files(paths, documents=form if tagged else None, **options)
+
+
+def restore_integers(corpus: Corpus, network: Network) -> None:
+    """A file can only spell an integer. Where a model has integer keys, digits stand for them."""
+    if _has_integers(network.words):
+        tokens = (key for batch in corpus.keys.batches() for key in batch)
+        corpus.keys = ArrayKeys(np.array(_as_keys_of(network.words, tokens), object))
+    if corpus.tags and _has_integers(network.tags):
+        corpus.tags.keys = _as_keys_of(network.tags, corpus.tags.keys)
+
+
+def _has_integers(vectors: KeyedVectors) -> bool:
+    return int in map(type, vectors)
+
+
+def _as_keys_of(vectors: KeyedVectors, tokens: Iterable[Key]) -> list[Key]:
+    return [
+        int(token) if INTEGER.fullmatch(str(token)) and token not in vectors else token
+        for token in tokens
+    ]

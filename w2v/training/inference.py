@@ -2,7 +2,7 @@
 
 import reprlib
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -40,13 +40,10 @@ def infer_one(
 
 
 def infer_many(
-    network: Network, settings: Settings, runtime: Runtime, corpus: Corpus, from_text: bool
+    network: Network, settings: Settings, runtime: Runtime, corpus: Corpus
 ) -> np.ndarray:
     """A row for each of the corpus's sentences: NaN for one with no known word."""
-    index = network.words.key_to_index
-    if from_text:  # where an integer key is written as its digits
-        index = {str(key): row for key, row in index.items() if isinstance(key, int)} | index
-    words, offsets = _known_words(index, corpus)
+    words, offsets = _known_words(network, corpus)
     if unknown := np.count_nonzero(np.diff(offsets) == 0):
         warnings.warn(
             f"{unknown:,} of {corpus.sentence_count:,} documents have no word that the model "
@@ -56,9 +53,9 @@ def infer_many(
     return _infer(network, settings, runtime, words, offsets)
 
 
-def _known_words(index: Mapping[Key, int], corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+def _known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
     """The rows of all known words, and where each sentence's begin."""
-    rows = match_vocabulary(index, corpus)
+    rows = match_vocabulary(network.words.key_to_index, corpus)
     words = np.empty(corpus.counts[rows >= 0].sum(), np.int32)
     starts, filled = [], 0
     for block in corpus.tokens.blocks():
