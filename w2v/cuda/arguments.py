@@ -1,5 +1,6 @@
 """Packs Python values into the defines and structs that the kernels declare in job.cuh."""
 
+import functools
 from typing import Any
 
 import cupy
@@ -10,9 +11,13 @@ from w2v.job import Damping, Layout, Lexicon, Objective, Optimizer, Rounds
 
 def struct(*fields: Any) -> np.ndarray:
     """A C struct to pass by value. A CuPy array becomes a pointer, and Python numbers 32 bits."""
-    values = [_field(field) for field in fields]
-    layout = np.dtype([(f"f{i}", value.dtype) for i, value in enumerate(values)], align=True)
-    return np.array([tuple(values)], layout)
+    values = tuple(_field(field) for field in fields)
+    return np.array([values], _layout(tuple(map(type, values))))
+
+
+@functools.cache
+def _layout(types: tuple[type, ...]) -> np.dtype:
+    return np.dtype([(f"field{i}", kind) for i, kind in enumerate(types)], align=True)
 
 
 def _field(value: Any) -> np.generic:

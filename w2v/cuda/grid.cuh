@@ -5,7 +5,7 @@
 
 constexpr float GRID = 0x1p-16f;
 
-__device__ inline float nearest_on_grid(float value) { return rintf(value / GRID) * GRID; }
+__device__ inline float nearest_on_grid(float value) { return rintf(value / GRID) * GRID + 0.f; }
 
 __device__ inline void atomic_add(float* at, float4 four) {
 #if __CUDA_ARCH__ >= 900

@@ -6,15 +6,22 @@
 #include "plan.cuh"
 
 struct Ledger {
-  u64* loads;    // [2][rows], for even and odd rounds; zero between launches
+  u64* loads;    // [2][1024][pitch], for even and odd rounds; zero between launches
   int* claimed;  // [blocks][capacity]: the rows that each block is to publish
-  int capacity;
+  int pitch, capacity;
 };
 
 // One round's loads.
 struct Loads {
   static constexpr u64 CLAIMED = 1ull << 63;
   u64* entries;
+  int pitch;
+
+  __device__ Loads(const Ledger& ledger, int round)
+      : entries(ledger.loads + (i64)(round % 2) * 1024 * ledger.pitch), pitch(ledger.pitch) {}
+
+  // Transposed, or the most frequent words would all share one cache line.
+  __device__ u64* entry(unsigned row) const { return entries + (row % 1024 * pitch + row / 1024); }
 
   __device__ static float in_pairs(u64 entry) {
     return (entry & ~CLAIMED) * (1.f / (LOAD_UNIT * WHOLE_PAIR));
@@ -31,14 +38,16 @@ struct Loads {
   }
 
   __device__ void add(int row, unsigned load) const {
-    if (load) atomicAdd(entries + row, (u64)load);
+    if (load) atomicAdd(entry(row), (u64)load);
   }
 
   // The row's entry, in which CLAIMED is clear only for the first to ask.
-  __device__ u64 claim(int row) const { return atomicOr(entries + row, CLAIMED); }
+  __device__ u64 claim(int row) const { return atomicOr(entry(row), CLAIMED); }
+
+  __device__ u64 read(int row) const { return __ldcg(entry(row)); }
 };
 
-// The rows that this block was the first to claim in this round.
+// The rows that this block is to publish: its hot ones, then those that it was first to claim.
 struct Claims {
   int* rows;
   int& count;  // in shared memory

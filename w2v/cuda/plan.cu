@@ -94,7 +94,7 @@ __device__ void write_inputs(Plan& plan, const Scratch& scratch, const Model& mo
     unsigned load = scratch.weights[slot] * scratch.repeats[slot] * LOAD_UNIT;
     plan.inputs[slot] = {row, model.locked[row] ? 0 : load};
   }
-  for (int i = lane(); i < round_up(count, 16) * TILE / 8; i += 32) {
+  for (int i = lane(); i < count * TILE / 8; i += 32) {
     ((uint4*)plan.band)[i] = ((const uint4*)scratch.band)[i];
   }
 }

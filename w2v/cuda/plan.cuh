@@ -28,7 +28,7 @@ struct __align__(16) Output {
 };
 
 struct __align__(32) Plan {
-  half band[INPUTS][TILE];  // each input's weight in each window; zero up to a multiple of 16 rows
+  half band[INPUTS][TILE];  // each input's weight in each window
   Input inputs[INPUTS];
   float shares[CBOW ? TILE : 1];  // 1 / the number of inputs in each window
   int input_count, output_count;

@@ -1,9 +1,13 @@
 """A job's arrays on the card."""
 
+from typing import Any
+
 import cupy
 
 from w2v.cuda.arguments import lexicon_struct, model_struct, row_stride
 from w2v.job import OPTIMIZERS, Job, Lexicon
+
+SPARE_ROWS = 2048  # see hot.cuh
 
 
 def plane_count(job: Job) -> int:
@@ -21,14 +25,19 @@ def table_bytes(job: Job) -> int:
     return job.layout.rows * row_stride(job.objective.dim) * bytes_for_each
 
 
+def _with_spare_rows(rows: int, stride: int) -> Any:
+    return cupy.zeros((rows + SPARE_ROWS, stride), cupy.float32)
+
+
 class Resident:
     """Keeps the arrays alive for as long as the structs point to them."""
 
     def __init__(self, job: Job) -> None:
         shape = (job.layout.rows, row_stride(job.objective.dim))
-        self.planes = cupy.zeros((plane_count(job), *shape), cupy.float32)
+        rows = plane_count(job) * shape[0]
+        self.planes = _with_spare_rows(rows, shape[1])[:rows].reshape(-1, *shape)
         self.totals = cupy.zeros(2, cupy.int64)
-        self._sums = cupy.zeros(0 if adds_directly(job) else shape, cupy.float32)
+        self._sums = _with_spare_rows(0 if adds_directly(job) else shape[0], shape[1])
         self._locked = cupy.asarray(job.locked)
         self._lexicon = Lexicon(*map(cupy.asarray, job.lexicon))
         self.keep = self._lexicon.keep

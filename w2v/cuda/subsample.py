@@ -11,6 +11,7 @@ from w2v.cuda.tokens import open_tokens
 from w2v.job import Chunk, Job
 
 SLICES = 32
+USUAL_CHUNK = 2**25 + 2**20
 
 
 class Subsampler:
@@ -20,9 +21,12 @@ class Subsampler:
         self._tokens = open_tokens(job.tokens)
         self._tables = cupy.asarray(job.words), keep
         self._tags = cupy.asarray(job.tag_offsets), cupy.asarray(job.tags)
-        self.words = cupy.empty(0, cupy.int32)
-        self.sentences = cupy.empty(0, cupy.uint32)
+        self._make_room(min(len(job.tokens), USUAL_CHUNK))
         self.length = 0
+
+    def _make_room(self, positions: int) -> None:
+        self.words = cupy.empty(positions, cupy.int32)
+        self.sentences = cupy.empty(positions, cupy.uint32)
 
     @property
     def text(self) -> np.ndarray:
@@ -33,8 +37,7 @@ class Subsampler:
         tokens, sources = self._tokens.fetch(chunk)
         lengths = chunk.stops - chunk.starts
         if (room := int(lengths.sum())) > len(self.words):
-            self.words = cupy.empty(room, cupy.int32)
-            self.sentences = cupy.empty(room, cupy.uint32)
+            self._make_room(room)
         table = np.stack([sources, chunk.starts, lengths, chunk.sentences], 1, dtype=np.int64)
         segments = cupy.asarray(table)
         slice_sizes = cupy.empty((len(table), SLICES, 2), cupy.int32)

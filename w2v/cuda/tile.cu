@@ -39,14 +39,18 @@ __device__ void publish(const Model& model, half* shadow, const Loads& loads, co
     const int index = first + lane() * WARPS + warp();
     const int row = index < claims.count ? claims.rows[index] : -1;
     barrier.wait();
+    const HotRows hot{model.layout};
+    const int first_row = __shfl_sync(ALL_LANES, row, 0);  // only a warp's first can be hot
+    if (hot.index_of(first_row) >= 0) hot.fold(sink(model), first_row);
     if (!DIRECT) {
-      const float load = row >= 0 ? Loads::in_pairs(__ldcg(loads.entries + row)) : 0;
-      for (int i = 0; i < __popc(__ballot_sync(ALL_LANES, row >= 0)); i++) {
+      const float load = row >= 0 ? Loads::in_pairs(loads.read(row)) : 0;
+      for (unsigned left = __ballot_sync(ALL_LANES, load > 0); left; left &= left - 1) {
+        const int i = __ffs(left) - 1;
         apply_sum(model, __shfl_sync(ALL_LANES, row, i), __shfl_sync(ALL_LANES, load, i), alpha);
       }
       __syncwarp();
     }
-    if (row >= 0) loads.entries[row] = 0;
+    if (row >= 0) *loads.entry(row) = 0;
     refresh_shadow(model.weights, shadow, row);
   }
 }
@@ -60,28 +64,35 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     train_tiles(Model model, half* shadow, Rounds rounds, Plans plans, Ledger ledger,
                 unsigned* arrivals, Totals* totals) {
   extern __shared__ Workspace workspace[];
-  __shared__ int claim_count;
+  __shared__ int claim_count, hot_count;
   const Claims claims{ledger.claimed + (i64)blockIdx.x * ledger.capacity, claim_count};
   GridBarrier barrier(arrivals);
   Totals mine = {};
 
-  auto loads_of = [&](int round) { return Loads{ledger.loads + (i64)(round % 2) * model.layout.rows}; };
   auto place_of = [&](int round, int slot) { return (i64)(round - plans.first_round) * rounds.width + slot; };
   auto tally = [&](int round, int slot) {
     const i64 place = place_of(round, slot);
-    loads_of(round).tally(plans.plans[place], plans.outputs + place * plans.capacity);
+    Loads(ledger, round).tally(plans.plans[place], plans.outputs + place * plans.capacity);
   };
 
+  if (threadIdx.x == 0) {
+    claims.count = 0;
+    for (int index = blockIdx.x; index < 4 * HotRows::MOST; index += gridDim.x) {
+      const int row = HotRows{model.layout}.row_at(index);
+      if (row >= 0 && !model.locked[row]) claims.add(row);
+    }
+    hot_count = claims.count;
+  }
   for (int slot = blockIdx.x; slot < rounds.width; slot += gridDim.x) tally(plans.first_round, slot);
   for (int round = plans.first_round; round < plans.stop_round; round++) {
     barrier.arrive();
-    if (threadIdx.x == 0) claims.count = 0;
+    if (threadIdx.x == 0) claims.count = hot_count;
     const float alpha = rounds.alpha(round);
     for (int slot = blockIdx.x; slot < rounds.width; slot += gridDim.x) {
       const Plan& plan = plans.plans[place_of(round, slot)];
       const Output* outputs = plans.outputs + place_of(round, slot) * plans.capacity;
       const GridRounder rounder(rounds.key, (i64)rounds.unit(round, slot) * THREADS + threadIdx.x);
-      TileTrainer tile{*workspace, model, shadow, loads_of(round), claims, alpha, rounder};
+      TileTrainer tile{*workspace, model, shadow, Loads(ledger, round), claims, alpha, rounder};
       const float predictions = plan.predictions;
       tile.read_plan(plan, outputs);
       mine.predictions += to_loss_units(predictions);
@@ -92,7 +103,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
       mine.loss += to_loss_units(tile.loss * (1.f / WHOLE_PAIR));
     }
     barrier.arrive();
-    publish(model, shadow, loads_of(round), claims, alpha, barrier);
+    publish(model, shadow, Loads(ledger, round), claims, alpha, barrier);
   }
 
   mine.loss = warp_sum(mine.loss);

@@ -13,6 +13,7 @@
 #pragma once
 #include "apply.cuh"
 #include "grid.cuh"
+#include "hot.cuh"
 #include "ledger.cuh"
 #include "logistic.cuh"
 #include "mma.cuh"
@@ -26,11 +27,19 @@ static_assert(INPUTS <= THREADS, "a thread looks after one input");
 // SGD adds its damped steps straight to the weights. Other rules need the round's sum first.
 constexpr bool DIRECT = RULE == SGD;
 
+__device__ inline float* sink(const Model& model) { return DIRECT ? model.weights : model.sums; }
+
+// The row that a gradient is added to, and what it is multiplied by: 0 for padding and locked rows.
+struct __align__(8) Destination {
+  int row;
+  float scale;
+};
+
 template <int COUNT>
 struct Rows {
   Matrix<COUNT, STRIDE> values;
-  int ids[COUNT];       // -1 for padding
-  float scales[COUNT];  // what a row's gradient is multiplied by: 0 for padding and locked rows
+  int ids[COUNT];  // -1 for padding
+  Destination destinations[COUNT];
 };
 
 struct Panel : Rows<PANEL> {
@@ -130,12 +139,12 @@ struct TileTrainer {
 
       if (CBOW && index == 0) average_inputs();
       score(panel, left);
-      if (index == 0) set_my_scale(space.inputs, input_entry);
-      set_my_scale(panel, entry);
+      if (index == 0) set_my_destination(space.inputs, input_entry);
+      set_my_destination(panel, entry);
       __syncthreads();
       if (owns_columns()) {
-        gather_errors(panel, left);
         update_outputs(panel, left);
+        gather_errors(panel, left);
         if (last) update_inputs();
       }
       __syncthreads();
@@ -156,17 +165,21 @@ struct TileTrainer {
   template <int COUNT>
   __device__ u64 fetch(Rows<COUNT>& rows, int my_row, unsigned my_load) const {
     rows.values.template start_gather<THREADS>(shadow, [&](int i) { return rows.ids[i]; });
-    return my_load ? loads.claim(my_row) : 0;
+    if (!my_load) return 0;
+    return HotRows{model.layout}.index_of(my_row) < 0 ? loads.claim(my_row) : loads.read(my_row);
   }
 
   template <int COUNT>
-  __device__ void set_my_scale(Rows<COUNT>& rows, u64 entry) const {
+  __device__ void set_my_destination(Rows<COUNT>& rows, u64 entry) const {
     if (threadIdx.x >= COUNT) return;
     const int row = rows.ids[threadIdx.x];
     const float load = Loads::in_pairs(entry);
     const float scale = DIRECT ? alpha * damping(model, row, load, alpha) : sum_scale(load);
-    rows.scales[threadIdx.x] = entry ? scale * (1.f / WHOLE_PAIR) : 0;
-    if (entry && !(entry & Loads::CLAIMED)) claims.add(row);
+    const HotRows hot{model.layout};
+    const int index = hot.index_of(row);
+    rows.destinations[threadIdx.x] = {index < 0 ? row : hot.spare_row(index, blockIdx.x % hot.COPIES),
+                                      entry ? scale * (1.f / WHOLE_PAIR) : 0};
+    if (entry && index < 0 && !(entry & Loads::CLAIMED)) claims.add(row);
   }
 
   // H = Bᵀ X
@@ -286,17 +299,16 @@ struct TileTrainer {
   template <int COUNT>
   __device__ void scatter(const Strip<Sums>& gradients, const Rows<COUNT>& rows, int first) const {
     const int column = 32 * warp() + 4 * block_row(0);
-    float* const table = (DIRECT ? model.weights : model.sums) + column;
+    float* const table = sink(model) + column;
     if (DIM < STRIDE && column >= DIM) return;
 #pragma unroll
     for (int i = 0; i < 4; i++) {
-      const int slot = first + block_column(i / 2) + i % 2;
-      const float scale = rows.scales[slot];
+      const Destination to = rows.destinations[first + block_column(i / 2) + i % 2];
       auto step = [&](int half_index, int lower) {
         const float2 pair = gradients.halves[half_index].pairs[i / 2][lower];
-        return rounder.product(scale, i % 2 ? pair.y : pair.x);
+        return rounder.product(to.scale, i % 2 ? pair.y : pair.x);
       };
-      if (scale) atomic_add(row_of(table, rows.ids[slot]), {step(0, 0), step(0, 1), step(1, 0), step(1, 1)});
+      if (to.scale) atomic_add(row_of(table, to.row), {step(0, 0), step(0, 1), step(1, 0), step(1, 1)});
     }
   }
 };

@@ -1,6 +1,6 @@
 """Launches plan.cu and tile.cu."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cupy
 import numpy as np
@@ -73,7 +73,9 @@ class TileTrainer:
         most_outputs = TILE * (bool(job.objective.negative) + job.longest_path)
         self._capacity = -(-(most_outputs + job.shared_negatives) // sizes.panel) * sizes.panel
         self._shadow = cupy.empty(resident.planes.shape[1:], cupy.float16)
-        self._loads = cupy.zeros((2, job.layout.rows), cupy.uint64)
+        self._loads = cupy.zeros((2, 1024, max(16, -(-job.layout.rows // 1024))), cupy.uint64)
+        self._tile_bytes = sizes.plan_bytes + self._capacity * OUTPUT_BYTES
+        self._room = cupy.empty(min(PLAN_BYTES, len(job.tokens) // TILE * self._tile_bytes), "u1")
 
     def weights_changed(self) -> None:
         snap = np.bool_(adds_directly(self._job))
@@ -83,14 +85,15 @@ class TileTrainer:
 
     def train(self, text: np.ndarray, rounds: Rounds, first: int, stop: int) -> None:
         resident, sizes, dealing = self._resident, self._sizes, rounds_struct(rounds)
-        tile_bytes = sizes.plan_bytes + self._capacity * OUTPUT_BYTES
-        at_once = max(1, min(stop - first, PLAN_BYTES // (rounds.width * tile_bytes)))
-        plans = cupy.empty((at_once, rounds.width, sizes.plan_bytes), cupy.uint8)
-        outputs = cupy.empty((at_once, rounds.width, self._capacity, OUTPUT_BYTES), cupy.uint8)
+        round_bytes = rounds.width * self._tile_bytes
+        if len(self._room) < round_bytes:
+            self._room = cupy.empty(round_bytes, cupy.uint8)
+        at_once = len(self._room) // round_bytes
+        plans, outputs = self._room, self._room[at_once * rounds.width * sizes.plan_bytes :]
         blocks = min(rounds.width, self._most_blocks)
-        room = -(-rounds.width // blocks) * (sizes.inputs + self._capacity)
-        claimed = cupy.empty((blocks, room), cupy.int32)
-        ledger = struct(self._loads, claimed, room)
+        most_claims = -(-rounds.width // blocks) * (sizes.inputs + self._capacity) + sizes.threads
+        claimed = cupy.empty((blocks, most_claims), cupy.int32)
+        ledger = struct(self._loads, claimed, self._loads.shape[2], most_claims)
 
         for begin in range(first, stop, at_once):
             end = min(begin + at_once, stop)
@@ -100,7 +103,7 @@ class TileTrainer:
                 (32 * PLANNERS,),
                 (resident.model, resident.lexicon, text, dealing, batch),
             )
-            arrivals: Any = cupy.zeros(1, cupy.uint32)
+            arrivals = cupy.zeros(1, cupy.uint32)
             self._train(
                 (blocks,),
                 (sizes.threads,),
