@@ -1,11 +1,14 @@
 """Choosing a device, on machines that are acted out by a stand-in driver."""
 
+import os
+import subprocess
 import sys
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from tests.optional import require
 from w2v import Word2Vec, devices
 from w2v.errors import DeviceError
 
@@ -66,6 +69,15 @@ def test_a_gpu_that_cannot_be_used_is_explained(machine, fault, message):
         devices.choose_device("cuda")
     with pytest.warns(UserWarning, match=f"using the CPU.*{message}"):
         assert devices.choose_device("auto") == devices.CPU
+
+
+def test_cupy_starts_for_a_user_with_no_home_and_leaves_nothing(tmp_path):
+    require("cupy")
+    homeless = {**os.environ, "HOME": os.devnull, "TMPDIR": str(tmp_path)}
+    homeless.pop("CUPY_CACHE_DIR", None)
+    code = "import w2v.devices; w2v.devices.ensure_kernel_cache(); import cupy"
+    subprocess.run([sys.executable, "-c", code], env=homeless, check=True)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.gpu

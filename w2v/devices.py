@@ -1,11 +1,14 @@
 """Turns a `device` setting into the CPU or one GPU, and says why a GPU cannot be used."""
 
+import atexit
 import contextlib
 import ctypes
 import functools
 import os
 import re
+import shutil
 import sys
+import tempfile
 import threading
 import warnings
 from dataclasses import dataclass
@@ -101,6 +104,18 @@ def _install_command() -> str:
     return f'pip install ".[{extra}]" in the w2v checkout'
 
 
+def ensure_kernel_cache() -> None:
+    """CuPy cannot even be imported with no cache folder, and many containers have no home."""
+    usual = os.path.expanduser("~/.cupy/kernel_cache")
+    if "CUPY_CACHE_DIR" in os.environ:
+        return
+    with contextlib.suppress(OSError):
+        os.makedirs(usual, exist_ok=True)
+    if not os.access(usual, os.W_OK):
+        os.environ["CUPY_CACHE_DIR"] = temporary = tempfile.mkdtemp(prefix="w2v-kernels-")
+        atexit.register(shutil.rmtree, temporary, ignore_errors=True)
+
+
 @functools.cache  # asking for a card's properties takes longer than inferring a vector
 def _open_gpu(index: int) -> Device:
     count = _gpu_count()
@@ -112,11 +127,12 @@ def _open_gpu(index: int) -> Device:
     if index >= count:
         raise DeviceError(f"there is no device cuda:{index}; the last one is cuda:{count - 1}")
     try:
+        ensure_kernel_cache()
         import cupy
 
         properties = cupy.cuda.runtime.getDeviceProperties(index)
         cupy.cuda.nvrtc.getVersion()
-    except (ImportError, RuntimeError) as error:
+    except (ImportError, RuntimeError, OSError) as error:
         cause = str(error).strip("=\n ").partition("\n")[0]  # CuPy frames its message with =
         raise DeviceError(
             f"there is a GPU, but CuPy does not work ({cause}). Run {_install_command()}"

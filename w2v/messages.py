@@ -12,7 +12,7 @@ log = logging.getLogger("w2v")
 
 @functools.cache
 def announce_compiling() -> None:
-    log.info("Compiling kernels for this machine. They are cached, so the next run starts sooner")
+    log.info("Compiling kernels for this machine. Once they are cached, runs start sooner")
 
 
 @contextlib.contextmanager
