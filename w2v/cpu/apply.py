@@ -1,13 +1,13 @@
 """Ends a round: each touched row is damped and updated by the one thread that has its shard.
 
-A row's gradients are added in the order of their slots, so no sum depends on the threads.
+A row's gradients are added in an order that their slots decide, so no sum depends on threads.
 """
 
 import numpy as np
 
 from w2v.cpu.distinct import enter, forget
-from w2v.cpu.rows import add_scaled, clear, prefetch_row
-from w2v.cpu.simd import LANES, load, prefetch, square_root, store, total, zeros
+from w2v.cpu.rows import accumulate, add_scaled, clear, prefetch_row
+from w2v.cpu.simd import LANES, load, prefetch, prefetch_to_write, square_root, store, total, zeros
 from w2v.cpu.state import Inbox, Mail, Model, Plan
 from w2v.cpu.structs import Floats
 from w2v.jit import inner
@@ -81,41 +81,36 @@ def apply_shard(
     model: Model, mail: Mail, inbox: Inbox, slots: int, shard: int, alpha: float
 ) -> None:
     entries, distinct = collect(mail, inbox, slots, shard)
-    stride, weights, gradients = model.stride, model.weights, mail.boxes
-    rows, sources, owners, damping = inbox.rows, inbox.sources, inbox.owners, inbox.loads
+    damping = inbox.loads  # each takes its load's place
     for index in range(distinct):
-        row = rows[index]
+        row = inbox.rows[index]
         table = (row >= model.first_tag) + (row >= model.first_output) + (row >= model.first_node)
         damping[index] = 1 / max(1.0, alpha * inbox.loads[index] * model.stiffness[table])
 
+    stride, weights, boxes = model.stride, model.weights, mail.boxes
+    rows, sources, scales, owners = inbox.rows, inbox.sources, inbox.scales, inbox.owners
     if model.rule == SGD and not model.longest_step:  # a linear step needs no sum first
         for entry in range(entries):
-            row, gradient = (
-                weights + rows[owners[entry]] * stride,
-                gradients + sources[entry] * stride,
-            )
-            next_row = weights + rows[owners[entry + AHEAD]] * stride
-            next_gradient = gradients + sources[entry + AHEAD] * stride
-            rate = np.float32(alpha * damping[owners[entry]] * inbox.scales[entry])
+            out, source = weights + rows[owners[entry]] * stride, boxes + sources[entry] * stride
+            later_out = weights + rows[owners[entry + AHEAD]] * stride
+            later_source = boxes + sources[entry + AHEAD] * stride
+            rate = alpha * damping[owners[entry]] * scales[entry]
             for column in range(0, stride, LANES):
-                prefetch(next_row + column)
-                prefetch(next_gradient + column)
-                store(
-                    row + column, load(row + column, LANES) + rate * load(gradient + column, LANES)
-                )
+                prefetch_to_write(later_out + column)
+                prefetch(later_source + column)
+                accumulate(out + column, rate * load(source + column, LANES))
         return
 
     for index in range(distinct):
-        ahead = min(index + AHEAD, distinct - 1)
-        prefetch_row(weights + rows[ahead] * stride, stride)
-        prefetch_row(gradients + sources[inbox.latest[ahead]] * stride, stride)
+        later = min(index + AHEAD, distinct - 1)
+        for plane in range(model.planes):
+            prefetch_row(weights + (plane * model.rows + rows[later]) * stride, stride)
+        prefetch_row(boxes + sources[inbox.latest[later]] * stride, stride)
         clear(inbox.gradient, stride)
         entry = inbox.latest[index]
         while entry >= 0:
-            gradient = gradients + sources[entry] * stride
-            add_scaled(
-                inbox.gradient, gradient, -1.0 * damping[index] * inbox.scales[entry], stride
-            )
+            scale = -damping[index] * scales[entry]  # boxes hold minus the gradient
+            add_scaled(inbox.gradient, boxes + sources[entry] * stride, scale, stride)
             entry = inbox.earlier[entry]
         update_row(model, weights + rows[index] * stride, inbox.gradient, alpha)
 
@@ -125,7 +120,7 @@ def update_row(model: Model, row: Floats, gradient: Floats, alpha: float) -> Non
     """One step of the optimizer, down the loss's gradient."""
     stride, rule, decay, epsilon = model.stride, model.rule, model.decay, model.epsilon
     first_state, second_state = row + model.rows * stride, row + 2 * model.rows * stride
-    kept, added = (1.0, 1.0) if rule == ADAGRAD else (decay * 1.0, 1.0 - decay)
+    kept, added = (1.0, 1.0) if rule == ADAGRAD else (decay, 1.0 - decay)
     if rule == SGD:
         squares = zeros(LANES)
         for column in range(0, stride, LANES):

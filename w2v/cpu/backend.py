@@ -14,7 +14,7 @@ from w2v.cpu.tile import tile_room
 from w2v.cpu.windows import window_room
 from w2v.job import LOAD_UNIT, OPTIMIZERS, Chunk, Job, Rounds
 
-WIDEST_ROUND = 64  # tiles: four for each of 16 threads
+WIDEST_ROUND = 64  # tiles: four for each of 16 threads. More would only crowd the caches
 
 
 class CpuBackend:
@@ -101,6 +101,7 @@ def _describe(job: Job, planes: np.ndarray) -> Model:
     objective, lexicon, damping = job.objective, job.lexicon, job.damping
     return Model(
         weights=planes,
+        planes=len(planes),
         locked=job.locked.view(np.uint8),
         has_locks=bool(job.locked.any()),
         stride=objective.stride,

@@ -4,7 +4,7 @@ A CBOW window is a run of positions less its centre. Its sum is therefore a diff
 sums, and its error goes back as two steps in a running sum: the cost does not grow with the radius.
 """
 
-from w2v.cpu.rows import add_scaled, clear
+from w2v.cpu.rows import accumulate, add_scaled, clear
 from w2v.cpu.simd import LANES, load, store, zeros
 from w2v.cpu.state import ALL_WINDOWS, Model, Plan
 from w2v.cpu.structs import Floats
@@ -62,25 +62,25 @@ def weigh_cbow(plan: Plan) -> None:
 
 @inner
 def gather_cbow(model: Model, plan: Plan, hidden: Floats) -> None:
-    stride, weights, rows, sums = model.stride, model.weights, plan.rows, plan.vectors
-    clear(sums if plan.span else hidden, stride if plan.span else plan.windows * stride)
-    for other in range(plan.span):  # sums[i] is the sum of the positions before i
-        row, before = weights + rows[plan.nearby[other]] * stride, sums + other * stride
+    """Writes the mean, or the sum, of each window's inputs."""
+    stride, weights, rows, edges = model.stride, model.weights, plan.rows, plan.edges
+    sums = plan.vectors  # row i is the sum of the positions before i
+    clear(sums, stride)
+    for other in range(plan.span):
+        row, at = weights + rows[plan.nearby[other]] * stride, sums + other * stride
         for column in range(0, stride, LANES):
-            store(
-                before + stride + column, load(before + column, LANES) + load(row + column, LANES)
-            )
+            store(at + stride + column, load(at + column, LANES) + load(row + column, LANES))
     for window in range(plan.windows):
         scale = 1 / max(plan.sizes[window], 1.0) if model.mean else 1.0
         out, centre = hidden + window * stride, sums + (plan.centre + window) * stride
-        left, right = (
-            sums + plan.edges[2 * window] * stride,
-            sums + plan.edges[2 * window + 1] * stride,
-        )
-        for column in range(0, stride if plan.span else 0, LANES):
-            earlier = load(centre + column, LANES) - load(left + column, LANES)
-            later = load(right + column, LANES) - load(centre + stride + column, LANES)
-            store(out + column, scale * (earlier + later))
+        left, right = sums + edges[2 * window] * stride, sums + edges[2 * window + 1] * stride
+        if plan.span:
+            for column in range(0, stride, LANES):
+                before = load(centre + column, LANES) - load(left + column, LANES)
+                after = load(right + column, LANES) - load(centre + stride + column, LANES)
+                store(out + column, scale * (before + after))
+        else:
+            clear(out, stride)
         for tag in range(plan.tag_starts[window], plan.tag_starts[window + 1]):
             add_scaled(out, weights + rows[plan.tag_inputs[tag]] * stride, scale, stride)
 
@@ -88,23 +88,20 @@ def gather_cbow(model: Model, plan: Plan, hidden: Floats) -> None:
 @inner
 def scatter_cbow(model: Model, plan: Plan, gradients: Floats) -> None:
     """Adds each window's error to the gradients of its inputs."""
-    stride, changes = model.stride, plan.vectors
+    stride, nearby, edges = model.stride, plan.nearby, plan.edges
+    changes = plan.vectors  # row i is how position i's error differs from that of the one before
     clear(changes, (plan.span + 1) * stride)
     for window in range(plan.windows):
         scale = 1.0 if model.mean else 1 / max(plan.sizes[window], 1.0)
         error = plan.errors + window * stride
         if plan.span:
-            add_scaled(changes + plan.edges[2 * window] * stride, error, scale, stride)
-            add_scaled(changes + plan.edges[2 * window + 1] * stride, error, -scale, stride)
-            add_scaled(
-                gradients + plan.nearby[plan.centre + window] * stride, error, -scale, stride
-            )
+            add_scaled(changes + edges[2 * window] * stride, error, scale, stride)
+            add_scaled(changes + edges[2 * window + 1] * stride, error, -scale, stride)
+            add_scaled(gradients + nearby[plan.centre + window] * stride, error, -scale, stride)
         for tag in range(plan.tag_starts[window], plan.tag_starts[window + 1]):
             add_scaled(gradients + plan.tag_inputs[tag] * stride, error, scale, stride)
-    nearby = plan.nearby
     for column in range(0, stride, LANES):
         running = zeros(LANES)
         for other in range(plan.span):
             running += load(changes + other * stride + column, LANES)
-            gradient = gradients + nearby[other] * stride + column
-            store(gradient, load(gradient, LANES) + running)
+            accumulate(gradients + nearby[other] * stride + column, running)

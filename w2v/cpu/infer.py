@@ -153,7 +153,7 @@ def _train_epoch(
             if other != position:
                 _add_row(hidden, job.inputs + words[other] * dim, np.float32(1), dim)
                 count += 1
-        scale, rate = (1 / count, alpha * 1.0) if job.mean else (1.0, alpha / count)
+        scale, rate = (1 / count, alpha) if job.mean else (1.0, alpha / count)
 
         for first in range(0, outputs, LANES):
             size, ones, nodes = min(outputs - first, LANES), 0, 0

@@ -5,6 +5,7 @@ row's gradient is a multiple of the hidden vector, so only that multiple is writ
 """
 
 from w2v.cpu.logistic import logistic_step
+from w2v.cpu.rows import accumulate
 from w2v.cpu.simd import (
     LANES,
     from_bits,
@@ -27,11 +28,8 @@ def train_pairs(model: Model, plan: Plan, hidden: Floats, errors: Floats) -> flo
     """Adds to `errors`, and puts each pair's step in place of its label. Returns the loss."""
     stride, weights, scores = model.stride, model.weights, plan.steps
     first_pair = plan.inputs + plan.outputs
-    rows, sources, scales = (
-        plan.rows + first_pair,
-        plan.sources + first_pair,
-        plan.scales + first_pair,
-    )
+    rows, sources = plan.rows + first_pair, plan.sources + first_pair
+    scales = plan.scales + first_pair
     for index in range(plan.pairs, plan.pairs + GROUP):
         sources[index] = 0
 
@@ -67,7 +65,5 @@ def train_pairs(model: Model, plan: Plan, hidden: Floats, errors: Floats) -> flo
             step, later = scales[at], weights + rows[at + LANES] * stride
             for column in range(0, stride, LANES):
                 prefetch(later + column)
-                store(
-                    error + column, load(error + column, LANES) + step * load(row + column, LANES)
-                )
+                accumulate(error + column, step * load(row + column, LANES))
     return total(loss)

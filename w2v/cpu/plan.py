@@ -120,7 +120,7 @@ def plan_outputs(model: Model, text: Text, plan: Plan, tile: int) -> None:
         set_output(plan, index, row, others, 0, model.negative / shared, load)
     for index in range(distinct if model.negative and not model.sparse else 0):
         row = model.first_output + targets[index]
-        set_output(plan, count, row, 0, windows[index], 1.0, loads[index] * 1.0)
+        set_output(plan, count, row, 0, windows[index], 1.0, float(loads[index]))
         count += 1
 
     if model.hs:

@@ -1,8 +1,13 @@
 """Arithmetic on rows of floats. Each length is rounded up to a multiple of LANES."""
 
-from w2v.cpu.simd import LANES, load, prefetch, store, zeros
+from w2v.cpu.simd import LANES, Vector, load, prefetch, store, zeros
 from w2v.cpu.structs import Floats
 from w2v.jit import inner
+
+
+@inner
+def accumulate(line: Floats, vector: Vector) -> None:
+    store(line, load(line, LANES) + vector)
 
 
 @inner
@@ -20,7 +25,7 @@ def copy(row: Floats, source: Floats, length: int) -> None:
 @inner
 def add_scaled(row: Floats, source: Floats, scale: float, length: int) -> None:
     for column in range(0, length, LANES):
-        store(row + column, load(row + column, LANES) + scale * load(source + column, LANES))
+        accumulate(row + column, scale * load(source + column, LANES))
 
 
 @inner

@@ -17,6 +17,7 @@ class Model(Struct):
     """A Job and its weights. Most names are those of its parts."""
 
     weights: Floats  # [planes, rows, stride]
+    planes: int
     locked: Bytes
     has_locks: bool
     stride: int
@@ -74,7 +75,7 @@ class Plan(Struct):
     loads: Floats
     sources: Int32s
     scales: Floats  # a pair's holds its label until it is trained
-    shards: Int32s
+    shards: Int32s  # which one each row is in
     labels: Int64s  # [outputs, 2]: the windows in which its label is 0, and those in which it is 1
     output_weights: Floats
 
@@ -109,8 +110,8 @@ class Plan(Struct):
     shares: Floats  # [SHARE_ROWS, pitch]: each hidden vector's weight in each window
     share_rows: Int64s  # [GROUP, 2]: offsets into those
     pair_weights: Floats  # [2, pitch, GROUP]: for labels 0 and 1
-    partners: Int64s
-    steps: Floats  # [partners, GROUP]
+    partners: Int64s  # the hidden vectors that meet a group
+    steps: Floats  # [partners, GROUP]: scores, and then the steps that they give
 
 
 class Mail(Struct):

@@ -31,7 +31,8 @@ def tile_room(objective: Objective, shared_negatives: int, path: int) -> Room:
 def train_tile(model: Model, text: Text, plan: Plan, tile: int, box: Floats) -> tuple[float, float]:
     """Fills `box` and the plan's entries. Returns the loss and the number of predictions."""
     stride, weights = model.stride, model.weights
-    prefetch_row(text.words + (tile + text.length) * TILE + -LANES, TILE + 3 * LANES)  # next slot
+    next_tile = tile + text.length  # in the next slot, which this thread will probably take
+    prefetch_row(text.words + (next_tile * TILE - LANES), TILE + 3 * LANES)
     plan_inputs(model, text, plan, tile * TILE)
     if model.cbow:
         weigh_cbow(plan)
