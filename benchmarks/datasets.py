@@ -49,6 +49,20 @@ class Datasets:
         return path
 
     @functools.cached_property
+    def bursts(self) -> Path:
+        return self.with_bursts(self.wiki)
+
+    def with_bursts(self, text: Path) -> Path:
+        """The text with one rare token 30,000 times in a row, and 99 others 300 times each."""
+        lines = text.read_text(encoding="utf-8", errors="ignore").splitlines()
+        places = np.random.default_rng(0).choice(len(lines), 100, replace=False)
+        for number, place in enumerate(places):
+            lines[place] += f" burst{number}" * (300 if number else 30_000)
+        path = self.scratch / f"bursts-{text.name}"
+        path.write_text("\n".join(lines), encoding="utf-8")
+        return path
+
+    @functools.cached_property
     def cora(self) -> np.ndarray:
         return random_walks(np.loadtxt(self.folder / "graphs" / "cora.edges", int))
 

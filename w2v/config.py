@@ -126,9 +126,16 @@ class Settings(_Checked):
     def default_alpha(self, optimizer: str) -> float:
         """Measured: see docs/settings.md."""
         if optimizer in ("sgd", "nesterov"):
-            rate = 0.025 if self.hs else 0.05
+            rate = 0.035 if self.hs else 0.075
             return rate / 2 if optimizer == "nesterov" else rate
-        return {"adagrad": 0.2, "rmsprop": 0.01, "adadelta": 1.0}[optimizer]
+        return {"adagrad": 0.2, "rmsprop": 0.02, "adadelta": 6.0}[optimizer]
+
+    @property
+    def sgd_alpha(self) -> float:
+        """The rate at which plain SGD would learn about as quickly."""
+        if self.optimizer == "nesterov":
+            return self.alpha / (1 - self.momentum)
+        return self.alpha * self.default_alpha("sgd") / self.default_alpha(self.optimizer)
 
     def for_inference(
         self, alpha: float | None, min_alpha: float | None, epochs: int | None

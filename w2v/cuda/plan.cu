@@ -15,6 +15,7 @@ struct __align__(16) Scratch {
   int rows[INPUTS];        // this and the next two are by slot
   int repeats[INPUTS];
   int weights[INPUTS];
+  unsigned sentences[INPUTS];  // by candidate
   int targets[TILE];
   unsigned window_loads[TILE];
 };
@@ -24,7 +25,10 @@ __device__ void find_candidates(Scratch& scratch, const Model& model, const Text
     int row = -1;
     if (i < SPAN) {
       int position = first - WINDOW + i;
-      if (position >= 0 && position < text.length) row = text.words[position];
+      if (position >= 0 && position < text.length) {
+        row = text.words[position];
+        scratch.sentences[i] = text.sentences[position];
+      }
     } else if (i < SPAN + TILE * TAGS) {
       int position = first + (i - SPAN) % TILE;
       int tag = position < text.length ? text.tag(position, (i - SPAN) / TILE) : -1;
@@ -64,7 +68,7 @@ __device__ int merge_candidates(Scratch& scratch) {
 }
 
 // Fills this lane's column of the band, and returns the column's sum.
-__device__ int weigh_window(Scratch& scratch, const Text& text, int position, u64 key) {
+__device__ int weigh_window(Scratch& scratch, int position, u64 key) {
   int total = 0;
   auto include = [&](int candidate, int weight) {
     int slot = scratch.slots[candidate];
@@ -74,10 +78,13 @@ __device__ int weigh_window(Scratch& scratch, const Text& text, int position, u6
     total += weight;
   };
   int radius = Stream(key, position).radius(WINDOW, SHRINK && !SOFT);
+  const int centre = lane() + WINDOW;
 #pragma unroll
   for (int offset = -WINDOW; offset <= WINDOW; offset++) {
-    if (offset && abs(offset) <= radius && text.together(position, position + offset)) {
-      include(lane() + WINDOW + offset, SOFT ? WINDOW + 1 - abs(offset) : 1);
+    const int other = centre + offset;
+    if (offset && abs(offset) <= radius && scratch.candidates[other] >= 0 &&
+        scratch.sentences[other] == scratch.sentences[centre]) {
+      include(other, SOFT ? WINDOW + 1 - abs(offset) : 1);
     }
   }
   for (int i = SPAN + lane(); i < SPAN + TILE * TAGS; i += TILE) {
@@ -89,11 +96,13 @@ __device__ int weigh_window(Scratch& scratch, const Text& text, int position, u6
 // A word's load counts once more for each repeat in the tile. Updates from scattered places point
 // different ways; those from a burst, or from a walk that goes a, b, a, b, all point the same way.
 __device__ void write_inputs(Plan& plan, const Scratch& scratch, const Model& model, int count) {
+#pragma unroll 1
   for (int slot = lane(); slot < count; slot += 32) {
     int row = scratch.rows[slot];
     unsigned load = scratch.weights[slot] * scratch.repeats[slot] * LOAD_UNIT;
     plan.inputs[slot] = {row, model.locked[row] ? 0 : load};
   }
+#pragma unroll 1
   for (int i = lane(); i < count * TILE / 8; i += 32) {
     ((uint4*)plan.band)[i] = ((const uint4*)scratch.band)[i];
   }
@@ -173,9 +182,9 @@ extern "C" __global__ void __launch_bounds__(32 * PLANNERS)
 
   find_candidates(scratch, model, text, tile * TILE);
   int input_count = merge_candidates(scratch);
-  int weight = position < text.length ? weigh_window(scratch, text, position, rounds.key) : 0;
+  int weight = position < text.length ? weigh_window(scratch, position, rounds.key) : 0;
   int predictions = CBOW ? weight > 0 : weight;
-  int target = weight ? text.words[position] : -1;
+  int target = !weight ? -1 : WINDOW ? scratch.candidates[lane() + WINDOW] : text.words[position];
   scratch.targets[lane()] = target;
   scratch.window_loads[lane()] = predictions * __popc(__match_any_sync(ALL_LANES, target));
   __syncwarp();

@@ -55,7 +55,7 @@ __device__ void publish(const Model& model, half* shadow, const Loads& loads, co
   }
 }
 
-constexpr int RESIDENT_BLOCKS = WARPS <= 4 ? (ONE_PANEL ? 4 : 3) : WARPS <= 8 ? 2 : 1;
+constexpr int RESIDENT_BLOCKS = WARPS <= 4 ? (ONE_PANEL ? 4 : 3) : WARPS <= (ONE_PANEL ? 10 : 8) ? 2 : 1;
 
 // Read by the launcher.
 extern "C" __constant__ int tile_sizes[] = {THREADS, sizeof(Workspace), sizeof(Plan), INPUTS, PANEL};

@@ -20,6 +20,7 @@ from w2v.job import TILE, Job, Objective, Rounds
 WIDEST_TILE_DIM = 512
 MOST_TILE_INPUTS = 128
 PLAN_BYTES = 2**28  # plans are made for as many rounds at a time as fit in this
+USUAL_CLAIMS = 2**21
 OUTPUT_BYTES = 16
 PLANNERS = 4
 
@@ -61,7 +62,9 @@ class TileTrainer:
         self._job, self._resident = job, resident
         defines = _defines(job.objective, job.shared_negatives)
         self._sizes = sizes = _sizes(**defines, RULE=job.optimizer.rule)
-        self._cast_shadow = load_kernel("shadow.cu", "cast_shadow", **row_defines(job.objective.dim))
+        self._cast_shadow = load_kernel(
+            "shadow.cu", "cast_shadow", **row_defines(job.objective.dim)
+        )
         self._plan = load_kernel("plan.cu", "plan_tiles", **defines)
         self._train = load_kernel("tile.cu", "train_tiles", **defines, RULE=job.optimizer.rule)
         self._train.max_dynamic_shared_size_bytes = sizes.shared_bytes
@@ -74,6 +77,9 @@ class TileTrainer:
         self._capacity = -(-(most_outputs + job.shared_negatives) // sizes.panel) * sizes.panel
         self._shadow = cupy.empty(resident.planes.shape[1:], cupy.float16)
         self._loads = cupy.zeros((2, 1024, max(16, -(-job.layout.rows // 1024))), cupy.uint64)
+        self._claimed = cupy.empty(
+            USUAL_CLAIMS, cupy.int32
+        )  # allocating later would stall the card
         self._tile_bytes = sizes.plan_bytes + self._capacity * OUTPUT_BYTES
         self._room = cupy.empty(min(PLAN_BYTES, len(job.tokens) // TILE * self._tile_bytes), "u1")
 
@@ -92,8 +98,9 @@ class TileTrainer:
         plans, outputs = self._room, self._room[at_once * rounds.width * sizes.plan_bytes :]
         blocks = min(rounds.width, self._most_blocks)
         most_claims = -(-rounds.width // blocks) * (sizes.inputs + self._capacity) + sizes.threads
-        claimed = cupy.empty((blocks, most_claims), cupy.int32)
-        ledger = struct(self._loads, claimed, self._loads.shape[2], most_claims)
+        if len(self._claimed) < blocks * most_claims:
+            self._claimed = cupy.empty(blocks * most_claims, cupy.int32)
+        ledger = struct(self._loads, self._claimed, self._loads.shape[2], most_claims)
 
         for begin in range(first, stop, at_once):
             end = min(begin + at_once, stop)

@@ -95,5 +95,10 @@ def step_windows(
     model = model_struct(
         weights, sums, locked, Layout(0, 0, first_node, rows), undamped, Optimizer()
     )
-    defines = {**objective_defines(objective), "STRIDE": weights.shape[1], "RULE": 0, "ROUNDED": False}
+    defines = {
+        **objective_defines(objective),
+        "STRIDE": weights.shape[1],
+        "RULE": 0,
+        "ROUNDED": False,
+    }
     WindowRound(model, rows, cupy.zeros(2, cupy.int64), **defines).run(windows, 1.0, 0)

@@ -53,7 +53,8 @@ def describe_job(
         decay=settings.momentum if settings.optimizer == "nesterov" else settings.rho,
         epsilon=EPSILON.get(settings.optimizer, 0.0),
     )
-    shared = tuning.shared_negatives(objective)
+    words = material.corpus.token_count * settings.epochs
+    shared = tuning.shared_negatives(objective, settings.sgd_alpha, words)
     tiled = tuning.tiles_suit(objective)
     if tiled and device.gpu is not None:
         from w2v.cuda.tile import tiles_fit
@@ -97,14 +98,17 @@ def kept_counts(job: Job, material: Material, own: bool = False) -> np.ndarray:
     return material.word_counts(len(job.lexicon.keep), own) * ((job.lexicon.keep + 1.0) / 2**32)
 
 
-def round_shape(job: Job, positions: float, device: Device) -> tuple[int, int]:
-    """(positions in a unit, units in a round) for a run of that many positions."""
+def round_shape(job: Job, positions: float, device: Device) -> tuple[int, int, int]:
+    """Positions in a unit, and units in the first and the widest round, for a run of that many."""
     if device.gpu is None:
         from w2v.cpu.backend import WIDEST_ROUND as widest
     else:
         widest = tuning.GPU_WIDEST_ROUND
-    tiles = tuning.round_tiles(job.objective, positions, widest)
-    return (TILE, tiles) if job.tiled else (1, tuning.round_windows(job.objective, tiles))
+    first = min(tuning.round_tiles(job.objective, job.shared_negatives, positions), widest)
+    if job.tiled:
+        return TILE, first, widest
+    windows = tuning.round_windows
+    return 1, windows(job.objective, first), windows(job.objective, widest)
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ import numpy as np
 from w2v.corpus import Segments
 from w2v.job import Chunk, Rounds
 from w2v.streams import substream
+from w2v.training.tuning import widening
 
 CHUNK_SEGMENTS = 512  # about 2**25 tokens
 _ORDER, _SUBSAMPLING, _WINDOWS = range(3)
@@ -20,7 +21,8 @@ class Schedule:
     alpha: float
     min_alpha: float
     unit: int  # positions in a tile, or 1 for single windows
-    width: int  # units in a round
+    width: int  # units in the first rounds
+    widest: int = 0  # that they may grow to
     most_segments: int = 0  # on any rank: all cut their shares into as many chunks
 
     @property
@@ -50,11 +52,14 @@ class Schedule:
     def rounds(self, epoch: int, chunk: int, kept: int) -> Rounds:
         """Deals out the `kept` positions of that chunk."""
         units = -(-kept // self.unit)
-        length = -(-units // self.width)
+        alpha = self.alpha + self.alpha_fall * (epoch * self.chunk_count + chunk)
+        wider = self.width * widening(alpha / self.alpha)
+        width = max(self.width, min(wider, self.widest))
+        length = -(-units // width)
         return Rounds(
             length=length,
-            width=self.width,
+            width=width,
             key=substream(self.key, epoch, _WINDOWS, chunk),
-            alpha=self.alpha + self.alpha_fall * (epoch * self.chunk_count + chunk),
+            alpha=alpha,
             alpha_step=self.alpha_fall / max(length, 1),
         )

@@ -1,5 +1,5 @@
 """The measured constants: how many negatives a tile shares, how hard hot rows are damped, and how
-much work a round may hold. docs/design.md says how each was chosen.
+much work a round may hold. docs/design.md says what each one trades.
 
 All are functions of the corpus and the settings, never of free memory or the number of threads.
 """
@@ -8,10 +8,14 @@ import math
 
 from w2v.job import LOAD_UNIT, TILE, Damping, Objective
 
-# (word, tag, output, node), for skip-gram and for CBOW.
-STIFFNESS = {False: (1.3, 0.6, 0.5, 1.0), True: (0.3, 0.3, 0.6, 1.0)}
+USUAL_ALPHA = 0.025
+USUAL_NEGATIVE = 5
+LONG_RUN = 6e7  # positions, in all epochs together
 LONGEST_STEP = 1.0
-GPU_WIDEST_ROUND = 528  # tiles
+GPU_WIDEST_ROUND = 4752  # tiles
+
+# (word, tag, output, node) with five negatives, by whether the objective is CBOW.
+STIFFNESS = {False: (2.4, 0.6, 0.36, 0.25), True: (0.65, 0.3, 0.85, 0.5)}
 
 
 def tiles_suit(objective: Objective) -> bool:
@@ -19,48 +23,61 @@ def tiles_suit(objective: Objective) -> bool:
     return objective.window <= 32 and objective.tags <= 4
 
 
-def shared_negatives(objective: Objective) -> int:
-    """Fewer are quicker, but then each stands for more of the windows' own, and is noisier."""
+def shared_negatives(objective: Objective, alpha: float = USUAL_ALPHA, words: float = 0) -> int:
+    """For a run of `words` at this SGD rate.
+
+    Fewer are quicker, but then each stands for more of the windows' own. The noise that this adds
+    grows with the rate, and a short run has less time to average it out.
+    """
     if objective.cbow:
-        wanted = 5.0 * objective.negative
+        least, most = 4.0, 6.4
     elif not objective.window:
-        wanted = 12.8 * objective.negative
+        least = most = 12.8
     else:
         pairs = (objective.window + 1) * (1 if objective.shrink else 2) + objective.tags
-        wanted = 0.7 * pairs * objective.negative
-    return min(max(math.ceil(wanted), 16), TILE * objective.negative, 1024)
+        least, most = 0.6 * pairs, 3.2 / 3 * pairs
+    each = most if words < LONG_RUN else min(most, least * max(1, alpha / USUAL_ALPHA))
+    return min(max(round(each * objective.negative), 16), TILE * objective.negative, 1024)
 
 
 def damping(objective: Objective, shared: int, optimizer: str, momentum: float) -> Damping:
     """`shared` is 0 for single windows."""
     word, tag, output, node = STIFFNESS[objective.cbow]
-    outputs = bool(objective.negative) + objective.hs
+    # Once scores have settled, all of a pair's negatives pull as hard as its one target. At the
+    # start each of them does. Their load is set between the two: the root of their number.
+    pull = math.sqrt(objective.negative)
+    noise_load = LOAD_UNIT / (pull or 1) * (objective.negative / shared if shared else 1)
+    on_inputs = (1 + pull) / (1 + math.sqrt(USUAL_NEGATIVE)) * bool(pull) + 0.4 * objective.hs
+    on_outputs = max(1, (1 + objective.negative) / (1 + USUAL_NEGATIVE)) ** 0.25
     # The adaptive rules divide by the gradient's size, so a large sum cannot make them overshoot.
     scale = {"sgd": 1, "nesterov": 1 / (1 - momentum)}.get(optimizer, 0)
-    # Once scores have settled, all of a pair's negatives pull as hard as its one target. At the
-    # start each of them does. Their load is set between the two.
-    noise_load = LOAD_UNIT / math.sqrt(objective.negative or 1)
-    if shared:
-        noise_load *= objective.negative / shared
     return Damping(
-        word=scale * word * outputs,
-        tag=scale * tag * outputs,
-        output=scale * output,
+        word=scale * word * on_inputs,
+        tag=scale * tag * on_inputs,
+        output=scale * output * on_outputs,
         node=scale * node,
         noise_load=max(1, round(noise_load)),
         longest_step=LONGEST_STEP,
     )
 
 
-def round_tiles(objective: Objective, positions: float, widest: int) -> int:
-    """Tiles in a round, for a run that trains `positions` in all its epochs together.
+def round_tiles(objective: Objective, shared: int, positions: float) -> int:
+    """Tiles in the first rounds of a run that trains `positions`.
 
-    A damped row moves only so far in a round, so a short run needs narrow rounds.
+    A damped row moves only so far in a round, so a short run needs narrow ones. The widths for a
+    long run fill 132 multiprocessors evenly, at the three or four tiles that each one holds.
     """
-    tiles = GPU_WIDEST_ROUND * (positions / 6e7) ** 1.25
-    if tiles >= 33:  # whole waves of blocks on the usual 132 multiprocessors
-        tiles = 33 * 2 ** math.floor(math.log2(tiles / 33))
-    return max(1, min(int(tiles), widest))
+    if objective.hs:
+        width = 396
+    else:
+        width = 1056 if shared <= TILE and not objective.tags else 1188
+    halvings = math.ceil(1.25 * math.log2(LONG_RUN / max(positions, 1)))
+    return max(1, int(width / 2 ** max(halvings, -1)))
+
+
+def widening(share_of_alpha: float) -> int:
+    """Damping goes by alpha × load, so rounds may widen as alpha falls. Wide rounds are quicker."""
+    return 1 if share_of_alpha > 0.7 else 2 if share_of_alpha > 0.3 else 4
 
 
 def round_windows(objective: Objective, tiles: int) -> int:
