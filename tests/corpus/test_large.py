@@ -106,6 +106,7 @@ def test_the_limit_on_distinct_tokens(write, monkeypatch):
         ({"meminfo": "MemTotal: 99 kB\nMemAvailable:   50 kB\n"}, 50 * 1024),
         ({"self/limits": "Max address space   unlimited  unlimited  bytes\n"}, math.inf),
         ({"self/limits": "Max address space   30000  unlimited  bytes\n"}, 30_000 - 20 * 1024),
+        ({"self/limits": "Max data size   30000  unlimited  bytes\n"}, 30_000),
         (
             {
                 "self/cgroup": "0::/job/step\n",

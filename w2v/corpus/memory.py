@@ -14,12 +14,14 @@ TRIFLE = 2**23  # bytes that are not worth asking about
 
 
 def free_memory() -> float:
-    """Bytes left under the tightest of the machine's, the cgroup's and `ulimit -v`'s limits."""
+    """Bytes left under the tightest of the machine's, the cgroup's and `ulimit`'s limits."""
     resident = 1024 * _number(PROC / "self/status", r"RssAnon:\s+(\d+)", default=0)
     mapped = 1024 * _number(PROC / "self/status", r"VmSize:\s+(\d+)", default=0)
+    data = 1024 * _number(PROC / "self/status", r"VmData:\s+(\d+)", default=0)
     return min(
         1024 * _number(PROC / "meminfo", r"MemAvailable:\s+(\d+)"),
         _number(PROC / "self/limits", r"Max address space\s+(\d+)") - mapped,
+        _number(PROC / "self/limits", r"Max data size\s+(\d+)") - data,
         *(_number(limit, r"(\d+)") - resident for limit in _cgroup_limits()),
     )
 

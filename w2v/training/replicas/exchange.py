@@ -22,7 +22,7 @@ class Parcel:
     batch: Batch
     padded_rows: Any  # [ranks, part]; the last row is repeated to fill it
     rows: Any
-    steps: Any  # [part, 1], for this rank's part, as are the next two
+    pairs: Any  # [part, 1], for this rank's part, as are the next two
     spread: Any
     agreed: list[Any]  # [part, stride] for each plane
 
@@ -45,7 +45,7 @@ class Exchange:
 
         padded = xp.asarray(parts(batch.rows))
         rows = padded.reshape(-1)[: len(batch.rows)]
-        return Parcel(batch, padded, rows, own_column(batch.steps), own_column(batch.spread), [])
+        return Parcel(batch, padded, rows, own_column(batch.pairs), own_column(batch.spread), [])
 
     def remember(self) -> None:
         """Take the present values, which must be the same on all ranks, as agreed."""
@@ -63,8 +63,8 @@ class Exchange:
                 mean_alpha = max(alpha - alpha_step * parcel.batch.period / 2, 1e-12)
                 change = merged_change(
                     self._link.xp,
-                    self._summed_change(parcel, 0),
-                    parcel.steps * np.float32(mean_alpha),
+                    self._changes(parcel, 0),
+                    parcel.pairs * mean_alpha,
                     parcel.spread,
                     curvatures[parcel.batch.are_inputs],
                 )
@@ -72,18 +72,16 @@ class Exchange:
 
     def merge_state(self, accumulates: bool) -> None:
         """An optimizer's sums are added up, and its running means are averaged."""
-        weight = np.float32(1 if accumulates else 1 / self._link.ranks.count)
+        weight = 1.0 if accumulates else 1 / self._link.ranks.count
         for plane in range(1, len(self._planes)):
             for parcel in self._parcels:
-                self._agree_on(parcel, plane, self._summed_change(parcel, plane) * weight)
+                self._agree_on(parcel, plane, self._changes(parcel, plane).sum(axis=0) * weight)
 
-    def _summed_change(self, parcel: Parcel, plane: int) -> Any:
+    def _changes(self, parcel: Parcel, plane: int) -> Any:
+        """What each rank has done to this rank's part."""
         versions = self._link.deal(self._planes[plane].take(parcel.padded_rows, axis=0))
         versions -= parcel.agreed[plane]
-        total = versions[0]
-        for rank in range(1, len(versions)):
-            total += versions[rank]
-        return total
+        return versions
 
     def _agree_on(self, parcel: Parcel, plane: int, change: Any) -> None:
         parcel.agreed[plane] += change

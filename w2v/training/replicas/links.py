@@ -1,5 +1,5 @@
-"""Carries rows between ranks. Links only move bytes: since all sums are made in rank order by the
-receiver, the result cannot depend on the library or on the shape of the network."""
+"""Carries rows between ranks. Links only move bytes: since the receiver makes all sums,
+the result cannot depend on the library or on the shape of the network."""
 
 import functools
 import socket

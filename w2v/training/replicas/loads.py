@@ -15,33 +15,32 @@ def inputs_per_window(job: Job) -> int:
     return words * bool(objective.window) + objective.tags
 
 
-def expected_steps(job: Job, material: Material, noise_weights: np.ndarray) -> np.ndarray:
-    """The logistic steps in an epoch that involve each row. It is 0 only for a row never read.
+def expected_pairs(job: Job, material: Material, noise_weights: np.ndarray) -> np.ndarray:
+    """For each row, its (input, output) pairs in an epoch. That is 0 only for a row never read.
 
-    As in damping, a window's negatives count as √negative steps: most are easy, and pull little.
+    As in damping, a window's negatives count as √negative outputs: most are easy, and pull little.
     """
     objective, layout, corpus = job.objective, job.layout, material.corpus
     assert corpus.share
-    steps = np.zeros(layout.rows)
+    pairs = np.zeros(layout.rows)
     kept = kept_counts(job, material, own=True)
     if not (positions := kept.sum()):
-        return steps
+        return pairs
 
     inputs = inputs_per_window(job)
     negatives = math.sqrt(objective.negative)
     outputs = bool(objective.negative) + negatives
-    hidden = 1 if objective.cbow else inputs
     if objective.negative:
         noise = noise_weights * (positions * negatives / noise_weights.sum())
-        steps[layout.first_output : layout.first_node] = hidden * (kept + noise)
+        pairs[layout.first_output : layout.first_node] = inputs * (kept + noise)
     if objective.hs:
         visits = _node_visits(job.lexicon, kept)
-        steps[layout.first_node :] = hidden * visits
+        pairs[layout.first_node :] = inputs * visits
         outputs += visits.sum() / positions
-    steps[: layout.first_tag] = kept * (inputs - objective.tags) * outputs
+    pairs[: layout.first_tag] = kept * (inputs - objective.tags) * outputs
     kept_share = positions / len(corpus.tokens)
-    steps[layout.first_tag + material.tags] = corpus.share.tag_counts * kept_share * outputs
-    return steps
+    pairs[layout.first_tag + material.tags] = corpus.share.tag_counts * kept_share * outputs
+    return pairs
 
 
 def _node_visits(lexicon: Lexicon, kept: np.ndarray) -> np.ndarray:

@@ -20,9 +20,11 @@ import numpy as np
 from w2v.job import WEIGHT_LIMIT
 
 # Measured: see docs/distributed.md.
-SLOPE = 0.15  # sigmoid', on average
+SLOPE = 0.14  # sigmoid', on average
 DIRECTIONS = 16
 SAMPLE_ROWS = 512
+OVERSHOOT = 1.8  # above 2, a swing grows
+FREE_LENGTH = 1.0
 
 
 class Curvature(NamedTuple):
@@ -36,27 +38,46 @@ def sample_by(weights: np.ndarray) -> np.ndarray:
     return np.searchsorted(totals, (np.arange(SAMPLE_ROWS) + 0.5) / SAMPLE_ROWS * totals[-1])
 
 
-def measure_curvature(partners: np.ndarray, pooled: int = 1, scale: float = 1.0) -> Curvature:
-    """From a sample of rows, where a partner is `scale` times the mean of `pooled` of them."""
+def measure_curvature(partners: np.ndarray, pooled: int = 1, mean: bool = True) -> Curvature:
+    """For one pair, from a sample of rows. In CBOW, `pooled` pairs make one step, whose partner is
+    the mean or the sum of so many rows."""
     # A run that has exploded must get as far as the check that says so.
-    partners = np.where(np.abs(partners) < WEIGHT_LIMIT, partners, np.float32(0))
-    mean = partners.mean(axis=0)
-    partners = (mean + (partners - mean) / np.float32(pooled**0.5)) * np.float32(scale)
+    partners = np.where(np.abs(partners) < WEIGHT_LIMIT, partners, 0)
+    centre = partners.mean(axis=0)
+    partners = centre + (partners - centre) / pooled**0.5
 
     basis = partners[:: SAMPLE_ROWS // DIRECTIONS].T
     for _ in range(2):  # subspace iteration
         basis, _ = np.linalg.qr(partners.T @ (partners @ basis))
     projected = partners @ basis
     values, turn = np.linalg.eigh(projected.T @ projected / len(partners))
-    stiffness = SLOPE * np.maximum(np.append(values, values[0] / 2), 1e-12)
+    values *= SLOPE / pooled if mean else SLOPE * pooled
+    stiffness = np.maximum(np.append(values, values[0] / 2), 1e-12)
     return Curvature(basis @ turn, stiffness.astype(np.float32))
 
 
-def merged_change(xp: Any, summed: Any, dose: Any, spread: Any, curvature: Curvature) -> Any:
-    """`summed` is the ranks' changes, [rows, stride]. `dose` (alpha × n) and `spread` (m) are
-    columns. `xp` is NumPy or CuPy."""
-    exponent = dose * curvature.stiffness * np.float32(-1)
+def merged_change(xp: Any, changes: Any, dose: Any, spread: Any, curvature: Curvature) -> Any:
+    """`changes` is [ranks, rows, stride]. `dose` (alpha × n) and `spread` (m) are columns.
+    `xp` is NumPy or CuPy."""
+    summed = changes.sum(axis=0)
+    exponent = -dose * curvature.stiffness
     scales = xp.expm1(exponent) / (xp.expm1(exponent / spread) * spread)
     along, elsewhere = scales[:, :-1], scales[:, -1:]
     corrections = (summed @ curvature.directions) * (along - elsewhere)
-    return summed * elsewhere + corrections @ curvature.directions.T
+    merged = summed * elsewhere
+    merged += corrections @ curvature.directions.T
+    merged *= _restraint(xp, merged, summed, changes)
+    return merged
+
+
+def _restraint(xp: Any, merged: Any, summed: Any, changes: Any) -> Any:
+    """Counts cannot tell that a rare word always stands in the same formula. Each rank then takes
+    it all the way, and their sum would swing ever wider. So a long change may go only a little
+    further than the ranks did, to the extent that they went the same way."""
+
+    def dot(a: Any, b: Any) -> Any:
+        return (a * b).sum(axis=-1, keepdims=True) + 1e-12
+
+    allowed = OVERSHOOT * dot(changes, changes).sum(axis=0) / dot(merged, summed)
+    harmless = FREE_LENGTH / xp.sqrt(dot(merged, merged))
+    return xp.minimum(xp.maximum(allowed, harmless), 1.0)

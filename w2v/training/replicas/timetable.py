@@ -17,8 +17,8 @@ from w2v.ranks import Ranks
 TICKS_IN_RUN = 640
 CYCLES_IN_RUN = 10
 FEWEST_TICKS = 32  # in a chunk
-DOSE = 20.0  # alpha × steps, on all ranks, that a row may take between two exchanges
-STEP_UNIT = 256  # steps are summed as integers, so that all ranks get the same totals
+DOSE = 20.0  # alpha × pairs, on all ranks, that a row may take between two exchanges
+PAIR_UNIT = 256  # pairs are summed as integers, so that all ranks get the same totals
 
 
 class Pace(NamedTuple):
@@ -32,7 +32,7 @@ class Batch(NamedTuple):
     rows: np.ndarray
     are_inputs: bool
     period: int
-    steps: np.ndarray  # that each takes in a period, on all ranks together
+    pairs: np.ndarray  # that each takes in a period, on all ranks together
     spread: np.ndarray  # over how many ranks: from 1, if one has nearly all of them
 
 
@@ -51,19 +51,19 @@ class Timetable:
     uses, such as nearly all documents."""
 
     def __init__(
-        self, job: Job, ranks: Ranks, own_steps: np.ndarray, pace: Pace, chunks: int, alpha: float
+        self, job: Job, ranks: Ranks, own_pairs: np.ndarray, pace: Pace, chunks: int, alpha: float
     ) -> None:
-        """`own_steps` are this rank's in an epoch of so many `chunks`."""
-        own = np.ceil(own_steps * STEP_UNIT).astype(np.int64)
+        """`own_pairs` are this rank's in an epoch of so many `chunks`."""
+        own = np.ceil(own_pairs * PAIR_UNIT).astype(np.int64)
         total, most = ranks.reduce(own, "SUM"), ranks.reduce(own, "MAX")
         self.private = (own == total) & (own > 0) & ~job.locked
-        # The steps of the rows whose values this rank keeps up with.
-        self.known_steps = np.where((total > most) | job.locked, total, own * ranks.count)
+        # The pairs of the rows whose values this rank keeps up with.
+        self.known_pairs = np.where((total > most) | job.locked, total, own * ranks.count)
         self._rows = rows = np.flatnonzero((total > most) & ~job.locked)
         self._are_inputs = rows < job.layout.first_output
         self._spread = total[rows] / most[rows]
-        self._steps = total[rows] / (STEP_UNIT * chunks * pace.ticks)  # in a tick
-        _, exponents = np.frexp(np.clip(DOSE / (alpha * self._steps), 1, pace.cycle))
+        self._pairs = total[rows] / (PAIR_UNIT * chunks * pace.ticks)  # in a tick
+        _, exponents = np.frexp(np.clip(DOSE / (alpha * self._pairs), 1, pace.cycle))
         self._periods = 2 ** (exponents - 1)
 
     def batches(self, most_rows: int) -> Iterator[Batch]:
@@ -72,5 +72,5 @@ class Timetable:
                 tier = np.flatnonzero((self._periods == period) & (self._are_inputs == are_inputs))
                 for first in range(0, len(tier), most_rows):
                     part = tier[first : first + most_rows]
-                    steps = self._steps[part] * period
-                    yield Batch(self._rows[part], are_inputs, period, steps, self._spread[part])
+                    pairs = self._pairs[part] * period
+                    yield Batch(self._rows[part], are_inputs, period, pairs, self._spread[part])

@@ -14,7 +14,7 @@ from w2v.training.network import Network
 from w2v.training.progress import Traffic
 from w2v.training.replicas.exchange import Exchange
 from w2v.training.replicas.links import open_link
-from w2v.training.replicas.loads import expected_steps, inputs_per_window
+from w2v.training.replicas.loads import expected_pairs, inputs_per_window
 from w2v.training.replicas.merging import Curvature, measure_curvature, sample_by
 from w2v.training.replicas.timetable import Timetable, choose_pace
 from w2v.training.schedule import Schedule
@@ -49,14 +49,14 @@ class ReplicaTrainer(Trainer):
         rounds = max(ranks.gather(positions / (schedule.unit * schedule.width)))
         self._pace = choose_pace(chunks * schedule.epochs, rounds)
         self._as_sgd = _sgd_equivalent(settings)
-        steps = expected_steps(job, material, network.counts() ** settings.ns_exponent)
+        pairs = expected_pairs(job, material, network.counts() ** settings.ns_exponent)
         fastest = self._as_sgd * max(schedule.alpha, schedule.min_alpha)
-        timetable = Timetable(job, ranks, steps, self._pace, chunks, fastest)
+        timetable = Timetable(job, ranks, pairs, self._pace, chunks, fastest)
         self._private = timetable.private
         batch_rows = ranks.count * -(-link.batch_floats // (job.objective.stride * ranks.count))
         self._exchange = Exchange(backend.planes, timetable.batches(batch_rows), link)
 
-        inputs, outputs = np.split(timetable.known_steps, [job.layout.first_output])
+        inputs, outputs = np.split(timetable.known_pairs, [job.layout.first_output])
         samples = np.stack([sample_by(inputs), len(inputs) + sample_by(outputs)])
         self._samples = link.xp.asarray(samples)
         self._curvatures: dict[bool, Curvature] = {}
@@ -96,7 +96,7 @@ class ReplicaTrainer(Trainer):
         pooled = inputs_per_window(self._job) if objective.cbow else 1
         measured = {
             True: measure_curvature(outputs),
-            False: measure_curvature(inputs, pooled, 1 if objective.mean else pooled),
+            False: measure_curvature(inputs, pooled, objective.mean),
         }
         for are_inputs, curvature in measured.items():
             self._curvatures[are_inputs] = Curvature(*map(link.xp.asarray, curvature))
