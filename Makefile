@@ -4,6 +4,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile
+# Python then byte-compiles only the modules that it imports, and must be allowed to keep them.
+unexport PYTHONDONTWRITEBYTECODE
 
 # CUDA 13 needs driver 580. With no NVIDIA driver, CUDA is empty and w2v runs on the CPU.
 DRIVER := $(shell nvidia-smi --query-gpu=driver_version --format=csv,noheader 2>/dev/null \
