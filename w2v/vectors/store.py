@@ -1,6 +1,7 @@
 """Keys, their vectors and their counts: looking them up, adding to them, and storing them."""
 
 import functools
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
@@ -74,7 +75,8 @@ class VectorStore:
     @property
     def table(self) -> Table:
         if self._appended:
-            self.table = Table(np.concatenate([self._table.read(), *self._appended]))
+            parts = [self._table.read()] * bool(len(self._table)) + self._appended
+            self.table = Table(np.concatenate(parts) if len(parts) > 1 else parts[0])
         return self._table
 
     @table.setter
@@ -235,13 +237,15 @@ class VectorStore:
             self._attributes.setdefault(attr, {})[key] = value
 
     def extend(self, keys: list[Key], vectors: np.ndarray, counts: np.ndarray | None) -> None:
-        """Append rows for keys that are all new. `counts` covers old keys and new."""
-        self._append(keys, np.array(vectors, np.float32))
+        """Append rows for keys that are all new, taking over `vectors`. `counts` covers all keys."""
+        self._append(keys, np.require(vectors, np.float32, ["C", "W"]))
         self.counts = counts
 
     def _append(self, keys: list[Key], vectors: np.ndarray) -> None:
         if keys:
-            self.key_to_index.update((key, row) for row, key in enumerate(keys, len(self)))
+            if len(self) or "key_to_index" in vars(self):  # else it is built when first needed
+                self.key_to_index.update(zip(keys, itertools.count(len(self))))
+            self._scanned.clear()
             self.index_to_key.extend(keys)
             self._appended.append(vectors)
 
