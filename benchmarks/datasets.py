@@ -49,10 +49,14 @@ class Datasets:
         return path
 
     @functools.cached_property
-    def bursts(self) -> Path:
-        return self.with_bursts(self.wiki)
+    def wiki_bursts(self) -> Path:
+        return self._with_bursts(self.wiki)
 
-    def with_bursts(self, text: Path) -> Path:
+    @functools.cached_property
+    def prefix_bursts(self) -> Path:
+        return self._with_bursts(self.prefix)
+
+    def _with_bursts(self, text: Path) -> Path:
         """The text with one rare token 30,000 times in a row, and 99 others 300 times each."""
         lines = text.read_text(encoding="utf-8", errors="ignore").splitlines()
         places = np.random.default_rng(0).choice(len(lines), 100, replace=False)
@@ -83,7 +87,9 @@ class Datasets:
 
     def score_words(self, vectors: KeyedVectors, device: str) -> dict[str, float]:
         sets = self.folder / "eval"
-        analogies = vectors.evaluate_word_analogies(sets / "questions-words.txt", None, device=device)
+        analogies = vectors.evaluate_word_analogies(
+            sets / "questions-words.txt", None, device=device
+        )
         return {
             "analogies": 100 * analogies[0],
             "wordsim": vectors.evaluate_word_pairs(sets / "wordsim353.tsv")[1][0],

@@ -1,7 +1,7 @@
 """What the benchmarks share: the usual settings, training on a corpus that is read once, tables."""
 
-import dataclasses
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -46,10 +46,10 @@ def train(corpus: Corpus, device: str, workers: Any = None, **chosen: Any) -> An
     return model
 
 
-def for_gensim(settings: Settings) -> dict[str, Any]:
-    names = ("vector_size", "window", "sample", "alpha", "epochs", "min_count", "hs", "negative")
-    shared = {name: value for name, value in dataclasses.asdict(settings).items() if name in names}
-    return shared | ({"dm": 1 - settings.sg} if settings.documents else {"sg": settings.sg})
+def seconds(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
 
 
 def announce(device: str) -> None:

@@ -19,7 +19,8 @@ struct HotRows {
 
   // Words come by falling count, and tree nodes by rising count. Returns -1 for a cold row.
   __device__ int index_of(int row) const {
-    const int table = (row >= layout.first_tag) + (row >= layout.first_output) + (row >= layout.first_node);
+    const int table =
+        (row >= layout.first_tag) + (row >= layout.first_output) + (row >= layout.first_node);
     const int rank = table == 3 ? layout.rows - 1 - row : row - first_row(table);
     return row >= 0 && rank < each() ? 4 * rank + table : -1;
   }
@@ -35,14 +36,17 @@ struct HotRows {
     return table == 0 ? 0 : table == 1 ? layout.first_tag : layout.first_output;
   }
 
-  __device__ int spare_row(int index, int copy) const { return layout.rows + index * COPIES + copy; }
+  __device__ int spare_row(int index, int copy) const {
+    return layout.rows + index * COPIES + copy;
+  }
 
   // One warp moves what the spare rows hold into the row itself.
   __device__ void fold(float* table, int row) const {
     const int index = index_of(row);
     Row total = Row::load(row_of(table, row));
 #pragma unroll
-    for (int copy = 0; copy < COPIES; copy++) total.add(1, Row::load(row_of(table, spare_row(index, copy))));
+    for (int copy = 0; copy < COPIES; copy++)
+      total.add(1, Row::load(row_of(table, spare_row(index, copy))));
     for (int copy = 0; copy < COPIES; copy++) Row().store(row_of(table, spare_row(index, copy)));
     total.store(row_of(table, row));
     __syncwarp();

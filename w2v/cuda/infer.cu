@@ -57,7 +57,8 @@ __device__ Row predict(const Frozen& model, const Lexicon& lexicon, const Row& h
     const int word = stream.noise_word(lexicon.noise, lexicon.size);
     compare(model.outputs, word, 0, word != target, false);
   }
-  for (int step = HS ? lexicon.leaf_steps[target] : -1; step >= 0; step = lexicon.node_steps[step / 2]) {
+  for (int step = HS ? lexicon.leaf_steps[target] : -1; step >= 0;
+       step = lexicon.node_steps[step / 2]) {
     compare(model.nodes, step / 2, 1 - step % 2, step % 2, true);
   }
   return error;
@@ -78,7 +79,8 @@ extern "C" __global__ void __launch_bounds__(64)
   });
   for (int epoch = 0; epoch < documents.epochs; epoch++) {
     const int* text = documents.kept + offset;
-    int count = subsample(words, length, lexicon.keep, substream(key, 2 * epoch + 1), documents.kept + offset);
+    int count = subsample(words, length, lexicon.keep, substream(key, 2 * epoch + 1),
+                          documents.kept + offset);
     if (!count) text = words, count = length;  // or a short document might keep its random start
 
     for (int position = 0; position < count; position++) {
@@ -95,7 +97,8 @@ extern "C" __global__ void __launch_bounds__(64)
         if (MEAN) hidden.scale(1.f / members);
       }
       const float alpha = documents.alphas[epoch];
-      vector.add(MEAN ? alpha : alpha / members, predict(model, lexicon, hidden, text[position], stream));
+      vector.add(MEAN ? alpha : alpha / members,
+                 predict(model, lexicon, hidden, text[position], stream));
     }
   }
   vector.store(vectors + document * DIM);

@@ -1,4 +1,5 @@
-// Finds the largest unlocked weight, to see whether training has exploded. A warp owns a row at a time.
+// Finds the largest unlocked weight, to see whether training has exploded. A warp owns a row at a
+// time.
 #include "job.cuh"
 #include "row.cuh"
 
@@ -8,7 +9,8 @@ extern "C" __global__ void find_largest(Model model, unsigned* largest) {
   for (int row = warp_in_grid(); row < model.layout.rows; row += warps_in_grid()) {
     const Row weights = Row::load(row_of(model.weights, row));
     if (model.locked[row]) continue;
-    Row::for_each([&](int i, int) { bits = max(bits, __float_as_uint(weights.part[i]) & 0x7fffffff); });
+    Row::for_each(
+        [&](int i, int) { bits = max(bits, __float_as_uint(weights.part[i]) & 0x7fffffff); });
   }
   for (int distance = 16; distance; distance /= 2) {
     bits = max(bits, __shfl_xor_sync(ALL_LANES, bits, distance));

@@ -7,7 +7,8 @@ constexpr float SCORE_LIMIT = 6.f;
 //   loss = ones × softplus(-score) + zeros × softplus(score)
 //   step = ones - (ones + zeros) × sigmoid(score), which is minus the loss's derivative
 // Past the limit the sigmoid counts as 0 or 1, and a tree node takes no step. The loss is exact.
-__device__ inline float logistic_step(float score, float ones, float zeros, bool is_node, float& loss) {
+__device__ inline float logistic_step(float score, float ones, float zeros, bool is_node,
+                                      float& loss) {
   const float total = ones + zeros;
   const float inverse = 1 + __expf(-fabsf(score));
   loss += total * __logf(inverse) + score * (score > 0 ? zeros : -ones);

@@ -55,7 +55,8 @@ struct Sums {
 #pragma unroll
     for (int i = 0; i < 4; i++) {
       const float2 pair = pairs[i / 2][i % 2];
-      const float2 scale = column_scales ? *(const float2*)(column_scales + block_column(i / 2)) : float2{1, 1};
+      const float2 scale =
+          column_scales ? *(const float2*)(column_scales + block_column(i / 2)) : float2{1, 1};
       *(half2*)&left.quarters[i] = __floats2half2_rn(scale.x * pair.x, scale.y * pair.y);
     }
     return left;
@@ -70,8 +71,12 @@ struct __align__(16) Matrix {
   // The block whose corner is at (row, column), as a factor, or its transpose as one.
   __device__ Left left(int row, int column) const { return load<Left, false, false>(row, column); }
   __device__ Left left_t(int row, int column) const { return load<Left, true, true>(row, column); }
-  __device__ Right right(int row, int column) const { return load<Right, false, true>(row, column); }
-  __device__ Right right_t(int row, int column) const { return load<Right, true, false>(row, column); }
+  __device__ Right right(int row, int column) const {
+    return load<Right, false, true>(row, column);
+  }
+  __device__ Right right_t(int row, int column) const {
+    return load<Right, true, false>(row, column);
+  }
 
   // Stores `sums`, each row multiplied by its entry in `row_scales` if there are any.
   __device__ void store(int row, int column, const Sums& sums, const float* row_scales = nullptr) {
@@ -85,7 +90,8 @@ struct __align__(16) Matrix {
     }
   }
 
-  // Starts copying row `source(i)` of `table` to row i, or zeros for -1. The whole block calls this.
+  // Starts copying row `source(i)` of `table` to row i, or zeros for -1. The whole block calls
+  // this.
   template <int THREADS, typename Source>
   __device__ void start_gather(const half* table, Source source) {
     constexpr int TEAM = COLUMNS <= 32 ? 4 : COLUMNS <= 128 ? 16 : 8;  // threads to a row
@@ -93,7 +99,8 @@ struct __align__(16) Matrix {
     const int team = threadIdx.x / TEAM, first = threadIdx.x % TEAM * 8;
     int sources[PASSES];
 #pragma unroll
-    for (int i = 0; i < PASSES; i++) sources[i] = source(ROWS % TEAMS ? min(team + i * TEAMS, ROWS - 1) : team + i * TEAMS);
+    for (int i = 0; i < PASSES; i++)
+      sources[i] = source(ROWS % TEAMS ? min(team + i * TEAMS, ROWS - 1) : team + i * TEAMS);
 #pragma unroll
     for (int i = 0; i < PASSES; i++) {
       if (ROWS % TEAMS && team + i * TEAMS >= ROWS) break;
@@ -103,8 +110,8 @@ struct __align__(16) Matrix {
         if (COLUMNS % (8 * TEAM) && first + column >= COLUMNS) break;
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
                      :
-                     : "r"(shared_address(&at[team + i * TEAMS][first + column])), "l"(from + column),
-                       "r"(sources[i] < 0 ? 0 : 16));
+                     : "r"(shared_address(&at[team + i * TEAMS][first + column])),
+                       "l"(from + column), "r"(sources[i] < 0 ? 0 : 16));
       }
     }
   }
@@ -115,10 +122,11 @@ struct __align__(16) Matrix {
   template <typename Factor, bool ACROSS, bool FLIP>
   __device__ Factor load(int row, int column) const {
     const int quarter = lane() / 8;
-    const half* mine = &at[lane() % 8 + 8 * (ACROSS ? quarter / 2 : quarter % 2)][8 * (ACROSS ? quarter % 2 : quarter / 2)];
+    const half* mine = &at[lane() % 8 + 8 * (ACROSS ? quarter / 2 : quarter % 2)]
+                          [8 * (ACROSS ? quarter % 2 : quarter / 2)];
     mine += row * (COLUMNS + 8) + column;
     Factor factor;
-    unsigned(&q)[4] = factor.quarters;
+    unsigned (&q)[4] = factor.quarters;
     if (FLIP) {
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
                    : "=r"(q[0]), "=r"(q[1]), "=r"(q[2]), "=r"(q[3])

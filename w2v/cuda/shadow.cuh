@@ -15,7 +15,9 @@ __device__ inline int shadow_source_column() { return lane() % 4 * 32 + lane() /
 // Transposes an 8 × 8 matrix, of which lane l holds row l / 4, columns 2 × (l % 4) and the next.
 __device__ inline unsigned transpose_pairs(half2 pair) {
   unsigned result;
-  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(result) : "r"(*(unsigned*)&pair));
+  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;"
+               : "=r"(result)
+               : "r"(*(unsigned*)&pair));
   return result;
 }
 

@@ -23,7 +23,8 @@ __device__ void refresh_shadow(const float* weights, half* shadow, int my_row) {
 #pragma unroll
       for (int piece = 0; piece < PIECES; piece++) {
         const int column = 128 * piece + shadow_source_column();
-        if (DIM % 128 == 0 || column < DIM) fours[i][piece] = __ldcg((const float4*)row_of(weights + column, rows[i]));
+        if (DIM % 128 == 0 || column < DIM)
+          fours[i][piece] = __ldcg((const float4*)row_of(weights + column, rows[i]));
       }
     }
 #pragma unroll
@@ -55,10 +56,13 @@ __device__ void publish(const Model& model, half* shadow, const Loads& loads, co
   }
 }
 
-constexpr int RESIDENT_BLOCKS = WARPS <= 4 ? (ONE_PANEL ? 4 : 3) : WARPS <= (ONE_PANEL ? 10 : 8) ? 2 : 1;
+constexpr int RESIDENT_BLOCKS = WARPS <= 4                      ? (ONE_PANEL ? 4 : 3)
+                                : WARPS <= (ONE_PANEL ? 10 : 8) ? 2
+                                                                : 1;
 
 // Read by the launcher.
-extern "C" __constant__ int tile_sizes[] = {THREADS, sizeof(Workspace), sizeof(Plan), INPUTS, PANEL};
+extern "C" __constant__ int tile_sizes[] = {THREADS, sizeof(Workspace), sizeof(Plan), INPUTS,
+                                            PANEL};
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     train_tiles(Model model, half* shadow, Rounds rounds, Plans plans, Ledger ledger,
@@ -69,7 +73,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   GridBarrier barrier(arrivals);
   Totals mine = {};
 
-  auto place_of = [&](int round, int slot) { return (i64)(round - plans.first_round) * rounds.width + slot; };
+  auto place_of = [&](int round, int slot) {
+    return (i64)(round - plans.first_round) * rounds.width + slot;
+  };
   auto tally = [&](int round, int slot) {
     const i64 place = place_of(round, slot);
     Loads(ledger, round).tally(plans.plans[place], plans.outputs + place * plans.capacity);
@@ -83,7 +89,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     }
     hot_count = claims.count;
   }
-  for (int slot = blockIdx.x; slot < rounds.width; slot += gridDim.x) tally(plans.first_round, slot);
+  for (int slot = blockIdx.x; slot < rounds.width; slot += gridDim.x)
+    tally(plans.first_round, slot);
   for (int round = plans.first_round; round < plans.stop_round; round++) {
     barrier.arrive();
     if (threadIdx.x == 0) claims.count = hot_count;

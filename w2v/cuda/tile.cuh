@@ -55,8 +55,10 @@ struct Workspace {
   float shares[TILE];
 
   __device__ const auto& hidden() const {
-    if constexpr (CBOW) return means;
-    else return inputs.values;
+    if constexpr (CBOW)
+      return means;
+    else
+      return inputs.values;
   }
 };
 
@@ -127,7 +129,8 @@ struct TileTrainer {
     const int thread = threadIdx.x;
     if (!ONE_PANEL && thread < PANEL && PANEL < output_count) my_output = outputs[PANEL + thread];
     for (int index = 0, left = output_count;; index++, left -= PANEL) {
-      Panel &panel = space.panels[ONE_PANEL ? 0 : index % 2], &next = space.panels[ONE_PANEL ? 0 : 1 - index % 2];
+      Panel &panel = space.panels[ONE_PANEL ? 0 : index % 2],
+            &next = space.panels[ONE_PANEL ? 0 : 1 - index % 2];
       const bool last = ONE_PANEL || left <= PANEL;
       const u64 entry = output_entry;
       if (!last) list_my_output(next, left - PANEL);
@@ -177,8 +180,9 @@ struct TileTrainer {
     const float scale = DIRECT ? alpha * damping(model, row, load, alpha) : sum_scale(load);
     const HotRows hot{model.layout};
     const int index = hot.index_of(row);
-    rows.destinations[threadIdx.x] = {index < 0 ? row : hot.spare_row(index, blockIdx.x % hot.COPIES),
-                                      entry ? scale * (1.f / WHOLE_PAIR) : 0};
+    rows.destinations[threadIdx.x] = {
+        index < 0 ? row : hot.spare_row(index, blockIdx.x % hot.COPIES),
+        entry ? scale * (1.f / WHOLE_PAIR) : 0};
     if (entry && index < 0 && !(entry & Loads::CLAIMED)) claims.add(row);
   }
 
@@ -196,7 +200,8 @@ struct TileTrainer {
       });
 #pragma unroll
       for (int i = 0; i < 4; i++) {
-        space.means.store(i / 2 * 16, 32 * warp() + i % 2 * 16, sums[i / 2][i % 2], MEAN ? space.shares : nullptr);
+        space.means.store(i / 2 * 16, 32 * warp() + i % 2 * 16, sums[i / 2][i % 2],
+                          MEAN ? space.shares : nullptr);
       }
     }
     __syncthreads();
@@ -216,7 +221,8 @@ struct TileTrainer {
         sums.pairs[side][0] = bits(upper), sums.pairs[side][1] = bits(lower);
       } else {
         const int window = 16 * side;
-        sums.add_product(Left::from_bits(upper >> window, lower >> window), space.band.right_t(hidden, window));
+        sums.add_product(Left::from_bits(upper >> window, lower >> window),
+                         space.band.right_t(hidden, window));
       }
     }
     return sums;
@@ -227,7 +233,8 @@ struct TileTrainer {
     constexpr int TEAM = PANEL / 16, TEAMS = WARPS / TEAM;
     const int output = warp() % TEAM * 16, team = warp() / TEAM;
     if (output >= count || team >= TEAMS) return;
-    const uint2 upper = panel.labels[output + block_row(0)], lower = panel.labels[output + block_row(1)];
+    const uint2 upper = panel.labels[output + block_row(0)],
+                lower = panel.labels[output + block_row(1)];
     bool is_node[2];
     for (int i = 0; i < 2; i++) {
       is_node[i] = HS && (!NEGATIVE || panel.ids[output + block_row(i)] >= model.layout.first_node);
@@ -237,9 +244,11 @@ struct TileTrainer {
       Sums scores;
 #pragma unroll
       for (int column = 0; column < STRIDE; column += 16) {
-        scores.add_product(panel.values.left(output, column), space.hidden().right_t(hidden, column));
+        scores.add_product(panel.values.left(output, column),
+                           space.hidden().right_t(hidden, column));
       }
-      const Sums ones = meetings(upper.x, lower.x, hidden), zeros = meetings(upper.y, lower.y, hidden);
+      const Sums ones = meetings(upper.x, lower.x, hidden),
+                 zeros = meetings(upper.y, lower.y, hidden);
 #pragma unroll
       for (int i = 0; i < 4; i++) {
         // Each shared negative stands for NEGATIVE / SHARED of a window's own.
@@ -266,7 +275,8 @@ struct TileTrainer {
   // Wᵀ += Hᵀ Gᵀ
   __device__ void update_outputs(const Panel& panel, int count) const {
     Strip<Left> hiddens[HIDDEN / 16];
-    for_blocks<HIDDEN>(hidden_count, [&](int row) { hiddens[row / 16] = Strip<Left>::of(space.hidden(), row); });
+    for_blocks<HIDDEN>(hidden_count,
+                       [&](int row) { hiddens[row / 16] = Strip<Left>::of(space.hidden(), row); });
     for_blocks<PANEL>(count, [&](int output) {
       Strip<Sums> gradients;
       for_blocks<HIDDEN>(hidden_count, [&](int hidden) {
@@ -282,16 +292,20 @@ struct TileTrainer {
       Strip<Left> windows[TILE / 16];
       for_blocks<TILE>(TILE, [&](int row) {
         for (int i = 0; i < 2; i++) {
-          windows[row / 16].halves[i] = errors[row / 16].halves[i].as_left(MEAN ? nullptr : space.shares + row);
+          windows[row / 16].halves[i] =
+              errors[row / 16].halves[i].as_left(MEAN ? nullptr : space.shares + row);
         }
       });
       for_blocks<INPUTS>(input_count, [&](int input) {
         Strip<Sums> gradients;
-        for_blocks<TILE>(TILE, [&](int row) { gradients.add_product(windows[row / 16], space.band.right_t(input, row)); });
+        for_blocks<TILE>(TILE, [&](int row) {
+          gradients.add_product(windows[row / 16], space.band.right_t(input, row));
+        });
         scatter(gradients, space.inputs, input);
       });
     } else {
-      for_blocks<INPUTS>(input_count, [&](int input) { scatter(errors[input / 16], space.inputs, input); });
+      for_blocks<INPUTS>(input_count,
+                         [&](int input) { scatter(errors[input / 16], space.inputs, input); });
     }
   }
 
@@ -308,7 +322,8 @@ struct TileTrainer {
         const float2 pair = gradients.halves[half_index].pairs[i / 2][lower];
         return rounder.product(to.scale, i % 2 ? pair.y : pair.x);
       };
-      if (to.scale) atomic_add(row_of(table, to.row), {step(0, 0), step(0, 1), step(1, 0), step(1, 1)});
+      if (to.scale)
+        atomic_add(row_of(table, to.row), {step(0, 0), step(0, 1), step(1, 0), step(1, 1)});
     }
   }
 };

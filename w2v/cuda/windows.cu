@@ -49,7 +49,8 @@ extern "C" __global__ void form_windows(Model model, Lexicon lexicon, Text text,
     int word = stream.noise_word(lexicon.noise, lexicon.size);
     if (word != target) *outputs++ = 2 * (model.layout.first_output + word);
   }
-  for (int step = HS ? lexicon.leaf_steps[target] : -1; step >= 0; step = lexicon.node_steps[step / 2]) {
+  for (int step = HS ? lexicon.leaf_steps[target] : -1; step >= 0;
+       step = lexicon.node_steps[step / 2]) {
     *outputs++ = 2 * model.layout.first_node + (step ^ 1);  // label = 1 - code
   }
 }
@@ -91,7 +92,8 @@ extern "C" __global__ void tally_windows(Model model, Windows batch, Tally tally
     if (outputs[i] < 0) continue;
     const int row = outputs[i] / 2;
     const bool is_negative = outputs[i] % 2 == 0 && row < model.layout.first_node;
-    add(row, u64(CBOW ? input_count > 0 : input_count) * (is_negative ? model.damping.noise_load : LOAD_UNIT));
+    add(row, u64(CBOW ? input_count > 0 : input_count) *
+                 (is_negative ? model.damping.noise_load : LOAD_UNIT));
   }
 }
 
@@ -117,7 +119,8 @@ struct OutputGroup {
 #pragma unroll
     for (int i = 0; i < SIZE; i++) {
       const bool one = codes[i] >= 0 && codes[i] % 2, zero = codes[i] >= 0 && !one;
-      const float step = logistic_step(hidden.dot(weights[i]), one, zero, codes[i] / 2 >= first_node, loss);
+      const float step =
+          logistic_step(hidden.dot(weights[i]), one, zero, codes[i] / 2 >= first_node, loss);
       error.add(step, weights[i]);
       gradients[i].add(step, hidden);
     }
@@ -181,7 +184,8 @@ extern "C" __global__ void __launch_bounds__(128)
   }
 }
 
-extern "C" __global__ void __launch_bounds__(128) apply_sums(Model model, Tally tally, float alpha) {
+extern "C" __global__ void __launch_bounds__(128)
+    apply_sums(Model model, Tally tally, float alpha) {
   for (int i = warp_in_grid(); i < *tally.touched_count; i += warps_in_grid()) {
     const int row = tally.touched[i];
     apply_sum(model, row, tally.load_in_pairs(row), alpha);

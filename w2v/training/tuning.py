@@ -67,10 +67,8 @@ def round_tiles(objective: Objective, shared: int, positions: float) -> int:
     A damped row moves only so far in a round, so a short run needs narrow ones. The widths for a
     long run fill 132 multiprocessors evenly, at the three or four tiles that each one holds.
     """
-    if objective.hs:
-        width = 396
-    else:
-        width = 1056 if shared <= TILE and not objective.tags else 1188
+    four_fit = shared <= TILE and not objective.tags
+    width = 396 if objective.hs else 1056 if four_fit else 1188
     halvings = math.ceil(1.25 * math.log2(LONG_RUN / max(positions, 1)))
     return max(1, int(width / 2 ** max(halvings, -1)))
 

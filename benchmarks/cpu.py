@@ -1,0 +1,84 @@
+"""The CPU back end beside gensim's `corpus_file` mode, with the same threads, for one epoch.
+
+python -m benchmarks.cpu --data DIR --workers 2
+"""
+
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import click
+import gensim
+
+from benchmarks.datasets import Datasets, data_option
+from benchmarks.harness import MODES, USUAL, heading, read, row, seconds, train
+from w2v import Doc2Vec, Word2Vec
+from w2v.training import tuning
+
+CASES: dict[str, dict[str, Any]] = MODES | {
+    "PV-DBOW": {"sg": 1},
+    "PV-DM": {"sg": 0},
+    "CBOW, window 500": {"sg": 0, "window": 500},
+}
+INFERRED = 2000
+
+
+def gensim_model(text: Path, documents: bool, workers: int, **settings: Any) -> tuple[Any, float]:
+    """The trained model, and its words a second."""
+    if documents:
+        model = gensim.models.Doc2Vec(dm=1 - settings.pop("sg"), workers=workers, **settings)
+    else:
+        model = gensim.models.Word2Vec(workers=workers, **settings)
+    model.build_vocab(corpus_file=str(text))
+    totals = {"total_words": model.corpus_total_words, "total_examples": model.corpus_count}
+    spent = seconds(lambda: model.train(corpus_file=str(text), epochs=1, **totals))
+    return model, model.corpus_total_words / spent
+
+
+def compare(name: str, ours: float, theirs: float, unit: str) -> None:
+    row(name, f"{ours:,.2f} {unit}", f"{theirs:,.2f}", f"{ours / theirs:.1f}")
+
+
+def compare_inference(name: str, ours: Doc2Vec, theirs: Any, texts: list[list[str]]) -> None:
+    ours.workers = 1
+    ours.infer_vectors(texts[:1])
+    batch = seconds(lambda: ours.infer_vectors(texts, epochs=10))
+    loop = seconds(lambda: [theirs.infer_vector(text, epochs=10) for text in texts])
+    compare(
+        f"{name} inference, one core",
+        INFERRED / batch / 1e3,
+        INFERRED / loop / 1e3,
+        "k documents/s",
+    )
+
+
+@click.command()
+@data_option
+@click.option("--workers", default=2, show_default=True)
+@click.option("--megabytes", default=110, show_default=True, help="Of the text's beginning.")
+@click.option("--only", multiple=True, type=click.Choice([*CASES, "lists"]))
+def main(data: Datasets, workers: int, megabytes: int, only: tuple[str, ...]) -> None:
+    lines = data.wiki.read_bytes()[: megabytes * 10**6].decode(errors="ignore").splitlines()
+    text = data.scratch / "part.txt"
+    text.write_text("\n".join(lines), encoding="utf-8")
+    heading([f"{workers} threads", "w2v", "gensim", "Ratio"])
+    for name in [name for name in CASES if name in only or not only]:
+        documents, settings = name.startswith("PV"), USUAL | CASES[name]
+        train(read([["a", "b"] * 99]), "cpu", workers, **settings)  # loads the kernels
+        # One epoch of a part of the text stands in for the whole run, so it gets that run's rounds.
+        with patch.object(tuning, "LONG_RUN", 1):
+            ours = train(read(text, documents), "cpu", workers, **settings | {"epochs": 1})
+        theirs, speed = gensim_model(text, documents, workers, **settings)
+        compare(name, ours.report.words_per_second / 1e6, speed / 1e6, "M words/s")
+        if documents:
+            compare_inference(name, ours, theirs, [line.split() for line in lines[:INFERRED]])
+    if "lists" in only or not only:
+        texts = [line.split() for line in lines]
+        words = sum(map(len, texts)) / 1e6
+        ours = seconds(lambda: Word2Vec(workers=workers, device="cpu").build_vocab(texts))
+        theirs = seconds(lambda: gensim.models.Word2Vec().scan_vocab(texts))
+        compare("lists: our build_vocab, gensim's scan", words / ours, words / theirs, "M words/s")
+
+
+if __name__ == "__main__":
+    main()

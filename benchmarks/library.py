@@ -1,0 +1,56 @@
+"""Whole library calls on the GPU: arrays of walks in, and batched inference.
+
+python -m benchmarks.library --data DIR
+"""
+
+import click
+import cupy
+
+from benchmarks.datasets import Datasets, data_option
+from benchmarks.harness import USUAL, announce, heading, row, seconds
+from w2v import Doc2Vec, Word2Vec
+
+WALKS = (1_250_000, 80)
+
+
+def time_arrays(nodes: int) -> None:
+    on_card = cupy.random.default_rng(0).integers(0, nodes, WALKS, cupy.int32)
+    for name, walks in (("NumPy", on_card.get()), ("CuPy", on_card)):
+        Word2Vec(walks[:1000], **USUAL, sg=1, min_count=1)  # compiles the reader
+
+        def train(walks: object = walks) -> None:
+            Word2Vec(walks, **USUAL, sg=1, min_count=1)
+
+        spent = min(seconds(train) for _ in range(2))
+        row(f"100M ids of {nodes:,} nodes, {name} array to vectors", f"{spent:.2f} s")
+
+
+def time_inference(data: Datasets, name: str, dm: int) -> None:
+    model = Doc2Vec(corpus_file=data.wiki, dm=dm, vector_size=100, epochs=10)
+    with data.wiki.open(encoding="utf-8") as file:
+        texts = [line.split() for line in file]
+    model.infer_vector(texts[0])
+    for source, arguments in (
+        ("a file", {"corpus_file": data.wiki}),
+        ("lists", {"documents": texts}),
+    ):
+        spent = min(seconds(lambda: model.infer_vectors(**arguments)) for _ in range(2))  # noqa: B023
+        row(f"{name} inference from {source}", f"{len(texts) / spent:,.0f} documents/s")
+    some = [text for text in texts if len(text) > 5][:100]
+    spent = seconds(lambda: [model.infer_vector(text) for text in some])
+    row(f"{name}, infer_vector in a loop", f"{100 / spent:,.0f} documents/s")
+
+
+@click.command()
+@data_option
+def main(data: Datasets) -> None:
+    announce("cuda")
+    heading(["Call", "Result"])
+    for nodes in (100_000, 1_000_000):
+        time_arrays(nodes)
+    time_inference(data, "PV-DBOW", dm=0)
+    time_inference(data, "PV-DM", dm=1)
+
+
+if __name__ == "__main__":
+    main()
