@@ -8,7 +8,7 @@ from w2v.devices import choose_device
 from w2v.ranks import join
 from w2v.training.jobs import working_on
 from w2v.training.replicas import merging
-from w2v.training.replicas.exchange import Exchange
+from w2v.training.replicas.exchange import AdagradExchange, Exchange
 from w2v.training.replicas.links import open_link
 from w2v.training.replicas.merging import Curvature, measure_curvature, merged_change
 from w2v.training.replicas.timetable import Batch, choose_pace
@@ -75,15 +75,31 @@ def exchanged(device):
         exchange = Exchange(planes, batches, link)
         planes += ranks.rank + 1
         exchange.merge_weights(1, 0.1, 0, {True: Curvature(*map(xp.asarray, CURVATURE))})
-        exchange.merge_state(accumulates=True)
+        exchange.merge_state()
         return link.name, link.to_host(planes), exchange.bytes_sent
 
 
 def test_only_the_rows_that_are_due_travel(team, device):
     for rank, (_, (weights, state), sent) in enumerate(team(exchanged, device)):
         assert np.allclose(weights.T, [1 + 2] * 7 + [2 + rank] * 3)  # the mean of 1, 2 and 3
-        assert np.allclose(state.T, [1 + 6] * 9 + [2 + rank])
+        assert np.allclose(state.T, [1 + 2] * 9 + [2 + rank])
         assert sent == 2 * 2 * (3 + 3 + 1) * 4 * STRIDE
+
+
+def adagrad_steps_merged():
+    """Each rank takes 100 steps of Adagrad at alpha 0.001, all with a gradient of 1."""
+    ranks, planes = join(), np.zeros((2, 1, STRIDE), np.float32)
+    batch = Batch(np.arange(1), True, 1, np.full(1, 1e-3), np.full(1, ranks.count))
+    exchange = AdagradExchange(planes, [batch], open_link(ranks, None), STRIDE)
+    planes[0], planes[1] = 0.001 * np.sum(np.arange(1, 101) ** -0.5), 100
+    exchange.merge_weights(1, 0.001, 0, {True: CURVATURE})
+    return planes
+
+
+def test_adagrads_steps_shrink_as_if_one_process_had_taken_them_all(team):
+    for weights, squares in team(adagrad_steps_merged):
+        assert np.allclose(weights, 0.001 * np.sum(np.arange(1, 301) ** -0.5), rtol=0.04)
+        assert np.allclose(squares, 300)
 
 
 @pytest.mark.gpu

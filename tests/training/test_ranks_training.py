@@ -111,7 +111,10 @@ def crashed_and_not(device, path, callbacks, **settings):
 
 @pytest.mark.parametrize(
     ("callbacks", "settings"),
-    [([], {"dm": 1, "hs": 1, "optimizer": "adadelta"}), ([Shrinker([0, 1, 2])], {"sg": 1})],
+    [
+        ([], {"dm": 1, "hs": 1, "optimizer": "adadelta"}),
+        ([Shrinker([0, 1, 2])], {"optimizer": "adagrad"}),
+    ],
 )
 def test_a_checkpoint_resumes_all_ranks(team, device, tmp_path, callbacks, settings):
     results = team(crashed_and_not, device, tmp_path / "progress", callbacks, **settings)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from w2v.training.jobs import EPSILON
 from w2v.training.replicas.links import HostLink
 from w2v.training.replicas.merging import Curvature, merged_change
 from w2v.training.replicas.timetable import Batch
@@ -61,21 +62,20 @@ class Exchange:
         for parcel in self._parcels:
             if tick % parcel.batch.period == 0:
                 mean_alpha = max(alpha - alpha_step * parcel.batch.period / 2, 1e-12)
-                change = merged_change(
-                    self._link.xp,
-                    self._changes(parcel, 0),
-                    parcel.pairs * mean_alpha,
-                    parcel.spread,
-                    curvatures[parcel.batch.are_inputs],
-                )
+                changes, dose = self._changes_and_dose(parcel, mean_alpha)
+                curvature = curvatures[parcel.batch.are_inputs]
+                change = merged_change(self._link.xp, changes, dose, parcel.spread, curvature)
                 self._agree_on(parcel, 0, change)
 
-    def merge_state(self, accumulates: bool) -> None:
-        """An optimizer's sums are added up, and its running means are averaged."""
-        weight = 1.0 if accumulates else 1 / self._link.ranks.count
+    def merge_state(self) -> None:
+        """At the end of a cycle, an optimizer's running means are averaged."""
         for plane in range(1, len(self._planes)):
             for parcel in self._parcels:
-                self._agree_on(parcel, plane, self._changes(parcel, plane).sum(axis=0) * weight)
+                changes = self._changes(parcel, plane)
+                self._agree_on(parcel, plane, changes.sum(axis=0) / float(len(changes)))
+
+    def _changes_and_dose(self, parcel: Parcel, alpha: float) -> tuple[Any, Any]:
+        return self._changes(parcel, 0), parcel.pairs * alpha
 
     def _changes(self, parcel: Parcel, plane: int) -> Any:
         """What each rank has done to this rank's part."""
@@ -88,3 +88,28 @@ class Exchange:
         merged = self._link.collect(parcel.agreed[plane])
         self._planes[plane][parcel.rows] = merged.reshape(-1, merged.shape[2])[: len(parcel.rows)]
         self.bytes_sent += 2 * (len(merged) - 1) * change.nbytes
+
+
+class AdagradExchange(Exchange):
+    """Each rank has divided its steps by the root of only its own squared gradients. While their
+    sum grows from a to b, steps are divided by (√a + √b) / 2 on average. So the sums travel with
+    the weights, and each rank's change is restated for the sum of all."""
+
+    def __init__(self, planes: Any, batches: Iterable[Batch], link: HostLink, dim: int) -> None:
+        super().__init__(planes, batches, link)
+        self._dim = dim
+
+    def merge_state(self) -> None:
+        """It has been merged with the weights."""
+
+    def _changes_and_dose(self, parcel: Parcel, alpha: float) -> tuple[Any, Any]:
+        def root(squares: Any) -> Any:
+            return self._link.xp.sqrt(squares + EPSILON["adagrad"])
+
+        added = self._changes(parcel, 1)
+        before, after_each = root(parcel.agreed[1]), root(parcel.agreed[1] + added)
+        self._agree_on(parcel, 1, added.sum(axis=0))
+        changes = self._changes(parcel, 0)
+        changes *= (before + after_each) / (before + root(parcel.agreed[1]))
+        typical = root(parcel.agreed[1].sum(axis=-1)[:, None] / float(self._dim))
+        return changes, parcel.pairs * alpha / typical

@@ -14,7 +14,7 @@ class HostLink:
     """MPI, between arrays in host memory."""
 
     name = "MPI"
-    batch_floats = 2**17  # stays in the cache
+    batch_floats = 2**16  # stays in the cache
     xp: Any = np
 
     def __init__(self, ranks: Ranks) -> None:

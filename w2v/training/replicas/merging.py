@@ -76,7 +76,8 @@ def _restraint(xp: Any, merged: Any, summed: Any, changes: Any) -> Any:
     further than the ranks did, to the extent that they went the same way."""
 
     def dot(a: Any, b: Any) -> Any:
-        return (a * b).sum(axis=-1, keepdims=True) + 1e-12
+        products = np.vecdot(a, b) if xp is np else (a * b).sum(axis=-1)  # CuPy has no vecdot
+        return products[..., None] + 1e-12
 
     allowed = OVERSHOOT * dot(changes, changes).sum(axis=0) / dot(merged, summed)
     harmless = FREE_LENGTH / xp.sqrt(dot(merged, merged))

@@ -17,7 +17,7 @@ from w2v.ranks import Ranks
 TICKS_IN_RUN = 640
 CYCLES_IN_RUN = 10
 FEWEST_TICKS = 32  # in a chunk
-DOSE = 20.0  # alpha × pairs, on all ranks, that a row may take between two exchanges
+DOSE = 15.0  # alpha × pairs, on all ranks, that a row may take between two exchanges
 PAIR_UNIT = 256  # pairs are summed as integers, so that all ranks get the same totals
 
 

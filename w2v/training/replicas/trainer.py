@@ -12,7 +12,7 @@ from w2v.training.jobs import kept_counts
 from w2v.training.material import Material
 from w2v.training.network import Network
 from w2v.training.progress import Traffic
-from w2v.training.replicas.exchange import Exchange
+from w2v.training.replicas.exchange import AdagradExchange, Exchange
 from w2v.training.replicas.links import open_link
 from w2v.training.replicas.loads import expected_pairs, inputs_per_window
 from w2v.training.replicas.merging import Curvature, measure_curvature, sample_by
@@ -38,7 +38,7 @@ class ReplicaTrainer(Trainer):
         traffic: Traffic,
     ) -> None:
         super().__init__(backend, schedule)
-        self._job, self._settings, self._traffic = job, settings, traffic
+        self._job, self._traffic = job, traffic
         self._ranks = ranks = material.corpus.ranks
         self._link = link = open_link(ranks, device.gpu)
         self._blas = ThreadpoolController()
@@ -48,13 +48,18 @@ class ReplicaTrainer(Trainer):
         positions = kept_counts(job, material, own=True).sum() / chunks
         rounds = max(ranks.gather(positions / (schedule.unit * schedule.width)))
         self._pace = choose_pace(chunks * schedule.epochs, rounds)
-        self._as_sgd = _sgd_equivalent(settings)
+        as_sgd = _sgd_equivalent(settings)
         pairs = expected_pairs(job, material, network.counts() ** settings.ns_exponent)
-        fastest = self._as_sgd * max(schedule.alpha, schedule.min_alpha)
+        fastest = as_sgd * max(schedule.alpha, schedule.min_alpha)
         timetable = Timetable(job, ranks, pairs, self._pace, chunks, fastest)
         self._private = timetable.private
         batch_rows = ranks.count * -(-link.batch_floats // (job.objective.stride * ranks.count))
-        self._exchange = Exchange(backend.planes, timetable.batches(batch_rows), link)
+        cargo = backend.planes, timetable.batches(batch_rows), link
+        if settings.optimizer == "adagrad":  # its state tells each row's true rate
+            self._exchange: Exchange = AdagradExchange(*cargo, job.objective.dim)
+            self._rate_scale = 1.0
+        else:
+            self._exchange, self._rate_scale = Exchange(*cargo), as_sgd
 
         inputs, outputs = np.split(timetable.known_pairs, [job.layout.first_output])
         samples = np.stack([sample_by(inputs), len(inputs) + sample_by(outputs)])
@@ -78,11 +83,11 @@ class ReplicaTrainer(Trainer):
         with self._ranks.or_abort(), self._blas.limit(limits=1), np.errstate(all="ignore"):
             if step % cycle % CURVATURE_TICKS == 0:
                 self._measure_curvatures()
-            alpha_step = self._schedule.alpha_fall / ticks
-            rates = self._as_sgd * (rounds.alpha + tick * alpha_step), self._as_sgd * alpha_step
-            self._exchange.merge_weights(tick, *rates, self._curvatures)
+            alpha_step = self._rate_scale * self._schedule.alpha_fall / ticks
+            alpha = self._rate_scale * rounds.alpha + tick * alpha_step
+            self._exchange.merge_weights(tick, alpha, alpha_step, self._curvatures)
             if self.can_pause(tick):
-                self._exchange.merge_state(accumulates=self._settings.optimizer == "adagrad")
+                self._exchange.merge_state()
             self._backend.weights_changed()
             if self.can_pause(tick):
                 self._exchange.remember()  # as a resumed run would: the GPU rounds what it is given
