@@ -1,6 +1,7 @@
 """The `w2v` program: its commands, and how errors, warnings and signals reach the user."""
 
 import contextlib
+import gc
 import io
 import os
 import signal
@@ -82,7 +83,10 @@ def _drop_unwritten_output() -> None:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, _terminate)
+    # Imports make many objects and no garbage. Searching them, then and at exit, is wasted time.
+    gc.set_threshold(100_000)
     with contextlib.ExitStack() as at_exit:
+        at_exit.callback(gc.freeze)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # any word, on any terminal
             at_exit.callback(_drop_unwritten_output)

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 OPTIONS = {"nogil": True, "error_model": "numpy"}
 ROOT = Path(__file__).parents[1]
@@ -18,11 +20,23 @@ def jit(function: Callable[..., Any], **options: Any) -> Any:
     """Compile at the first call, release the GIL while running, and cache on disk."""
     compiled = numba.njit(**(OPTIONS | options))(function)
     with contextlib.suppress(RuntimeError):  # Numba found no folder that it may write to
-        compiled.enable_caching()
-        # Numba watches the function's own file alone, but compiles in callees and constants too.
-        index = compiled._cache._cache_file
-        index._source_stamp = (index._source_stamp, source_digest(function.__module__))
+        compiled._cache = _Cache(function)
     return compiled
+
+
+class _Cache(FunctionCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # Numba watches the function's own file alone, but compiles in callees and constants too.
+        index = self._cache_file
+        index._source_stamp = (index._source_stamp, source_digest(function.__module__))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import its whole compiler, and SciPy: half a second that finished
+        machine code has no need of."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def inner(function: Callable[..., Any]) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 
 from w2v.cuda.arguments import (
     blocks_for,
+    free_memory,
     multiprocessors,
     objective_defines,
     rounds_struct,
@@ -19,7 +20,7 @@ from w2v.job import TILE, Job, Objective, Rounds
 
 WIDEST_TILE_DIM = 512
 MOST_TILE_INPUTS = 128
-PLAN_BYTES = 2**28  # plans are made for as many rounds at a time as fit in this
+PLAN_BYTES = 2**30  # plans are made for as many rounds at a time as fit in this
 USUAL_CLAIMS = 2**21
 OUTPUT_BYTES = 16
 PLANNERS = 4
@@ -81,7 +82,8 @@ class TileTrainer:
             USUAL_CLAIMS, cupy.int32
         )  # allocating later would stall the card
         self._tile_bytes = sizes.plan_bytes + self._capacity * OUTPUT_BYTES
-        self._room = cupy.empty(min(PLAN_BYTES, len(job.tokens) // TILE * self._tile_bytes), "u1")
+        for_all = len(job.tokens) // TILE * self._tile_bytes
+        self._room = cupy.empty(min(PLAN_BYTES, free_memory() // 8, for_all), cupy.uint8)
 
     def weights_changed(self) -> None:
         snap = np.bool_(adds_directly(self._job))
