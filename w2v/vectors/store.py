@@ -237,7 +237,7 @@ class VectorStore:
             self._attributes.setdefault(attr, {})[key] = value
 
     def extend(self, keys: list[Key], vectors: np.ndarray, counts: np.ndarray | None) -> None:
-        """Append rows for keys that are all new, taking over `vectors`. `counts` covers all keys."""
+        """Append keys that are all new, taking over `vectors`. `counts` covers all keys."""
         self._append(keys, np.require(vectors, np.float32, ["C", "W"]))
         self.counts = counts
 
