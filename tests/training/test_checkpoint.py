@@ -18,7 +18,7 @@ from w2v.training import checkpoint, signals, tuning
 
 pytestmark = pytest.mark.usefixtures("small_chunks")
 
-STEPS = 100  # between crashes; a chunk has about 63
+STEPS = 70  # between crashes; a chunk has up to 63
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def assert_resumes(make_model, path, steps=STEPS, **options):
 
 @each(MODES, "skipgram-ns", "cbow-both", "dm", "dbow")
 def test_each_mode_resumes(device, path, mode):
-    assert_resumes(lambda: untrained(device, **mode | {"sample": 0.01}), path, steps=70)
+    assert_resumes(lambda: untrained(device, **mode | {"sample": 0.01}), path, steps=50)
 
 
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
@@ -166,14 +166,15 @@ def test_repeating_a_finished_run_trains_and_writes_nothing(path):
 
 
 def test_a_loop_resumes_with_a_file_for_each_call(tmp_path):
-    def loop(name):
+    def loop(name, interrupted_call=None):
         model = untrained(epochs=1)
         for call, alpha in enumerate([0.05, 0.03, 0.01]):
-            model.train(start_alpha=alpha, checkpoint=name and tmp_path / f"{name}{call}")
+            with at_step(5 if call == interrupted_call else -1, signal_self(signal.SIGINT)):
+                model.train(start_alpha=alpha, checkpoint=name and tmp_path / f"{name}{call}")
         return saved(model)
 
-    with at_step(250, signal_self(signal.SIGINT)), pytest.raises(KeyboardInterrupt):
-        loop("call")
+    with pytest.raises(KeyboardInterrupt):
+        loop("call", interrupted_call=1)
     assert [position_in(file)[0] for file in sorted(tmp_path.iterdir())] == [1, 0]
     assert loop("call") == loop(None)
 

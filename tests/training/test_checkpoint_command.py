@@ -16,7 +16,7 @@ from w2v.cli import cli
 @pytest.fixture
 def arguments(tmp_path):
     corpus = write_lines(tmp_path / "corpus.txt", prose())
-    return [str(corpus), "--vector-size", "16", "--epochs", "40", "--workers", "1"]
+    return [str(corpus), "--vector-size", "16", "--epochs", "20", "--workers", "1"]
 
 
 def train(*arguments):

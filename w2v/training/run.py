@@ -129,7 +129,7 @@ class Run:
             hashes = {
                 "corpus": corpus.fingerprint(),
                 **identity.model_checksums(self._network, settings),
-                "round size": [self._schedule.unit, self._schedule.width],
+                "round size": [self._schedule.unit, self._schedule.width, self._schedule.widest],
             }
             if position := self._checkpoint.resume(self._network, facts, hashes):
                 self._position, self._resumed = position, True

@@ -48,7 +48,7 @@ class ReplicaTrainer(Trainer):
         positions = kept_counts(job, material, own=True).sum() / chunks
         rounds = max(ranks.gather(positions / (schedule.unit * schedule.width)))
         self._pace = choose_pace(chunks * schedule.epochs, rounds)
-        as_sgd = _sgd_equivalent(settings)
+        as_sgd = settings.sgd_alpha / settings.alpha
         pairs = expected_pairs(job, material, network.counts() ** settings.ns_exponent)
         fastest = as_sgd * max(schedule.alpha, schedule.min_alpha)
         timetable = Timetable(job, ranks, pairs, self._pace, chunks, fastest)
@@ -126,10 +126,3 @@ class ReplicaTrainer(Trainer):
                     theirs = values[rows]
                     self._ranks.broadcast(theirs, rank)
                     values[rows] = theirs
-
-
-def _sgd_equivalent(settings: Settings) -> float:
-    """What the optimizer's alpha must be multiplied by to be that of a like run of plain SGD."""
-    if settings.optimizer == "nesterov":
-        return 1 / (1 - settings.momentum)
-    return settings.default_alpha("sgd") / settings.default_alpha(settings.optimizer)
