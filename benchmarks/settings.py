@@ -52,7 +52,8 @@ def recipes() -> Iterator[Line]:
         {"sg": 1, "sample": 1e-4, "window": 10, "epochs": 40},
         {"sg": 1, "sample": 3e-5, "window": 15, "epochs": 40},
         {"sg": 0, "sample": 1e-4, "window": 8, "epochs": 60},
-        {"sg": 0, "sample": 1e-4, "window": 8, "epochs": 25, "vector_size": 256},
+        {"sg": 0, "sample": 1e-4, "window": 10, "epochs": 35, "vector_size": 256},
+        {"sg": 1, "sample": 3e-5, "window": 10, "epochs": 28, "vector_size": 256},
     ):
         yield ", ".join(f"{k}={v}" for k, v in settings.items()), DEFAULT_RATE | settings, {}
 

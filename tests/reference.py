@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v.job import LOAD_UNIT, OPTIMIZERS, SCORE_LIMIT, TILE
+from w2v.job import LOAD_UNIT, OPTIMIZERS, REPEAT_SPAN, SCORE_LIMIT, TILE
 from w2v.streams import LCG_INCREMENT, LCG_MULTIPLIER, MASK, substream
 
 
@@ -158,6 +158,8 @@ def add_tile(job, current, words, sentences, tile, key):
         for index in range(shared)
     ]
     nearby = Counter(words[max(first - objective.window, 0) : first + TILE + objective.window])
+    thinning = max(TILE + 2 * objective.window, REPEAT_SPAN)
+    nearby = {word: -(-count * REPEAT_SPAN // thinning) for word, count in nearby.items()}
     targets = Counter(words[position] for position in inputs)
     for position, found in inputs.items():
         target, weight = words[position], objective.negative / max(shared, 1)

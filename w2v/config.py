@@ -117,6 +117,9 @@ class Settings(_Checked):
         if self.sample is None:
             object.__setattr__(self, "sample", 0)
         self._check_fields()
+        for name in ("alpha", "min_alpha"):
+            if (rate := getattr(self, name)) > 1 and self.optimizer in ("sgd", "nesterov"):
+                raise SettingError(f"{name} must be at most 1 for {self.optimizer}, not {rate:g}")
         check_tokenizer(self.tokenize)
         if not self.negative and not self.hs:
             raise SettingError("with negative=0 and hs=0 nothing is trained. Raise one of them")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 TILE = 32
 LOAD_UNIT = 256  # loads are integers, so that the order of adding them cannot matter
+REPEAT_SPAN = 42  # a tile counts an input's repeats for this many positions, its reach at window 5
 SCORE_LIMIT = 6.0
 WEIGHT_LIMIT = 256.0  # below this, adds on the GPU's grid of 2**-16 are exact
 OPTIMIZERS = {"sgd": 0, "adagrad": 1, "rmsprop": 1, "adadelta": 2, "nesterov": 1}  # state tables

@@ -6,7 +6,9 @@ from w2v.corpus import read_corpus
 from w2v.job import OPTIMIZERS, Chunk, Damping, Job, Layout, Lexicon, Objective, Optimizer
 from w2v.vocab import build_vocabulary, huffman_tree, keep_thresholds, noise_table
 
-SKIPGRAM = Objective(dim=24, cbow=False, mean=True, window=5, shrink=True, negative=5, hs=False, tags=0)  # fmt: skip
+SKIPGRAM = Objective(
+    dim=24, cbow=False, mean=True, window=5, shrink=True, negative=5, hs=False, tags=0
+)
 CBOW = SKIPGRAM._replace(cbow=True)
 TAG_COUNT = 12
 

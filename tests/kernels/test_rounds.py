@@ -1,6 +1,7 @@
 """Training rounds on each device, against the reference under the same draws."""
 
 import dataclasses
+import itertools
 
 import numpy as np
 import pytest
@@ -75,8 +76,9 @@ def assert_matches_reference(job, tokens, chunk, device, weights, first, stop, t
 @pytest.mark.parametrize("tiled", [True, False], ids=["tiles", "windows"])
 @pytest.mark.parametrize("name", OBJECTIVES)
 def test_one_round(device, name, tiled):
-    shared = 70 if name == "skipgram-wide" else 19
-    job, tokens, chunk = random_job(OBJECTIVES[name], tiled=tiled, shared_negatives=shared)
+    # The reference takes long over each window of the wide shape.
+    sizes = {"shared_negatives": 70, "sentences": 20} if name == "skipgram-wide" else {}
+    job, tokens, chunk = random_job(OBJECTIVES[name], tiled=tiled, **sizes)
     # Round 0 holds the chunk's first position, and the others in turn its last.
     for index in range(4):
         weights = random_weights(job)
@@ -87,6 +89,12 @@ def test_one_round(device, name, tiled):
 def test_one_round_of_windows_too_large_for_tiles(device, name):
     job, tokens, chunk = random_job(HUGE[name], tiled=False)
     assert_matches_reference(job, tokens, chunk, device, random_weights(job), 1, 2, 0.01)
+
+
+@pytest.mark.parametrize("name", HUGE)
+def test_one_round_of_tiles_too_large_for_the_gpu(name):
+    job, tokens, chunk = random_job(HUGE[name], tiled=True)
+    assert_matches_reference(job, tokens, chunk, "cpu", random_weights(job), 1, 2, 0.01)
 
 
 @pytest.mark.parametrize("tiled", [True, False], ids=["tiles", "windows"])
@@ -104,7 +112,7 @@ def test_bytes_depend_on_neither_workers_nor_pauses(device, name, tiled):
     results = []
     for workers, pauses in [(1, [0, 12]), (2, [0, 12]), (5, [0, 1, 8, 12])]:
         backend, kept = start(job, chunk, device, random_weights(job) / 3, workers)
-        for first, stop in zip(pauses, pauses[1:], strict=False):
+        for first, stop in itertools.pairwise(pauses):
             backend.train(deal(job, kept, length=12)._replace(alpha_step=-1e-3), first, stop)
         results.append((read_planes(backend, job).tobytes(), backend.take_loss()))
     assert results[0] == results[1] == results[2]

@@ -36,6 +36,7 @@ CASES = {
     "sample=0": (prose, {"sample": 0}),
     "alpha=0.1": (prose, {"alpha": 0.1}),
     "negative=25": (prose, {"negative": 25}),
+    "negative=100": (functools.partial(prose, 1000), {"negative": 100}),
     "window=15": (prose, {"window": 15}),
     "small graph": (walks, {"sample": 0}),
     "100 lines": (functools.partial(prose, 100), {"epochs": 50}),
@@ -54,7 +55,7 @@ def longest_row(model):
         (mode, case)
         for mode in ("cbow-ns", "skipgram-ns", "cbow-hs", "skipgram-hs")
         for case in CASES
-        if not (mode.endswith("hs") and case == "negative=25")
+        if not (mode.endswith("hs") and case.startswith("negative"))
     ],
 )
 def test_rows_grow_no_longer_than_gensims(device, mode, case):
@@ -76,13 +77,14 @@ def test_one_token_repeated_30000_times_spoils_nothing(device, mode):
     assert longest_row(ours) < 1.5 * longest_row(theirs)
 
 
-def test_an_absurd_rate_is_refused_at_once():
+@pytest.mark.parametrize("alpha", [2, 50])
+def test_an_absurd_rate_is_refused_at_once(alpha):
     with pytest.raises(SettingError, match="alpha"):
-        Word2Vec(alpha=50)
+        Word2Vec(alpha=alpha)
 
 
 @each(WORD_MODES)
-@pytest.mark.parametrize("alpha", [1, 10])
+@pytest.mark.parametrize("alpha", [0.5, 1])
 def test_a_high_rate_gives_bounded_weights_or_an_error(device, kernel, mode, alpha):
     """Damping tames some such rates. The rest must not pass for a result, even if finite."""
     model = trained(device, **mode)

@@ -9,7 +9,7 @@ from w2v.cpu.simd import count_bits
 from w2v.cpu.state import Model, Plan, Text
 from w2v.cpu.subsample import WORD_BITS
 from w2v.jit import inner
-from w2v.job import TILE
+from w2v.job import REPEAT_SPAN, TILE
 
 SHARED_LEVELS = 4  # of the tree: above them, a tile's paths mostly meet
 
@@ -46,6 +46,9 @@ def plan_inputs(model: Model, text: Text, plan: Plan, first: int) -> None:
     for other in range(high - low - span):  # words beyond the tile's sentences count as repeats too
         word = text.words[low + other + span * (low + other >= start)] & WORD_BITS
         repeats[find(cells, bits, rows, count, word)[1]] += 1
+    reach = TILE + 2 * window
+    for index in range(count if reach > REPEAT_SPAN else 0):
+        repeats[index] = (repeats[index] * REPEAT_SPAN + reach - 1) // reach
 
     tags = active = begin = end = 0
     for position in range(first, stop):

@@ -8,6 +8,9 @@
 
 constexpr int PLANNERS = 4;  // warps in a block
 
+// An input's repeats are counted for this many positions, the span at window 5.
+constexpr int REPEAT_SPAN = 42, REACH = SPAN > REPEAT_SPAN ? SPAN : REPEAT_SPAN;
+
 struct __align__(16) Scratch {
   half band[INPUTS][TILE];
   int candidates[INPUTS];  // the span's words, then each window's tags; -1 for none
@@ -57,7 +60,7 @@ __device__ int merge_candidates(Scratch& scratch) {
     if (is_new) {
       int slot = scratch.slots[i] = count + rank_in(newcomers);
       scratch.rows[slot] = row;
-      scratch.repeats[slot] = i < SPAN ? repeats : 1;
+      scratch.repeats[slot] = i < SPAN ? (repeats * REPEAT_SPAN + REACH - 1) / REACH : 1;
     }
     __syncwarp();
     if (row >= 0 && !is_new) scratch.slots[i] = scratch.slots[earliest];

@@ -19,6 +19,7 @@ from w2v.cuda.resident import Resident, adds_directly
 from w2v.job import TILE, Job, Objective, Rounds
 
 WIDEST_TILE_DIM = 512
+WIDEST_TILE_WINDOW = 32
 MOST_TILE_INPUTS = 128
 PLAN_BYTES = 2**30  # plans are made for as many rounds at a time as fit in this
 USUAL_CLAIMS = 2**21
@@ -52,6 +53,7 @@ def tiles_fit(objective: Objective, shared_negatives: int, rule: int) -> bool:
         int(card.compute_capability) >= 80
         and card.attributes["CooperativeLaunch"]
         and objective.dim <= WIDEST_TILE_DIM
+        and objective.window <= WIDEST_TILE_WINDOW
         and inputs <= MOST_TILE_INPUTS
         and _sizes(**_defines(objective, shared_negatives), RULE=rule).shared_bytes
         < card.attributes["MaxSharedMemoryPerBlockOptin"] - 1024

@@ -15,12 +15,12 @@ LONGEST_STEP = 1.0
 GPU_WIDEST_ROUND = 4752  # tiles
 
 # (word, tag, output, node) with five negatives, by whether the objective is CBOW.
-STIFFNESS = {False: (2.4, 0.6, 0.36, 0.25), True: (0.65, 0.3, 0.85, 0.5)}
+STIFFNESS = {False: (2.0, 0.6, 0.42, 0.25), True: (0.65, 0.3, 0.85, 0.5)}
 
 
 def tiles_suit(objective: Objective) -> bool:
-    """Past this, most of a tile's matrices would be zeros."""
-    return objective.window <= 32 and objective.tags <= 4
+    """A tile keeps room for all that its windows might hold. The GPU has narrower limits still."""
+    return objective.window <= 1000 and objective.tags <= 32
 
 
 def shared_negatives(objective: Objective, alpha: float = USUAL_ALPHA, words: float = 0) -> int:
@@ -47,8 +47,10 @@ def damping(objective: Objective, shared: int, optimizer: str, momentum: float) 
     # start each of them does. Their load is set between the two: the root of their number.
     pull = math.sqrt(objective.negative)
     noise_load = LOAD_UNIT / (pull or 1) * (objective.negative / shared if shared else 1)
-    on_inputs = (1 + pull) / (1 + math.sqrt(USUAL_NEGATIVE)) * bool(pull) + 0.4 * objective.hs
-    on_outputs = max(1, (1 + objective.negative) / (1 + USUAL_NEGATIVE)) ** 0.25
+    # An input takes all its steps at once, so for it they count in full.
+    steps = (1 + objective.negative) / (1 + USUAL_NEGATIVE)
+    on_inputs = max(steps, 0.6) * bool(objective.negative) + 0.5 * objective.hs
+    on_outputs = max(steps, 1) ** 0.25
     # The adaptive rules divide by the gradient's size, so a large sum cannot make them overshoot.
     scale = {"sgd": 1, "nesterov": 1 / (1 - momentum)}.get(optimizer, 0)
     return Damping(
