@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v.job import Job
+from w2v.job import Job, Objective
 from w2v.ranks import Ranks
 
 # Measured: see docs/distributed.md.
@@ -42,6 +42,12 @@ def choose_pace(chunks_in_run: int, rounds_in_chunk: float) -> Pace:
     return Pace(ticks, max(1, ticks // _power_of_two(CYCLES_IN_RUN / chunks_in_run)))
 
 
+def _dose(objective: Objective, ranks: int) -> float:
+    """On a few ranks, skip-gram with negative sampling loses nothing to staler rows."""
+    tolerant = not (objective.cbow or objective.hs)
+    return DOSE * max(1, 8 / ranks) if tolerant else DOSE
+
+
 def _power_of_two(least: float) -> int:
     return 2 ** math.ceil(math.log2(max(least, 1)))
 
@@ -63,7 +69,8 @@ class Timetable:
         self._are_inputs = rows < job.layout.first_output
         self._spread = total[rows] / most[rows]
         self._pairs = total[rows] / (PAIR_UNIT * chunks * pace.ticks)  # in a tick
-        _, exponents = np.frexp(np.clip(DOSE / (alpha * self._pairs), 1, pace.cycle))
+        dose = _dose(job.objective, ranks.count)
+        _, exponents = np.frexp(np.clip(dose / (alpha * self._pairs), 1, pace.cycle))
         self._periods = 2 ** (exponents - 1)
 
     def batches(self, most_rows: int) -> Iterator[Batch]:
