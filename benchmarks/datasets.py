@@ -6,6 +6,7 @@ The folder given as --data holds wiki18m.txt.xz, eval/ and graphs/: see docs/per
 import functools
 import lzma
 import shutil
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -116,9 +117,10 @@ class Datasets:
 
 
 def vote(similarities: np.ndarray, known: np.ndarray, wanted: np.ndarray) -> float:
-    """The share of rows whose ten most similar columns mostly carry the wanted label."""
-    nearest = known[np.argpartition(-similarities, 10, axis=1)[:, :10]]
-    return float(np.mean([np.bincount(labels).argmax() for labels in nearest] == wanted))
+    """The share of rows whose ten most similar columns mostly carry the wanted label. Of labels
+    that tie, the nearest wins."""
+    nearest = known[np.argsort(-similarities, axis=1)[:, :10]].tolist()
+    return float(np.mean([statistics.mode(labels) for labels in nearest] == wanted))
 
 
 def random_walks(edges: np.ndarray, each: int = 10, length: int = 80) -> np.ndarray:

@@ -129,7 +129,7 @@ class Settings(_Checked):
     def default_alpha(self, optimizer: str) -> float:
         """Measured: see docs/settings.md."""
         if optimizer in ("sgd", "nesterov"):
-            rate = 0.035 if self.hs else 0.075
+            rate = (0.05 if self.hs else 0.075) if self.sg else (0.025 if self.hs else 0.05)
             return rate / 2 if optimizer == "nesterov" else rate
         return {"adagrad": 0.2, "rmsprop": 0.02, "adadelta": 6.0}[optimizer]
 

@@ -28,7 +28,8 @@ class CpuBackend:
         self._words = self._documents = np.empty(0, np.uint32)
         self._width = self._loss = self._predictions = 0
         # No work, but it loads or compiles the kernels, which is then not timed as training.
-        self.subsample(Chunk(*np.zeros((2, 1), np.int64), np.zeros(1, np.uint32)), key=0)
+        zero = np.zeros(1, np.int64)
+        self.subsample(Chunk(zero, zero, zero.astype(np.uint32)), key=0)
         self.train(Rounds(length=0, width=1, key=0, alpha=0, alpha_step=0), 0, 0)
 
     def write_rows(self, plane: int, first_row: int, values: np.ndarray) -> None:

@@ -1,9 +1,8 @@
 """Chooses the positions of a chunk that are trained on. A thread takes a segment at a time."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
+from w2v.corpus.parallel import in_order
 from w2v.cpu.random import draw, signed, substream
 from w2v.jit import jit
 from w2v.job import Chunk, Job
@@ -14,7 +13,8 @@ WORD_BITS = 2**31 - 1  # the bit above them marks the start of a sentence
 def subsample(job: Job, chunk: Chunk, key: int, workers: int) -> tuple[np.ndarray, np.ndarray]:
     """The kept words, marked as tokens are, and the document of each if there are tags."""
 
-    def thin(start: int, stop: int, sentence: int) -> tuple[np.ndarray, np.ndarray]:
+    def thin(segment: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+        start, stop, sentence = segment
         words, sentences = np.empty((2, stop - start), np.uint32)
         job.tokens.read_into(start, words)
         count = _thin(words, sentences, start, sentence, job.words, job.lexicon.keep, signed(key))
@@ -24,15 +24,15 @@ def subsample(job: Job, chunk: Chunk, key: int, workers: int) -> tuple[np.ndarra
     kept = np.empty(room, np.uint32)
     documents = np.empty(room if job.objective.tags else 0, np.uint32)
     count, last_sentence = 0, -1
-    with ThreadPoolExecutor(workers) as pool:
-        for words, sentences in pool.map(thin, *(field.tolist() for field in chunk)):
-            if len(words):
-                if int(sentences[0]) == last_sentence:
-                    words[0] &= WORD_BITS
-                kept[count : count + len(words)] = words
-                if job.objective.tags:
-                    documents[count : count + len(words)] = sentences & WORD_BITS
-                count, last_sentence = count + len(words), int(sentences[-1])
+    segments = zip(*(field.tolist() for field in chunk), strict=True)
+    for words, sentences in in_order(thin, segments, workers, slow_start=False):
+        if len(words):
+            if int(sentences[0]) == last_sentence:
+                words[0] &= WORD_BITS
+            kept[count : count + len(words)] = words
+            if job.objective.tags:
+                documents[count : count + len(words)] = sentences & WORD_BITS
+            count, last_sentence = count + len(words), int(sentences[-1])
     return kept[:count], documents[:count]
 
 

@@ -15,7 +15,7 @@ LONGEST_STEP = 1.0
 GPU_WIDEST_ROUND = 4752  # tiles
 
 # (word, tag, output, node) with five negatives, by whether the objective is CBOW.
-STIFFNESS = {False: (2.0, 0.6, 0.42, 0.25), True: (0.65, 0.3, 0.85, 0.5)}
+STIFFNESS = {False: (2.0, 1.5, 0.42, 0.25), True: (0.65, 0.3, 0.85, 0.5)}
 
 
 def tiles_suit(objective: Objective) -> bool:
@@ -30,7 +30,7 @@ def shared_negatives(objective: Objective, alpha: float = USUAL_ALPHA, words: fl
     grows with the rate, and a short run has less time to average it out.
     """
     if objective.cbow:
-        least, most = 4.0, 6.4
+        least, most = 3.6, 6.4
     elif not objective.window:
         least = most = 12.8
     else:
@@ -77,7 +77,7 @@ def round_tiles(objective: Objective, shared: int, positions: float) -> int:
 
 def widening(share_of_alpha: float) -> int:
     """Damping goes by alpha × load, so rounds may widen as alpha falls. Wide rounds are quicker."""
-    return 1 if share_of_alpha > 0.7 else 2 if share_of_alpha > 0.3 else 4
+    return 1 if share_of_alpha > 0.7 else 2 if share_of_alpha > 0.45 else 4
 
 
 def round_windows(objective: Objective, tiles: int) -> int:
