@@ -10,7 +10,7 @@
 struct HotRows {
   static constexpr int MOST = 64;  // in each table
   static constexpr int COPIES = 8;
-  static constexpr int SPARE_ROWS = 4 * MOST * COPIES;  // they follow the last row, and are zero
+  static_assert(4 * MOST * COPIES == 2048, "resident.py puts that many after the last row");
 
   const Layout& layout;
 
@@ -45,8 +45,9 @@ struct HotRows {
     const int index = index_of(row);
     Row total = Row::load(row_of(table, row));
 #pragma unroll
-    for (int copy = 0; copy < COPIES; copy++)
+    for (int copy = 0; copy < COPIES; copy++) {
       total.add(1, Row::load(row_of(table, spare_row(index, copy))));
+    }
     for (int copy = 0; copy < COPIES; copy++) Row().store(row_of(table, spare_row(index, copy)));
     total.store(row_of(table, row));
     __syncwarp();

@@ -29,14 +29,15 @@ struct Loads {
 
   // The whole block calls this. The first entries are read before the counts have arrived.
   __device__ void tally(const Plan& plan, const Output* outputs) const {
-    const int thread = threadIdx.x, input_count = plan.input_count,
-              output_count = plan.output_count;
+    const int thread = threadIdx.x;
+    const int input_count = plan.input_count, output_count = plan.output_count;
     const Input input = thread < INPUTS ? plan.inputs[thread] : Input{};
     const Output output = thread < PANEL ? outputs[thread] : Output{};
     if (thread < input_count) add(input.row, input.load);
     if (thread < min(output_count, PANEL)) add(output.row, output.load);
-    for (int i = PANEL + thread; i < output_count; i += blockDim.x)
+    for (int i = PANEL + thread; i < output_count; i += blockDim.x) {
       add(outputs[i].row, outputs[i].load);
+    }
   }
 
   __device__ void add(int row, unsigned load) const {

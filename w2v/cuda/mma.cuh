@@ -99,8 +99,9 @@ struct __align__(16) Matrix {
     const int team = threadIdx.x / TEAM, first = threadIdx.x % TEAM * 8;
     int sources[PASSES];
 #pragma unroll
-    for (int i = 0; i < PASSES; i++)
+    for (int i = 0; i < PASSES; i++) {
       sources[i] = source(ROWS % TEAMS ? min(team + i * TEAMS, ROWS - 1) : team + i * TEAMS);
+    }
 #pragma unroll
     for (int i = 0; i < PASSES; i++) {
       if (ROWS % TEAMS && team + i * TEAMS >= ROWS) break;

@@ -11,56 +11,11 @@
 // and at the end X += E for skip-gram, X += B E for CBOW. Negative sampling and the Huffman tree
 // differ only in their plans. Gradients are computed transposed: see shadow.cuh.
 #pragma once
-#include "apply.cuh"
 #include "grid.cuh"
 #include "hot.cuh"
 #include "ledger.cuh"
 #include "logistic.cuh"
-#include "mma.cuh"
-
-constexpr int WARPS = STRIDE > 128 ? STRIDE / 32 : 4;
-constexpr int THREADS = 32 * WARPS;
-constexpr int HIDDEN = CBOW ? TILE : INPUTS;
-constexpr bool ONE_PANEL = !HS && TILE + SHARED <= PANEL;
-static_assert(INPUTS <= THREADS, "a thread looks after one input");
-
-// SGD adds its damped steps straight to the weights. Other rules need the round's sum first.
-constexpr bool DIRECT = RULE == SGD;
-
-__device__ inline float* sink(const Model& model) { return DIRECT ? model.weights : model.sums; }
-
-// The row that a gradient is added to, and what it is multiplied by: 0 for padding and locked rows.
-struct __align__(8) Destination {
-  int row;
-  float scale;
-};
-
-template <int COUNT>
-struct Rows {
-  Matrix<COUNT, STRIDE> values;
-  int ids[COUNT];  // -1 for padding
-  Destination destinations[COUNT];
-};
-
-struct Panel : Rows<PANEL> {
-  uint2 labels[PANEL];  // (ones, zeros)
-};
-
-struct Workspace {
-  Rows<INPUTS> inputs;
-  Panel panels[ONE_PANEL ? 1 : 2];  // one is fetched while the other is trained
-  Matrix<CBOW ? TILE : 1, STRIDE> means;
-  Matrix<PANEL, HIDDEN> steps;
-  Matrix<INPUTS, TILE> band;
-  float shares[TILE];
-
-  __device__ const auto& hidden() const {
-    if constexpr (CBOW)
-      return means;
-    else
-      return inputs.values;
-  }
-};
+#include "workspace.cuh"
 
 // This warp's 32 columns of 16 rows, transposed: two blocks, one above the other.
 template <typename Block>
@@ -129,8 +84,8 @@ struct TileTrainer {
     const int thread = threadIdx.x;
     if (!ONE_PANEL && thread < PANEL && PANEL < output_count) my_output = outputs[PANEL + thread];
     for (int index = 0, left = output_count;; index++, left -= PANEL) {
-      Panel &panel = space.panels[ONE_PANEL ? 0 : index % 2],
-            &next = space.panels[ONE_PANEL ? 0 : 1 - index % 2];
+      Panel& panel = space.panels[ONE_PANEL ? 0 : index % 2];
+      Panel& next = space.panels[ONE_PANEL ? 0 : 1 - index % 2];
       const bool last = ONE_PANEL || left <= PANEL;
       const u64 entry = output_entry;
       if (!last) list_my_output(next, left - PANEL);
@@ -233,8 +188,8 @@ struct TileTrainer {
     constexpr int TEAM = PANEL / 16, TEAMS = WARPS / TEAM;
     const int output = warp() % TEAM * 16, team = warp() / TEAM;
     if (output >= count || team >= TEAMS) return;
-    const uint2 upper = panel.labels[output + block_row(0)],
-                lower = panel.labels[output + block_row(1)];
+    const uint2 upper = panel.labels[output + block_row(0)];
+    const uint2 lower = panel.labels[output + block_row(1)];
     bool is_node[2];
     for (int i = 0; i < 2; i++) {
       is_node[i] = HS && (!NEGATIVE || panel.ids[output + block_row(i)] >= model.layout.first_node);
@@ -247,8 +202,8 @@ struct TileTrainer {
         scores.add_product(panel.values.left(output, column),
                            space.hidden().right_t(hidden, column));
       }
-      const Sums ones = meetings(upper.x, lower.x, hidden),
-                 zeros = meetings(upper.y, lower.y, hidden);
+      const Sums ones = meetings(upper.x, lower.x, hidden);
+      const Sums zeros = meetings(upper.y, lower.y, hidden);
 #pragma unroll
       for (int i = 0; i < 4; i++) {
         // Each shared negative stands for NEGATIVE / SHARED of a window's own.
@@ -322,8 +277,9 @@ struct TileTrainer {
         const float2 pair = gradients.halves[half_index].pairs[i / 2][lower];
         return rounder.product(to.scale, i % 2 ? pair.y : pair.x);
       };
-      if (to.scale)
+      if (to.scale) {
         atomic_add(row_of(table, to.row), {step(0, 0), step(0, 1), step(1, 0), step(1, 1)});
+      }
     }
   }
 };

@@ -80,9 +80,8 @@ class TileTrainer:
         self._capacity = -(-(most_outputs + job.shared_negatives) // sizes.panel) * sizes.panel
         self._shadow = cupy.empty(resident.planes.shape[1:], cupy.float16)
         self._loads = cupy.zeros((2, 1024, max(16, -(-job.layout.rows // 1024))), cupy.uint64)
-        self._claimed = cupy.empty(
-            USUAL_CLAIMS, cupy.int32
-        )  # allocating later would stall the card
+        # These two grow if they must, but allocating between launches stalls the card.
+        self._claimed = cupy.empty(USUAL_CLAIMS, cupy.int32)
         self._tile_bytes = sizes.plan_bytes + self._capacity * OUTPUT_BYTES
         for_all = len(job.tokens) // TILE * self._tile_bytes
         self._room = cupy.empty(min(PLAN_BYTES, free_memory() // 8, for_all), cupy.uint8)
