@@ -1,6 +1,7 @@
 """Fixtures for every test: the two devices, and data that is not shipped with the project."""
 
 import functools
+import signal
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,12 @@ def pytest_addoption(parser):
         default=Path(__file__).parents[2] / "shared",
         help="a folder with data/ (corpora, evaluation sets) and conformance/ (other tools' files)",
     )
+
+
+def pytest_configure():
+    """A shell starts a background job with Ctrl-C ignored, and the tests' own processes would
+    inherit that. Those that are stopped by it would then run for ever."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @functools.cache
