@@ -179,3 +179,12 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_leaves_the_old_model(device, folder):
     os.close(screen)
     assert process.returncode == 130
     assert (folder / "m").read_text() == "the old model"
+
+
+def test_a_corpus_that_comes_through_standard_input_is_not_overwritten(folder):
+    before = (folder / "text").read_bytes()
+    command = [sys.executable, "-m", "w2v", "train", "-", "-o", "text", "--device", "cpu"]
+    with open("text", "rb") as corpus:
+        result = subprocess.run(command, stdin=corpus, capture_output=True, text=True)
+    assert "it is also an input" in result.stderr
+    assert (result.returncode, (folder / "text").read_bytes()) == (1, before)

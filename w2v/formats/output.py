@@ -27,7 +27,7 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         if not target.parent.is_dir():
             raise OutputError(f"cannot write {path}: there is no folder {target.parent}")
         if target.exists():
-            if any(os.path.exists(source) and target.samefile(source) for source in inputs):
+            if any(_is_read_from(target, source) for source in inputs):
                 raise OutputError(f"cannot write {path}: it is also an input. Give another name")
             if not os.access(target, os.W_OK):
                 raise OutputError(f"cannot write {path}: the file is read-only")
@@ -47,6 +47,12 @@ def atomic_output(path: PathLike) -> Iterator[BinaryIO]:
             with open(draft.descriptor, "wb", closefd=False) as file:
                 yield file
             draft.publish()
+
+
+def _is_read_from(target: Path, source: PathLike) -> bool:
+    """A shell may have connected standard input, which is named -, to the very same file."""
+    name = "/dev/stdin" if os.fspath(source) == "-" else source
+    return os.path.exists(name) and target.samefile(name)
 
 
 def _is_stream(path: PathLike) -> bool:
