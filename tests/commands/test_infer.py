@@ -1,5 +1,6 @@
 """`w2v infer`."""
 
+import io
 import subprocess
 import sys
 
@@ -19,12 +20,12 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_another_process_infers_the_same_bytes_from_a_pipe(device, folder):
+def test_another_process_infers_the_same_bytes_from_a_pipe_into_a_pipe(device, folder):
     model = trained(device, dm=1)
     model.save("m")
-    command = [sys.executable, "-m", "w2v", "infer", "m", "-o", "out.npy", "--device", device]
-    subprocess.run(command, input=(folder / "text").read_bytes(), check=True)
-    assert np.load("out.npy").tobytes() == model.infer_vectors(UNSEEN).tobytes()
+    command = [sys.executable, "-m", "w2v", "infer", "m", "-o", "/dev/stdout", "--device", device]
+    written = subprocess.check_output(command, input=(folder / "text").read_bytes())
+    assert np.load(io.BytesIO(written)).tobytes() == model.infer_vectors(UNSEEN).tobytes()
 
 
 def test_options_and_the_models_tokenizer_apply(device, folder):

@@ -44,7 +44,7 @@ def infer(
     from w2v.devices import choose_device, wake_gpu
 
     wake_gpu(device)
-    import numpy as np
+    from numpy.lib import format as npy
 
     from w2v.config import Runtime
     from w2v.corpus import input_files
@@ -71,5 +71,7 @@ def infer(
         if not len(vectors):
             raise CorpusError("the input is empty: it has no lines")
         with atomic_output(output) as stream:
-            np.save(stream, vectors)
+            # np.save would ask for the position, which a pipe does not have.
+            npy.write_array_header_1_0(stream, npy.header_data_from_array_1_0(vectors))
+            stream.write(vectors.data)
         log.info("Wrote %s vectors to %s", f"{len(vectors):,}", output)
