@@ -85,6 +85,25 @@ def test_a_list_locks_its_words_and_says_how_many_it_missed(device, folder, list
     assert sorted(unmoved(old, Word2Vec.load("new").wv)) == ["a1", "a2"]
 
 
+def test_digits_in_a_list_lock_integer_keys(folder):
+    walks = [[int(word, 16) for word in words] for words in SENTENCES]
+    old = Word2Vec(walks, vector_size=16, epochs=1, device="cpu")
+    old.save("old")
+    write_lines(folder / "more", walks)
+    (folder / "list").write_text("161\n162\n")
+    train_on("cpu", "--init", "old", "--lock", "list", "--epochs", 1)
+    assert sorted(unmoved(old.wv, Word2Vec.load("new").wv)) == [161, 162]
+
+
+@pytest.mark.parametrize(
+    ("option", "alpha"), [("--skipgram", 0.07), ("--cbow", Word2Vec(hs=1).alpha)]
+)
+def test_another_mode_brings_its_own_rate(option, alpha):
+    trained("cpu", sg=1, hs=1, alpha=0.07, epochs=1).save("old")
+    train_on("cpu", "--init", "old", option)
+    assert Word2Vec.load("new").alpha == alpha
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

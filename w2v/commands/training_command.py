@@ -21,10 +21,14 @@ from w2v.formats.output import check_writable
 from w2v.messages import log, remarks_on_stderr
 from w2v.models import Doc2Vec, Word2Vec
 from w2v.models.base import Model
+from w2v.models.keywords import OPTIMIZERS_USING
+from w2v.models.sources import restore_integers
 from w2v.ranks import ALONE, Ranks, join
 from w2v.training.checkpoint import CHECKPOINT_SECONDS, Checkpoint
 from w2v.training.storage import load_network
 from w2v.vectors import KeyedVectors, open_vectors
+
+DECIDE_ALPHA = {"optimizer", "sg", "hs"}  # with another of these, a model's rate no longer suits
 
 
 def run(given: dict[str, Any]) -> None:
@@ -114,9 +118,7 @@ def _make_model(given: dict[str, Any]) -> tuple[Model, KeyedVectors | None]:
     if init and is_model_file(init) and "settings" in read_model_file(init).meta:
         network, old = load_network(read_model_file(init, mapped=False))
         inherited = dataclasses.asdict(old)
-        if any(
-            chosen.get(name, inherited[name]) != inherited[name] for name in ("optimizer", "hs")
-        ):
+        if any(chosen[name] != inherited[name] for name in chosen.keys() & DECIDE_ALPHA):
             del inherited["alpha"]
         if old.documents and not given["documents"]:
             raise SettingError(f"{init} holds paragraph vectors. Add --documents to train it on")
@@ -126,7 +128,7 @@ def _make_model(given: dict[str, Any]) -> tuple[Model, KeyedVectors | None]:
     settings = Settings(**inherited | chosen)
     if init and settings.vector_size != inherited["vector_size"]:
         raise SettingError(f"--vector-size must be {inherited['vector_size']}, as it is in {init}")
-    for name, users in [("rho", ("rmsprop", "adadelta")), ("momentum", ("nesterov",))]:
+    for name, users in OPTIMIZERS_USING.items():
         if name in chosen and settings.optimizer not in users:
             raise click.UsageError(f"--{name} needs --optimizer {' or '.join(users)}")
 
@@ -173,6 +175,7 @@ def _read(model: Model, vectors: KeyedVectors | None, given: dict[str, Any]) -> 
 
 def _listed_words(path: Path, model: Model) -> list[Key]:
     listed = read_files([path], workers=1, tokenizer=model.tokenize, encoding=model.encoding)
+    restore_integers(listed, model.network)
     return [key for batch in listed.keys.batches() for key in batch]
 
 
