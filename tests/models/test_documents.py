@@ -18,7 +18,7 @@ from tests.models.planted import (
     trained,
     write_lines,
 )
-from w2v import Doc2Vec, TaggedDocument
+from w2v import Doc2Vec, KeyedVectors, TaggedDocument
 from w2v.errors import CorpusError, UnknownKeyError, W2VError
 
 
@@ -39,6 +39,17 @@ def test_integer_tags_from_zero_are_their_own_rows_in_any_order(device):
     model = Doc2Vec([TaggedDocument(["a1"], ["first"]), *shuffled], device=device, **SHAPE)
     assert model.dv.index_to_key == [*range(300), "first"]
     assert document_purity(model.dv.vectors[:300]) > LEARNED
+
+
+def test_an_export_keeps_documents_in_their_order(tmp_path):
+    model = Doc2Vec(device="cpu", **SHAPE)
+    model.build_vocab(documents(SENTENCES[0][:length] for length in (3, 20, 9)))
+    model.save(tmp_path / "model")
+    model.dv.save(tmp_path / "tags")
+    loaded = Doc2Vec.load(tmp_path / "model").dv, KeyedVectors.load(tmp_path / "tags")
+    for tags in (model.dv, *loaded):
+        tags.save_word2vec_format(tmp_path / "tags.txt")
+        assert list(KeyedVectors.load_word2vec_format(tmp_path / "tags.txt")) == ["0", "1", "2"]
 
 
 def test_a_huge_integer_tag_takes_one_row_and_stays_an_integer(device, tmp_path):

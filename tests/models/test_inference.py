@@ -135,6 +135,17 @@ def test_an_untrained_model_does_not_hand_out_noise():
         untrained("cpu").infer_vector(UNSEEN[0])
 
 
+def test_nor_does_one_that_was_trained_with_the_other_objective():
+    model = trained("cpu", epochs=1)
+    model.hs, model.negative = 1, 0
+    with pytest.raises(TrainingError, match="not been trained as CBOW with hierarchical"):
+        model.infer_vector(UNSEEN[0])
+    model = trained("cpu", epochs=1, hs=1, negative=0)
+    model.negative = 5
+    with pytest.raises(TrainingError, match="trained with negative > 0"):
+        model.predict_output_word(["a1"])
+
+
 def test_inference_that_explodes_is_an_error(device):
     model = trained(device, sg=1)
     with pytest.raises(SettingError, match="alpha"):

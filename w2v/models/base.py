@@ -165,7 +165,7 @@ class Model:
 
     def _freeze(self, train_words: bool, train_outputs: bool) -> Freeze:
         network = self._built()
-        if not train_outputs and network.knows_nothing():
+        if not train_outputs and network.knows_nothing(self.settings):
             raise SettingError("train_outputs=False needs a model that has been trained before")
         if not (train_words or train_outputs or self.settings.documents):
             raise SettingError("with train_words=False and train_outputs=False nothing is trained")

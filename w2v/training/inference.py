@@ -75,8 +75,11 @@ def _known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarr
 def _infer(
     network: Network, settings: Settings, runtime: Runtime, words: np.ndarray, offsets: np.ndarray
 ) -> np.ndarray:
-    if network.knows_nothing():
-        raise TrainingError("the model has not been trained, so it can infer nothing. Call train")
+    if network.knows_nothing(settings):
+        raise TrainingError(
+            f"the model has not been trained as {settings.objective_name}, so it can infer "
+            "nothing. Call train"
+        )
     device = choose_device(runtime.device)
     alphas = np.linspace(settings.alpha, settings.min_alpha, settings.epochs, dtype=np.float32)
     vectors = np.empty((len(offsets) - 1, settings.vector_size), np.float32)

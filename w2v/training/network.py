@@ -53,6 +53,7 @@ class Network:
     def __init__(self, settings: Settings) -> None:
         self.words = KeyedVectors(settings.vector_size)
         self.tags = KeyedVectors(settings.vector_size)
+        self.tags.are_tags = True
         self.outputs = Table(np.zeros((0, settings.vector_size), np.float32))  # gensim's syn1neg
         self.nodes = Table(np.zeros((0, settings.vector_size), np.float32))  # gensim's syn1
         self.tree: HuffmanTree | None = None
@@ -138,9 +139,11 @@ class Network:
                     f"a number between ±{WEIGHT_LIMIT:g}"
                 )
 
-    def knows_nothing(self) -> bool:
-        """Whether every score is still zero, so that no input vector can learn from it."""
-        return not (self.history.loss or self.outputs.read().any() or self.nodes.read().any())
+    def knows_nothing(self, settings: Settings) -> bool:
+        """Whether every score of this objective is still zero, so that no input can learn from it.
+        The model may have been trained with the other objective."""
+        uses = [(self.outputs, settings.negative), (self.nodes, settings.hs)]
+        return all(table.is_zero() for table, used in uses if used)
 
     def tables(self) -> list[Placed]:
         """The tables that have rows, in the order of `layout`."""

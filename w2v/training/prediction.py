@@ -16,7 +16,7 @@ def pooled_contexts(
     network: Network, settings: Settings, contexts: Iterable[Iterable[Key]]
 ) -> np.ndarray:
     """The hidden vector of each context's known words; NaN if it has none."""
-    if not settings.negative:
+    if not settings.negative or network.outputs.is_zero():
         raise TrainingError("predicting words needs a model that was trained with negative > 0")
     index, vectors = network.words.key_to_index, network.words.trained_table().read()
     hidden = []

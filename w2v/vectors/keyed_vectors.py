@@ -89,7 +89,8 @@ class KeyedVectors(SimilarityQueries):
         amounts = np.array([self.get_vecattr(key, sort_attr) for key in self])
         if amounts.dtype.kind not in "fiu":
             raise SettingError(f"sort_attr must name numbers, and {sort_attr!r} does not")
-        order = np.argsort(-amounts, kind="stable")
+        in_row_order = self.are_tags and sort_attr == "count"
+        order = np.arange(len(self)) if in_row_order else np.argsort(-amounts, kind="stable")
         write_word2vec(
             fname,
             [f"{prefix}{self.index_to_key[row]}" for row in order.tolist()],

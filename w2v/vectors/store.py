@@ -50,6 +50,7 @@ class VectorStore:
         require_float32("dtype", dtype)
         self.index_to_key: list[Key] = []
         self.untrained: str | None = None  # why these vectors must not be queried
+        self.are_tags = False  # then the rows' order is the documents', and an export keeps it
         self._table = Table(np.empty((0, vector_size), np.float32))
         self._appended: list[np.ndarray] = []  # rows that join the table when it is next used
         self._counts: np.ndarray | None = None
@@ -323,7 +324,7 @@ class VectorStore:
         attributes = {
             attr: [values.get(key, 0) for key in self] for attr, values in self._attributes.items()
         }
-        return {"untrained": self.untrained, "attributes": attributes}
+        return {"untrained": self.untrained, "attributes": attributes, "are_tags": self.are_tags}
 
     @classmethod
     def from_model_file(cls, file: ModelFile, prefix: str) -> Self:
@@ -336,6 +337,7 @@ class VectorStore:
             store = cls.from_table(keys, Table(vectors))
             meta = file.meta[prefix]
             store.untrained = meta["untrained"]
+            store.are_tags = meta.get("are_tags", prefix == "tags")
             for attr, values in meta["attributes"].items():
                 store._attributes[attr] = dict(zip(keys, values, strict=True))
         except (LookupError, TypeError, ValueError, AttributeError) as error:
