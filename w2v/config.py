@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from w2v.corpus.blocks import check_encoding
 from w2v.corpus.tokenizers import check_tokenizer
 from w2v.devices import requested_gpu
 from w2v.errors import SettingError
 from w2v.job import OPTIMIZERS
 from w2v.ranks import ALONE, Ranks, join
+from w2v.text_encoding import codec_name
 
 WHOLE_RANGES = {
     "vector_size": (1, 4096),
@@ -182,4 +182,4 @@ class Runtime(_Checked):
             object.__setattr__(self, "workers", self.ranks.cores)
         self._check_fields()
         requested_gpu(self.device)
-        check_encoding(self.encoding)
+        codec_name(self.encoding)

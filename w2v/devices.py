@@ -63,6 +63,14 @@ def choose_device(setting: str) -> Device:
         return CPU
 
 
+def gpu_in_turn(setting: str, turn: int) -> str:
+    """The setting for one of several processes on a machine, which take its GPUs in turn."""
+    with contextlib.suppress(DeviceError):  # choose_device will report it
+        if setting in ("auto", "cuda") and (gpus := _gpu_count()) > 1:
+            return f"cuda:{turn % gpus}"
+    return setting
+
+
 def wake_gpu(setting: str) -> None:
     """Start the driver in the background: it takes half a second, which imports can overlap."""
     index = requested_gpu(setting)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from w2v.devices import _gpu_count, available_cores
+from w2v.devices import available_cores, gpu_in_turn
 from w2v.errors import DeviceError, SettingError, TrainingError, W2VError
 
 Value = TypeVar("Value")
@@ -99,10 +99,7 @@ class MpiRanks(Ranks):
         return max(1, available_cores() // self._rivals)
 
     def place(self, device: str) -> str:
-        with contextlib.suppress(DeviceError):  # choose_device will report it
-            if device in ("auto", "cuda") and (gpus := _gpu_count()) > 1:
-                return f"cuda:{self._local_rank % gpus}"
-        return device
+        return gpu_in_turn(device, self._local_rank)
 
     def gather(self, value: Value) -> list[Value]:
         answers: list[Any] = [self._departed] if self._departed else self.comm.allgather(value)

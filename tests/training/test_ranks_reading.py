@@ -97,7 +97,7 @@ def test_one_ranks_bad_bytes_are_an_error_on_all(team, tmp_path):
 
 def placed(gpus, setting):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("w2v.ranks._gpu_count", lambda: gpus)
+        patch.setattr("w2v.devices._gpu_count", lambda: gpus)
         return join().place(setting)
 
 

@@ -12,8 +12,9 @@ from typing import Any
 
 import click
 
+from w2v.aliases import Key
 from w2v.config import Runtime, Settings
-from w2v.corpus import Key, input_files, read_files
+from w2v.corpus import input_files, read_files
 from w2v.devices import choose_device
 from w2v.errors import SettingError, W2VError
 from w2v.formats.model_file import is_model_file, read_model_file

@@ -2,7 +2,7 @@
 
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.documents import TaggedDocument, Tags
-from w2v.corpus.keys import Key, Keys
+from w2v.corpus.keys import Keys
 from w2v.corpus.line_sentence import LineSentence
 from w2v.corpus.paths import input_files
 from w2v.corpus.reading import read_corpus, read_files
@@ -15,7 +15,6 @@ __all__ = [
     "SENTENCE_START",
     "TOKENIZERS",
     "Corpus",
-    "Key",
     "Keys",
     "LineSentence",
     "Segments",

@@ -7,7 +7,6 @@ dropped, and its last line is given a line end.
 import codecs
 import contextlib
 import functools
-import io
 import os
 import re
 import sys
@@ -15,7 +14,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple
 
 from w2v.corpus.paths import STANDARD_INPUT, Part
-from w2v.errors import CorpusError, SettingError, W2VError
+from w2v.errors import CorpusError, W2VError
+from w2v.text_encoding import codec_name
 
 BLOCK_BYTES = 2**20
 MAX_UNBROKEN_BYTES = 2**28
@@ -56,16 +56,6 @@ def stream_blocks(part: Part, encoding: str, whole_lines: bool) -> Iterator[byte
                 break
 
 
-def check_encoding(encoding: str) -> None:
-    try:
-        io.TextIOWrapper(io.BytesIO(), codecs.lookup(str(encoding)).name)  # refuses "hex" too
-    except (LookupError, ValueError):
-        raise SettingError(
-            f"encoding must be one that Python knows, such as utf-8, cp1252 or utf-16, "
-            f"not {encoding!r}"
-        ) from None
-
-
 def not_text(place: str, encoding: str, evidence: str) -> CorpusError:
     return CorpusError(
         f"{place} is not {encoding} text ({evidence}). If it is text, name its encoding with "
@@ -74,7 +64,7 @@ def not_text(place: str, encoding: str, evidence: str) -> CorpusError:
 
 
 def _is_utf8(encoding: str) -> bool:
-    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+    return codec_name(encoding) in ("utf-8", "utf-8-sig")
 
 
 @contextlib.contextmanager

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from w2v.corpus.keys import Key, as_key
+from w2v.aliases import Key
+from w2v.corpus.keys import as_key
 from w2v.errors import CorpusError
 
 MAX_TAGS = 1024

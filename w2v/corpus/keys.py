@@ -7,9 +7,8 @@ from numbers import Integral
 
 import numpy as np
 
+from w2v.aliases import Key
 from w2v.errors import CorpusError
-
-Key = str | int
 
 MAX_KEYS = 2**31 - 1
 MAX_TOKEN_BYTES = 2**20

@@ -8,8 +8,9 @@ from typing import IO, Any
 
 import numpy as np
 
+from w2v.aliases import PathLike
 from w2v.corpus.blocks import not_text, stream_blocks
-from w2v.corpus.paths import Part, PathLike, input_files
+from w2v.corpus.paths import Part, input_files
 from w2v.corpus.tokenizers import tokenize
 from w2v.errors import SettingError
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from w2v.corpus.keys import Key, as_key, check_key_count, not_a_key
+from w2v.aliases import Key
+from w2v.corpus.keys import as_key, check_key_count, not_a_key
 from w2v.corpus.memory import require_memory
 from w2v.corpus.table import MISSING, StringTable, pack
 

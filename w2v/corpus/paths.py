@@ -7,9 +7,9 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
+from w2v.aliases import PathLike
 from w2v.errors import CorpusError, SettingError
 
-PathLike = str | os.PathLike[str]
 STANDARD_INPUT = Path("-")
 
 

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from w2v.corpus.blocks import check_encoding
+from w2v.aliases import PathLike
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.line_sentence import LineSentence
 from w2v.corpus.memory import explain_memory_errors
-from w2v.corpus.paths import PathLike, input_files, share_of
+from w2v.corpus.paths import input_files, share_of
 from w2v.corpus.tokenizers import check_tokenizer
 from w2v.errors import CorpusError, SettingError
+from w2v.text_encoding import codec_name
 
 
 @explain_memory_errors()
@@ -36,7 +37,7 @@ def read_files(
     `empty_documents`, as is always done for documents. `longest_sentence` is `LineSentence`'s.
     """
     check_tokenizer(tokenizer)
-    check_encoding(encoding)
+    codec_name(encoding)
     if documents not in (None, "lines", "tagged"):
         raise SettingError(f"documents must be lines or tagged, not {documents!r}")
     parts = share_of(input_files(paths), *share)

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from w2v.aliases import Key, PathLike
 from w2v.corpus.corpus import Corpus, Share
 from w2v.corpus.documents import Tags
-from w2v.corpus.keys import ArrayKeys, Key, Keys, TextKeys
+from w2v.corpus.keys import ArrayKeys, Keys, TextKeys
 from w2v.corpus.line_sentence import LineSentence
-from w2v.corpus.paths import PathLike, input_files, share_of
+from w2v.corpus.paths import input_files, share_of
 from w2v.corpus.reading import read_corpus, read_files
 from w2v.errors import CorpusError
 from w2v.ranks import Ranks

@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from w2v.aliases import PathLike
 from w2v.errors import FormatError, SettingError
-from w2v.formats.output import PathLike
 from w2v.formats.streams import as_text, open_input
 
 Question = tuple[str, ...]  # a, b, c, d: a is to b as c is to d

@@ -1,7 +1,7 @@
 """Recognises the files that people mistake for a model or for vectors."""
 
+from w2v.aliases import PathLike
 from w2v.errors import FormatError
-from w2v.formats.output import PathLike
 
 _PICKLE = (
     "a Python pickle, such as gensim saves. w2v never unpickles: load it in gensim and call "

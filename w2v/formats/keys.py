@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-Key = str | int
+from w2v.aliases import Key
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _DECIMAL_BITS = 2000  # Python may refuse to print or parse longer integers in decimal

@@ -21,9 +21,10 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import DTypeLike
 
-from w2v.errors import FormatError, NotAModelError
+from w2v.aliases import PathLike
+from w2v.errors import FormatError, NotAModelError, SettingError
 from w2v.formats.foreign import refuse_foreign
-from w2v.formats.output import PathLike, atomic_output
+from w2v.formats.output import atomic_output
 
 FORMAT_VERSION = 1
 
@@ -121,6 +122,13 @@ def is_model_file(path: PathLike) -> bool:
         return False
     with open(path, "rb") as file:
         return starts_like_model(file.read(16))
+
+
+def wants_mapping(mode: str | None) -> bool:
+    """From gensim's `mmap` argument."""
+    if mode not in (None, "r", "c"):
+        raise SettingError(f'mmap must be None, "r" or "c", not {mode!r}')
+    return mode is not None
 
 
 def read_model_file(path: PathLike, mapped: bool = True) -> ModelFile:

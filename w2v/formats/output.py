@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from w2v.aliases import PathLike
 from w2v.errors import OutputError, W2VError
-
-PathLike = str | os.PathLike[str]
 
 _OPEN_FILES = "/proc/self/fd"
 

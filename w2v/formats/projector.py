@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from w2v.aliases import Key, PathLike
 from w2v.formats.decimals import format_rows
-from w2v.formats.keys import Key, one_line
-from w2v.formats.output import PathLike
+from w2v.formats.keys import one_line
 from w2v.formats.streams import open_output, split_compression
 from w2v.formats.word2vec_writer import row_blocks
 

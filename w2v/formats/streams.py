@@ -1,6 +1,5 @@
 """Opens files that may be compressed."""
 
-import codecs
 import contextlib
 import io
 import shutil
@@ -8,8 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from w2v.errors import FormatError, SettingError
-from w2v.formats.output import PathLike, atomic_output
+from w2v.aliases import PathLike
+from w2v.errors import FormatError
+from w2v.formats.output import atomic_output
+from w2v.text_encoding import codec_name
 
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
@@ -40,16 +41,6 @@ def open_input(path: PathLike) -> Iterator[io.BufferedReader]:
 
     with open(path, "rb") as file, xopen(file, "rb", threads=0) as stream:
         yield io.BufferedReader(_Decompressed(path, stream), _BUFFER_BYTES)
-
-
-def codec_name(encoding: str, errors: str = "strict") -> str:
-    """The encoding's standard name, once it and the error handler are known to exist."""
-    try:
-        codecs.lookup_error(errors)
-        "a".encode(encoding)
-    except LookupError as error:
-        raise SettingError(str(error)) from error
-    return codecs.lookup(encoding).name
 
 
 def as_text(stream: io.BufferedReader, encoding: str, errors: str = "strict") -> io.TextIOWrapper:

@@ -8,11 +8,11 @@ import warnings
 
 import numpy as np
 
+from w2v.aliases import PathLike
 from w2v.errors import FormatError, SettingError
 from w2v.formats.foreign import refuse_foreign
 from w2v.formats.model_file import starts_like_model
-from w2v.formats.output import PathLike
-from w2v.formats.streams import as_text, codec_name, open_input
+from w2v.formats.streams import as_text, open_input
 from w2v.formats.word2vec_rows import (
     Rows,
     is_number,
@@ -21,6 +21,7 @@ from w2v.formats.word2vec_rows import (
     read_text,
     trailing_numbers,
 )
+from w2v.text_encoding import codec_name
 
 _BASE64_MARK = "B64:"
 _ESCAPED_BYTE = re.compile(r"[\udc80-\udcff]")

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from w2v.aliases import PathLike
 from w2v.errors import FormatError, OutputError
 from w2v.formats.decimals import format_rows
-from w2v.formats.output import PathLike
 from w2v.formats.streams import open_output
 
 _BLOCK_VALUES = 1 << 14  # the formatter's arrays stay in the cache

@@ -8,12 +8,12 @@ from typing import Any, BinaryIO, Self
 
 import numpy as np
 
+from w2v.aliases import Key, PathLike
 from w2v.config import Runtime, Settings
-from w2v.corpus import Corpus, Key
+from w2v.corpus import Corpus
 from w2v.devices import choose_device
 from w2v.errors import FormatError, SettingError, TrainingError
-from w2v.formats.model_file import read_model_file
-from w2v.formats.output import PathLike
+from w2v.formats.model_file import read_model_file, wants_mapping
 from w2v.models.attributes import Absent, Optimizer, OutputTable, Recorded, Setting, VectorSize
 from w2v.models.callbacks import check_callbacks
 from w2v.models.keywords import check_keywords
@@ -276,9 +276,7 @@ class Model:
         distributed: bool = False,
     ) -> Self:
         """With `mmap="r"` the tables are read as needed. Edits never reach the file."""
-        if mmap not in (None, "r", "c"):
-            raise SettingError(f'mmap must be None, "r" or "c", not {mmap!r}')
-        file = read_model_file(fname, mapped=bool(mmap))
+        file = read_model_file(fname, wants_mapping(mmap))
         network, settings = load_network(file)
         if settings.documents != hasattr(cls, "dv"):
             kind = file.meta["kind"]

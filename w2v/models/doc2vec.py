@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from w2v.aliases import Key
 from w2v.config import checked
-from w2v.corpus import Key, TaggedDocument
+from w2v.corpus import TaggedDocument
 from w2v.errors import UnsupportedError
 from w2v.models.attributes import Absent, Setting
 from w2v.models.base import Model

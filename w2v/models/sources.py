@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from w2v.aliases import Key
 from w2v.config import Runtime, Settings
-from w2v.corpus import Corpus, Key, share_corpus, share_files
+from w2v.corpus import Corpus, share_corpus, share_files
 from w2v.corpus.keys import ArrayKeys
 from w2v.errors import SettingError
 from w2v.ranks import ALONE

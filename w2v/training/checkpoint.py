@@ -9,10 +9,11 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from w2v.aliases import PathLike
 from w2v.config import Settings
 from w2v.errors import SettingError, TrainingError
 from w2v.formats.model_file import ModelFile, read_model_file
-from w2v.formats.output import PathLike, check_writable
+from w2v.formats.output import check_writable
 from w2v.messages import log
 from w2v.ranks import ALONE, Ranks
 from w2v.training.network import Network

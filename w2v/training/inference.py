@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from w2v.aliases import Key
 from w2v.config import Runtime, Settings
-from w2v.corpus import SENTENCE_START, Corpus, Key
+from w2v.corpus import SENTENCE_START, Corpus
 from w2v.devices import Device, choose_device
 from w2v.errors import CorpusError, TrainingError
 from w2v.job import WEIGHT_LIMIT, Documents, Frozen, Lexicon

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from w2v.corpus import Key
+from w2v.aliases import Key
 from w2v.errors import SettingError
 from w2v.job import WEIGHT_LIMIT
 from w2v.vectors import KeyedVectors

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from w2v.aliases import Key
 from w2v.config import Settings
-from w2v.corpus import SENTENCE_START, Corpus, Key
+from w2v.corpus import SENTENCE_START, Corpus
 from w2v.errors import CorpusError
 from w2v.training.network import Network
 from w2v.vocab import match_vocabulary

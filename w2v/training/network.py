@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from w2v.aliases import Key
 from w2v.config import Settings
-from w2v.corpus import Corpus, Key
+from w2v.corpus import Corpus
 from w2v.errors import SettingError
 from w2v.job import OPTIMIZERS, WEIGHT_LIMIT, Layout, Lexicon
 from w2v.table import Table

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from w2v.aliases import Key
 from w2v.config import Settings
-from w2v.corpus import Key
 from w2v.errors import SettingError, TrainingError
 from w2v.training.network import Network
 from w2v.vectors.search import check_topn, top_rows

@@ -5,10 +5,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from w2v.aliases import PathLike
 from w2v.config import Settings
 from w2v.errors import FormatError, NotAModelError
 from w2v.formats.model_file import ModelFile, write_model_file
-from w2v.formats.output import PathLike
 from w2v.job import OPTIMIZERS
 from w2v.table import Table
 from w2v.training.network import History, Network

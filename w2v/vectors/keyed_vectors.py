@@ -5,10 +5,10 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
+from w2v.aliases import PathLike
 from w2v.errors import SettingError, W2VError
 from w2v.formats.evaluation_sets import read_analogies, read_pairs
-from w2v.formats.model_file import read_model_file, write_model_file
-from w2v.formats.output import PathLike
+from w2v.formats.model_file import read_model_file, wants_mapping, write_model_file
 from w2v.formats.word2vec_reader import read_counts, read_word2vec
 from w2v.formats.word2vec_writer import write_word2vec
 from w2v.table import Table
@@ -63,9 +63,7 @@ class KeyedVectors(SimilarityQueries):
 
         With `mmap="r"` they are read as needed and shared between processes. Edits stay private.
         """
-        if mmap not in (None, "r", "c"):
-            raise SettingError(f'mmap must be None, "r" or "c", not {mmap!r}')
-        return cls.from_model_file(read_model_file(fname, mapped=bool(mmap)), "words")
+        return cls.from_model_file(read_model_file(fname, wants_mapping(mmap)), "words")
 
     def save_word2vec_format(
         self,

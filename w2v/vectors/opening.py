@@ -5,10 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from w2v.aliases import Key, PathLike
 from w2v.errors import FormatError, SettingError
-from w2v.formats.keys import Key
 from w2v.formats.model_file import is_model_file, read_model_file
-from w2v.formats.output import PathLike
 from w2v.vectors.keyed_vectors import KeyedVectors
 from w2v.vectors.spelling import unknown_key
 

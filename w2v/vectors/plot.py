@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from w2v.aliases import Key, PathLike
 from w2v.errors import SettingError, W2VError
-from w2v.formats.keys import Key, one_line
-from w2v.formats.output import PathLike, atomic_output
+from w2v.formats.keys import one_line
+from w2v.formats.output import atomic_output
 from w2v.vectors.layout import flatten, place_labels
 from w2v.vectors.search import NO_ROW
 from w2v.vectors.similarity import SimilarityQueries

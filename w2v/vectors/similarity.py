@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from w2v.aliases import Key
 from w2v.errors import SettingError
-from w2v.formats.keys import Key
 from w2v.vectors.search import (
     NO_ROW,
     best_of,

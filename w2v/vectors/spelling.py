@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from w2v.aliases import Key
 from w2v.errors import UnknownKeyError
-from w2v.formats.keys import Key
 from w2v.vectors.search import best_of
 
 _SUGGESTIONS = 3

@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from w2v.aliases import Key
 from w2v.errors import SettingError, UnknownKeyError, W2VError
-from w2v.formats.keys import Key, decode_keys, encode_keys
+from w2v.formats.keys import decode_keys, encode_keys
 from w2v.formats.model_file import ModelFile
 from w2v.table import Table
 from w2v.vectors.search import row_norms, unit

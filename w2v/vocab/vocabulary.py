@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from w2v.corpus import Corpus, Key
+from w2v.aliases import Key
+from w2v.corpus import Corpus
 from w2v.errors import CorpusError
 
 NO_ROW = -1
