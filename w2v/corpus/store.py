@@ -14,7 +14,7 @@ from w2v.corpus.memory import TRIFLE, free_memory
 from w2v.errors import OutputError
 
 SENTENCE_START = 1 << 31  # set on the first token of each sentence; the other bits index the keys
-SPILL_BYTES = 2**30
+SPILL_BYTES = 2**29
 SPILL_SHARE = 1 / 8  # of the free memory, where that is less
 BLOCK_TOKENS = 2**20
 

@@ -7,7 +7,7 @@ import numpy as np
 from w2v.corpus import Segments
 from w2v.job import Chunk, Rounds
 from w2v.streams import substream
-from w2v.training.tuning import widening
+from w2v.training.tuning import widened
 
 CHUNK_SEGMENTS = 512  # about 2**25 tokens
 _ORDER, _SUBSAMPLING, _WINDOWS = range(3)
@@ -53,8 +53,7 @@ class Schedule:
         """Deals out the `kept` positions of that chunk."""
         units = -(-kept // self.unit)
         alpha = self.alpha + self.alpha_fall * (epoch * self.chunk_count + chunk)
-        wider = self.width * widening(alpha / self.alpha)
-        width = max(self.width, min(wider, self.widest))
+        width = max(self.width, min(widened(self.width, alpha / self.alpha), self.widest))
         length = -(-units // width)
         return Rounds(
             length=length,

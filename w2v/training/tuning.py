@@ -12,6 +12,7 @@ USUAL_ALPHA = 0.025
 USUAL_NEGATIVE = 5
 LONG_RUN = 6e7  # positions, in all epochs together
 LONGEST_STEP = 1.0
+WAVE = 528  # tiles that 132 multiprocessors hold at once, four on each
 GPU_WIDEST_ROUND = 4752  # tiles
 
 # (word, tag, output, node) with five negatives, by whether the objective is CBOW.
@@ -70,14 +71,16 @@ def round_tiles(objective: Objective, shared: int, positions: float) -> int:
     long run fill 132 multiprocessors evenly, at the three or four tiles that each one holds.
     """
     four_fit = shared <= TILE and not objective.tags
-    width = 396 if objective.hs else 1056 if four_fit else 1188
+    width = 396 if objective.hs else 2 * WAVE if four_fit else 1188
     halvings = math.ceil(1.25 * math.log2(LONG_RUN / max(positions, 1)))
     return max(1, int(width / 2 ** max(halvings, -1)))
 
 
-def widening(share_of_alpha: float) -> int:
+def widened(width: int, share_of_alpha: float) -> int:
     """Damping goes by alpha × load, so rounds may widen as alpha falls. Wide rounds are quicker."""
-    return 1 if share_of_alpha > 0.7 else 2 if share_of_alpha > 0.45 else 4
+    factor = min(max(share_of_alpha, 0.4), 1) ** -1.5
+    step = WAVE if width % WAVE == 0 else width
+    return step * round(factor * width / step)
 
 
 def round_windows(objective: Objective, tiles: int) -> int:

@@ -1,0 +1,36 @@
+"""Round sizes and shared negatives follow the run, and stay within what the kernels can hold."""
+
+import numpy as np
+import pytest
+
+from tests.kernels.jobs import CBOW, SKIPGRAM
+from w2v.corpus import Segments
+from w2v.training import tuning
+from w2v.training.schedule import Schedule
+
+
+def widths(min_alpha, width, widest):
+    segments = Segments(np.array([0, 10**6]), np.array([0]))
+    schedule = Schedule(segments, 1, 5, 0.025, min_alpha, 32, width, widest)
+    return [schedule.rounds(epoch, 0, 10**6).width for epoch in range(5)]
+
+
+def test_rounds_widen_only_as_the_rate_falls():
+    assert widths(1e-4, 1056, 4752) == [1056, 1584, 2112, 4224, 4224]
+    assert widths(1e-4, 20, 64) == [20, 20, 40, 64, 64]
+    assert widths(0.025, 20, 64) == widths(0.1, 20, 64) == [20] * 5
+
+
+@pytest.mark.parametrize("objective", [SKIPGRAM, CBOW._replace(hs=True)])
+def test_every_run_gets_enough_rounds(objective):
+    for positions in np.geomspace(1e5, 1e12, 50):
+        assert positions / 32 / tuning.round_tiles(objective, 32, positions) > 1500
+    assert tuning.round_tiles(objective, 32, 0) == 1
+
+
+def test_a_long_run_at_a_low_rate_shares_fewer_negatives():
+    def shared(alpha, words):
+        return tuning.shared_negatives(SKIPGRAM, alpha, words)
+
+    assert shared(0.025, 1e9) < shared(0.075, 1e9) == shared(0.025, 1e6) == 32
+    assert tuning.shared_negatives(SKIPGRAM._replace(negative=0, hs=True)) == 0
