@@ -36,7 +36,7 @@ def test_the_vocabulary_and_counts_are_gensims(min_count):
     assert ours.corpus_total_words == theirs.corpus_total_words
     for model in (ours, theirs):
         model.build_vocab(text[2000:], update=True)
-    assert counts(ours.wv).keys() == counts(theirs.wv).keys()
+    assert counts(ours.wv) == counts(theirs.wv)
 
 
 @pytest.mark.parametrize("cbow_mean", [0, 1])

@@ -21,8 +21,14 @@ def least_total_length(counts):
 
 def paths_of(tree):
     """Each word's (node, code) pairs, root first."""
-    paths = map(tree.path, range(len(tree.depths)))
-    return [list(zip(nodes.tolist(), codes.tolist(), strict=True)) for nodes, codes in paths]
+    paths, above = [], tree.node_steps.tolist()
+    for step, depth in zip(tree.leaf_steps.tolist(), tree.depths.tolist(), strict=True):
+        upwards = []
+        for _ in range(depth):
+            upwards.append(divmod(step, 2))
+            step = above[step // 2]
+        paths.append(upwards[::-1])
+    return paths
 
 
 def assert_is_a_full_prefix_code(tree):

@@ -34,15 +34,6 @@ class HuffmanTree:
         depths = np.append(_node_depths(node_steps) + 1, 0)[leaf_steps >> 1]
         return cls(*(array.astype(np.int32) for array in (leaf_steps, node_steps, depths)))
 
-    def path(self, word: int) -> tuple[np.ndarray, np.ndarray]:
-        """The nodes from the root down to `word`, and the code taken at each."""
-        steps = np.empty(self.depths[word], np.int32)
-        step = self.leaf_steps[word]
-        for depth in reversed(range(len(steps))):
-            steps[depth] = step
-            step = self.node_steps[step >> 1]
-        return steps >> 1, steps & 1
-
 
 def huffman_tree(counts: np.ndarray) -> HuffmanTree:
     """The tree with the least mean path length. Ties fall as they do in the original word2vec."""
