@@ -1,6 +1,7 @@
 """Small random jobs that reach the awkward cases: repeats, short sentences, large scores, locks."""
 
 import numpy as np
+import pytest
 
 from w2v.corpus import read_corpus
 from w2v.job import OPTIMIZERS, Chunk, Damping, Job, Layout, Lexicon, Objective, Optimizer
@@ -75,5 +76,8 @@ def open_backend(job, device, workers):
 
         return CpuBackend(job, workers)
     from w2v.cuda.backend import CudaBackend
+    from w2v.cuda.tile import tiles_fit
 
+    if job.tiled and not tiles_fit(job.objective, job.shared_negatives, job.optimizer.rule):
+        pytest.skip("this GPU has no room for such tiles")
     return CudaBackend(job)

@@ -20,7 +20,8 @@ OBJECTIVES = {
     "cbow-both-sum": CBOW._replace(hs=True, mean=False, dim=300, window=3),
     "pv-dm": CBOW._replace(tags=2),
     "pv-dbow": SKIPGRAM._replace(tags=1, window=0, dim=1),
-    "pv-dbow-words": SKIPGRAM._replace(tags=2, hs=True, dim=512, window=1),
+    "pv-dbow-words": SKIPGRAM._replace(tags=2, hs=True, dim=200, window=1),
+    "skipgram-512": SKIPGRAM._replace(dim=512, window=1),
 }
 HUGE = {
     "window-500": CBOW._replace(window=500, dim=7),
