@@ -30,7 +30,7 @@ STILL = {"epochs": 1, "start_alpha": 1e-9, "end_alpha": 1e-9}  # measures the lo
 @each(MODES, "cbow-ns", "skipgram-hs", "cbow-both", "dm")
 @pytest.mark.parametrize("optimizer", ["sgd", "adagrad"])
 def test_old_vectors_stay_at_their_keys_and_new_words_learn(device, mode, optimizer):
-    model = trained(device, optimizer=optimizer, **mode)
+    model = trained(device, optimizer=optimizer, alpha={"sgd": 0.075}.get(optimizer), **mode)
     old = list(model.wv)
     before = model.wv[old]
     model.build_vocab(documents(MORE, 300) if "dm" in mode else MORE, update=True)

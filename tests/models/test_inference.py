@@ -150,6 +150,6 @@ def test_inference_that_explodes_is_an_error(device):
     model = trained(device, sg=1)
     with pytest.raises(SettingError, match="alpha"):
         model.infer_vector(UNSEEN[0], alpha=50)
-    model.syn1neg *= 30
+    model.syn1neg *= 300
     with pytest.raises(TrainingError, match=r"exploded.*alpha"):
-        model.infer_vectors(UNSEEN, alpha=10)
+        model.infer_vectors(UNSEEN, alpha=1)

@@ -29,7 +29,8 @@ def test_untrained_vectors_have_no_structure():
 
 @each(MODES)
 def test_each_mode_learns_the_topics(device, kernel, mode):
-    model = trained(device, epochs=10, **mode)
+    # At the default rate, a tree has done most of its learning before the first epoch ends.
+    model = trained(device, epochs=10, alpha=0.035 if mode.get("hs") else None, **mode)
     assert kernel == "tiles" or model.report.kernel == "windows"
     assert model.loss_history[-1] < 0.8 * model.loss_history[0]
     if not model.wv.untrained:

@@ -31,7 +31,7 @@ def test_a_spilled_run_gives_the_bytes_of_a_resident_one(device, mode, monkeypat
 def test_a_corpus_sorted_by_topic_is_mixed_across_chunks(device, monkeypatch):
     """The word "bank" is used with one topic in the first half, and with another in the second.
     Taken in order, the second half would make the model forget the first."""
-    monkeypatch.setattr(tuning, "round_tiles", lambda *_: 8)  # a large corpus has wide rounds
+    monkeypatch.setattr(tuning, "round_tiles", lambda *_: 3)  # a large corpus has wide rounds
     rng = np.random.default_rng(0)
     texts = [
         rng.choice([f"{topic}{word}" for word in range(8)] + ["bank"], 20).tolist()
