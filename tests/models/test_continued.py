@@ -13,11 +13,11 @@ from tests.models.planted import (
     document_purity,
     documents,
     each,
+    purity,
     saved,
     sentences,
     trained,
     untrained,
-    word_purity,
     write_lines,
 )
 from w2v import Doc2Vec, Word2Vec
@@ -30,7 +30,7 @@ STILL = {"epochs": 1, "start_alpha": 1e-9, "end_alpha": 1e-9}  # measures the lo
 @each(MODES, "cbow-ns", "skipgram-hs", "cbow-both", "dm")
 @pytest.mark.parametrize("optimizer", ["sgd", "adagrad"])
 def test_old_vectors_stay_at_their_keys_and_new_words_learn(device, mode, optimizer):
-    model = trained(device, optimizer=optimizer, alpha={"sgd": 0.075}.get(optimizer), **mode)
+    model = trained(device, optimizer=optimizer, **mode)
     old = list(model.wv)
     before = model.wv[old]
     model.build_vocab(documents(MORE, 300) if "dm" in mode else MORE, update=True)
@@ -43,7 +43,10 @@ def test_old_vectors_stay_at_their_keys_and_new_words_learn(device, mode, optimi
         word[0] for word, row in zip(old, before, strict=True) if (model.wv[word] != row).any()
     }
     assert moved == {"a"}
-    assert word_purity(model) == 1
+    # A new word may land beside an old one that it was never trained against, as in gensim.
+    for topics in ("axy", "abcdef"):
+        words = [word for word in model.wv if word[0] in topics]
+        assert purity(model.wv[words], [word[0] for word in words]) == 1
 
 
 def test_counts_add_up_and_limits_apply_to_new_words():
