@@ -111,6 +111,8 @@ class Settings(_Checked):
             names = ", ".join(OPTIMIZERS)
             raise SettingError(f"optimizer must be one of {names}, not {self.optimizer!r}")
         if self.alpha is None:
+            for name in ("sg", "hs"):  # the default depends on them
+                checked(name, getattr(self, name))
             object.__setattr__(self, "alpha", self.default_alpha(self.optimizer))
         if self.seed is None:
             object.__setattr__(self, "seed", secrets.randbits(32))

@@ -21,6 +21,7 @@ WRONG = {
     "sample": [-1, float("inf")],
     "ns_exponent": [float("nan"), 11],
     "sg": [2, "yes", np.array([0, 1])],
+    "hs": [2, np.array([0, 1])],
     "optimizer": ["adam", None],
     "device": ["gpu", "cuda:", None],
     "tokenize": ["bpe"],
