@@ -3,6 +3,8 @@
 python -m benchmarks.library --data DIR
 """
 
+from functools import partial
+
 import click
 import cupy
 
@@ -17,10 +19,7 @@ def time_arrays(nodes: int) -> None:
     on_card = cupy.random.default_rng(0).integers(0, nodes, WALKS, cupy.int32)
     for name, walks in (("NumPy", on_card.get()), ("CuPy", on_card)):
         Word2Vec(walks[:1000], **USUAL, sg=1, min_count=1)  # compiles the reader
-
-        def train(walks: object = walks) -> None:
-            Word2Vec(walks, **USUAL, sg=1, min_count=1)
-
+        train = partial(Word2Vec, walks, **USUAL, sg=1, min_count=1)
         spent = min(seconds(train) for _ in range(2))
         row(f"100M ids of {nodes:,} nodes, {name} array to vectors", f"{spent:.2f} s")
 
@@ -34,7 +33,7 @@ def time_inference(data: Datasets, name: str, dm: int) -> None:
         ("a file", {"corpus_file": data.wiki}),
         ("lists", {"documents": texts}),
     ):
-        spent = min(seconds(lambda: model.infer_vectors(**arguments)) for _ in range(2))  # noqa: B023
+        spent = min(seconds(partial(model.infer_vectors, **arguments)) for _ in range(2))
         row(f"{name} inference from {source}", f"{len(texts) / spent:,.0f} documents/s")
     some = [text for text in texts if len(text) > 5][:100]
     spent = seconds(lambda: [model.infer_vector(text) for text in some])

@@ -8,12 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import click
 import numpy as np
 
+from benchmarks.harness import seconds
 from w2v.devices import choose_device
 from w2v.table import Table
 from w2v.vectors import KeyedVectors
@@ -25,12 +25,6 @@ def random_vectors(rows: int, dim: int) -> KeyedVectors:
     weights = np.random.default_rng(1).random((rows, dim), np.float32)
     weights -= 0.5
     return KeyedVectors.from_table([f"word{row}" for row in range(rows)], Table(weights))
-
-
-def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
 
 
 def report(case: str, elapsed: float, remark: str = "") -> None:

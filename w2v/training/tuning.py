@@ -84,5 +84,5 @@ def widened(width: int, share_of_alpha: float) -> int:
 
 
 def round_windows(objective: Objective, tiles: int) -> int:
-    """Single windows in a round that loads the input rows as much as `tiles` usual tiles do."""
-    return max(1, TILE * tiles * 10 // max(10, objective.window + objective.tags))
+    """Single windows in a round in place of so many tiles. Wide ones load their inputs more."""
+    return max(1, int(TILE * tiles * math.sqrt(10 / max(10, objective.window + objective.tags))))
