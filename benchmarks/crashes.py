@@ -25,6 +25,7 @@ from w2v.formats.model_file import read_model_file
 from w2v.training.storage import load_network
 
 SAVES_IN_RUN = 50
+ATTEMPTS = 20  # at one kill
 TRAIN = [sys.executable, "-m", "w2v", "train", "--quiet"]
 
 
@@ -99,8 +100,12 @@ def crash(arguments: Sequence[str], kills: int, lanes: int, folder: Path) -> Cou
 
         for turn in range(len(turns)):
             in_save = (index + turn) % 2 == 0
-            while not (moment := victim.kill(rng.uniform(0, seconds / len(turns)), in_save)):
+            for _ in range(ATTEMPTS):
+                if moment := victim.kill(rng.uniform(0, seconds / len(turns)), in_save):
+                    break
                 finish()
+            else:
+                raise click.ClickException("the run keeps ending before a kill. Give more --epochs")
             events.append(moment)
         finish()
         return events

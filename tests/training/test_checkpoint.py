@@ -1,5 +1,6 @@
 """A run that is broken off and resumed ends with the bytes of one that had no checkpoint."""
 
+import contextlib
 import itertools
 import signal
 import threading
@@ -113,6 +114,20 @@ def test_ctrl_c_during_a_callback(path, event):
 def position_in(path):
     position = read_model_file(path).meta["checkpoint"]["position"]
     return position["epoch"], position["chunk"], position["step"]
+
+
+def test_ctrl_c_stops_a_run_even_where_a_library_would_swallow_it(device):
+    def swallowed():
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+
+    model = untrained(device)
+    before = model.wv.vectors.copy()
+    with at_step(3, swallowed), pytest.raises(KeyboardInterrupt):
+        model.train()
+    assert model.loss_history == []
+    assert (model.wv.vectors != before).any()  # it keeps what it has learned
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 def test_ctrl_c_saves_at_the_next_step_even_if_it_comes_twice(device, path):

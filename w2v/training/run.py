@@ -176,8 +176,23 @@ class Run:
         backend = jobs.open_backend(job, self._device, self._runtime.workers)
         jobs.upload(self._network, backend)
         trainer = self._open_trainer(job, backend)
+        # Raised inside one of CuPy's calls, a KeyboardInterrupt can get lost. So even a run with
+        # nothing to save holds the signal until the next step.
+        alone = not self._checkpoint and self._ranks.count == 1
+        started = time.perf_counter()
+        try:
+            with self._signal.holding() if alone else contextlib.nullcontext():
+                self._train_and_look_up(trainer, stop_epoch)
+        except KeyboardInterrupt:
+            jobs.download(backend, self._network)
+            raise
+        self._seconds += time.perf_counter() - started
+        trainer.download(self._network)
+
+    def _train_and_look_up(self, trainer: Trainer, stop_epoch: int) -> None:
+        """Between steps it sees to the bar, checkpoints and signals."""
         losses, epochs_kept = self._network.history.loss, len(self._network.history.loss)
-        started = looked = time.perf_counter()
+        looked = time.perf_counter()
         try:
             for share_of_chunk in self._steps(trainer, stop_epoch):
                 due = bool(self._checkpoint and self._checkpoint.due)
@@ -187,9 +202,9 @@ class Run:
                     self._collect_loss(trainer)
                     self._bar.show(self._words_done(share_of_chunk), self._position, losses)
                     looked = time.perf_counter()
-                if (save or stop) and self._checkpoint and trainer.can_pause(self._position.step):
+                if (save or stop) and trainer.can_pause(self._position.step):
                     self._take_stock(trainer)
-                    if stop:
+                    if stop or not self._checkpoint:
                         break
                     trainer.download(self._network)
                     self._checkpoint.save(self._network, self._position)
@@ -197,11 +212,6 @@ class Run:
         except TrainingError:
             del losses[epochs_kept:]
             raise
-        except KeyboardInterrupt:
-            jobs.download(backend, self._network)
-            raise
-        self._seconds += time.perf_counter() - started
-        trainer.download(self._network)
 
     def _open_trainer(self, job: Job, backend: Backend) -> Trainer:
         if self._ranks.count == 1:

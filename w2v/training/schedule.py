@@ -1,5 +1,6 @@
 """The order of work and the learning rate, as functions of corpus, settings and seed."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,9 +37,16 @@ class Schedule:
 
     def chunks(self, epoch: int) -> list[Chunk]:
         """Each draws its segments from all over the corpus, which may be sorted by topic."""
+        if self.chunk_count == 1:
+            return [self._whole]
         indices = np.arange(len(self.segments), dtype=np.uint64)
         order = np.argsort(substream(substream(self.key, epoch, _ORDER), indices))  # type: ignore[arg-type]
         return [self._chunk(np.sort(part)) for part in np.array_split(order, self.chunk_count)]
+
+    @functools.cached_property
+    def _whole(self) -> Chunk:
+        """Kept, since the GPU stands idle while an epoch is being set up."""
+        return self._chunk(np.arange(len(self.segments)))
 
     def _chunk(self, indices: np.ndarray) -> Chunk:
         gaps = np.cumsum(np.diff(indices, prepend=indices[:1]) > 1)
