@@ -50,20 +50,13 @@ class Datasets:
         return path
 
     @functools.cached_property
-    def wiki_bursts(self) -> Path:
-        return self._with_bursts(self.wiki)
-
-    @functools.cached_property
-    def prefix_bursts(self) -> Path:
-        return self._with_bursts(self.prefix)
-
-    def _with_bursts(self, text: Path) -> Path:
-        """The text with one rare token 30,000 times in a row, and 99 others 300 times each."""
-        lines = text.read_text(encoding="utf-8", errors="ignore").splitlines()
+    def bursts(self) -> Path:
+        """wiki18m with one rare token 30,000 times in a row, and 99 others 300 times each."""
+        lines = self.wiki.read_text(encoding="utf-8").splitlines()
         places = np.random.default_rng(0).choice(len(lines), 100, replace=False)
         for number, place in enumerate(places):
             lines[place] += f" burst{number}" * (300 if number else 30_000)
-        path = self.scratch / f"bursts-{text.name}"
+        path = self.scratch / "bursts.txt"
         path.write_text("\n".join(lines), encoding="utf-8")
         return path
 

@@ -53,7 +53,6 @@ def recipes() -> Iterator[Line]:
         {"sg": 1, "sample": 1e-4, "window": 15, "epochs": 40, "alpha": 0.04},
         {"sg": 1, "sample": 5e-5, "window": 10, "epochs": 36, "negative": 10},
         {"sg": 1, "sample": 1e-4, "window": 15, "epochs": 18, "vector_size": 192},
-        {"sg": 1, "sample": 1e-4, "window": 10, "epochs": 16, "hs": 1},
     ):
         yield ", ".join(f"{k}={v}" for k, v in settings.items()), DEFAULT_RATE | settings, {}
 
