@@ -34,3 +34,7 @@ def test_a_long_run_at_a_low_rate_shares_fewer_negatives():
 
     assert shared(0.025, 1e9) < shared(0.075, 1e9) == shared(0.025, 1e6) == 32
     assert tuning.shared_negatives(SKIPGRAM._replace(negative=0, hs=True)) == 0
+
+
+def test_cbow_shares_more_negatives_on_the_cpu():
+    assert [tuning.shared_negatives(CBOW, 0.025, 1e9, gpu) for gpu in (True, False)] == [18, 24]

@@ -54,7 +54,7 @@ def describe_job(
         epsilon=EPSILON.get(settings.optimizer, 0.0),
     )
     words = material.corpus.token_count * settings.epochs
-    shared = tuning.shared_negatives(objective, settings.sgd_alpha, words)
+    shared = tuning.shared_negatives(objective, settings.sgd_alpha, words, device.gpu is not None)
     tiled = tuning.tiles_suit(objective)
     if tiled and device.gpu is not None:
         from w2v.cuda.tile import tiles_fit

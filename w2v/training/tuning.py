@@ -24,14 +24,16 @@ def tiles_suit(objective: Objective) -> bool:
     return objective.window <= 1000 and objective.tags <= 32
 
 
-def shared_negatives(objective: Objective, alpha: float = USUAL_ALPHA, words: float = 0) -> int:
+def shared_negatives(
+    objective: Objective, alpha: float = USUAL_ALPHA, words: float = 0, on_gpu: bool = True
+) -> int:
     """For a run of `words` at this SGD rate.
 
     Fewer are quicker, but then each stands for more of the windows' own. The noise that this adds
     grows with the rate, and a short run has less time to average it out.
     """
     if objective.cbow:
-        least, most = 3.6, 6.4
+        least, most = 3.6 if on_gpu else 4.8, 6.4  # in narrow rounds, 3.6 falls short of gensim
     elif not objective.window:
         least = most = 12.8
     else:
