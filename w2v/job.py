@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 TILE = 32
 LOAD_UNIT = 256  # loads are integers, so that the order of adding them cannot matter
+LOSS_UNIT = 2**16  # and so are losses
 REPEAT_SPAN = 42  # a tile counts an input's repeats for this many positions, its reach at window 5
 SCORE_LIMIT = 6.0
 WEIGHT_LIMIT = 256.0  # below this, adds on the GPU's grid of 2**-16 are exact
@@ -172,7 +173,7 @@ class Backend(Protocol):
         """Run rounds first..stop - 1. The result does not depend on how a range is cut up."""
 
     def take_loss(self) -> tuple[int, int]:
-        """Since the last call: the summed loss and the number of predictions, each × 2**16."""
+        """Since the last call: the summed loss and the number of predictions, in LOSS_UNITs."""
 
     def largest_weight(self) -> float:
         """The largest magnitude in any unlocked row, or NaN if there is one."""

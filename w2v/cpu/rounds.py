@@ -6,9 +6,7 @@ from w2v.cpu.team import Team, claim, report, wait
 from w2v.cpu.tile import train_tile
 from w2v.cpu.windows import plan_window, train_window
 from w2v.jit import jit
-from w2v.job import TILE
-
-LOSS_UNIT = 2**16
+from w2v.job import LOSS_UNIT, TILE
 
 
 @jit

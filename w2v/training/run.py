@@ -12,7 +12,7 @@ import numpy as np
 from w2v.config import Runtime, Settings
 from w2v.devices import choose_device
 from w2v.errors import TrainingError
-from w2v.job import WEIGHT_LIMIT, Backend, Job
+from w2v.job import LOSS_UNIT, WEIGHT_LIMIT, Backend, Job
 from w2v.messages import log
 from w2v.streams import substream
 from w2v.training import identity, jobs
@@ -24,7 +24,6 @@ from w2v.training.schedule import Schedule
 from w2v.training.signals import HeldSignal
 from w2v.training.trainer import PAUSE_SECONDS, Trainer
 
-LOSS_UNIT = 2**16
 EXPLODED = 2.0  # times the loss of a model that knows nothing
 
 
