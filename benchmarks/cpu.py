@@ -3,6 +3,7 @@
 python -m benchmarks.cpu --data DIR --workers 2
 """
 
+import statistics
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -56,8 +57,9 @@ def compare_inference(name: str, ours: Doc2Vec, theirs: Any, texts: list[list[st
 @data_option
 @click.option("--workers", default=2, show_default=True)
 @click.option("--megabytes", default=110, show_default=True, help="Of the text's beginning.")
+@click.option("--repeats", default=3, show_default=True, help="In turns. Medians are shown.")
 @click.option("--only", multiple=True, type=click.Choice([*CASES, "lists"]))
-def main(data: Datasets, workers: int, megabytes: int, only: tuple[str, ...]) -> None:
+def main(data: Datasets, workers: int, megabytes: int, repeats: int, only: tuple[str, ...]) -> None:
     lines = data.wiki.read_bytes()[: megabytes * 10**6].decode(errors="ignore").splitlines()
     text = data.scratch / "part.txt"
     text.write_text("\n".join(lines), encoding="utf-8")
@@ -65,11 +67,14 @@ def main(data: Datasets, workers: int, megabytes: int, only: tuple[str, ...]) ->
     for name in [name for name in CASES if name in only or not only]:
         documents, settings = name.startswith("PV"), USUAL | CASES[name]
         train(read([["a", "b"] * 99]), "cpu", workers, **settings)  # loads the kernels
-        # One epoch of a part of the text stands in for the whole run, so it gets that run's rounds.
-        with patch.object(tuning, "LONG_RUN", 1):
-            ours = train(read(text, documents), "cpu", workers, **settings | {"epochs": 1})
-        theirs, speed = gensim_model(text, documents, workers, **settings)
-        compare(name, ours.report.words_per_second / 1e6, speed / 1e6, "M words/s")
+        corpus, speeds = read(text, documents), []
+        for _ in range(repeats):
+            # One epoch stands in for the whole run, so it gets that run's rounds.
+            with patch.object(tuning, "LONG_RUN", 1):
+                ours = train(corpus, "cpu", workers, **settings | {"epochs": 1})
+            theirs, speed = gensim_model(text, documents, workers, **settings)
+            speeds.append((ours.report.words_per_second / 1e6, speed / 1e6))
+        compare(name, *map(statistics.median, zip(*speeds, strict=True)), "M words/s")
         if documents:
             compare_inference(name, ours, theirs, [line.split() for line in lines[:INFERRED]])
     if "lists" in only or not only:

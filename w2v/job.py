@@ -100,6 +100,11 @@ class Job:
     tags: np.ndarray  # int32, counted from layout.first_tag
 
     @property
+    def plane_count(self) -> int:
+        """The weights, and each table of the optimizer's state."""
+        return 1 + list(OPTIMIZERS.values())[self.optimizer.rule]
+
+    @property
     def longest_path(self) -> int:
         return int(self.lexicon.depths.max()) if self.objective.hs else 0
 

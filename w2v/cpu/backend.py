@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from w2v.cpu.paths import list_paths
 from w2v.cpu.random import signed
 from w2v.cpu.rounds import run_rounds
 from w2v.cpu.state import Model, Text, new_inbox, new_mail, new_plan
@@ -12,9 +13,12 @@ from w2v.cpu.subsample import subsample
 from w2v.cpu.team import new_team
 from w2v.cpu.tile import tile_room
 from w2v.cpu.windows import window_room
-from w2v.job import LOAD_UNIT, OPTIMIZERS, Chunk, Job, Rounds
+from w2v.jit import jit
+from w2v.job import LOAD_UNIT, Chunk, Job, Rounds
 
 WIDEST_ROUND = 64  # tiles: four for each of 16 threads. More would only crowd the caches
+SHARDS = 16  # even for one thread: a shard's rows then stay in its cache while it is applied
+SHARD_ENTRIES = 256  # with room for fewer, a shard is not worth its overhead
 
 
 class CpuBackend:
@@ -22,8 +26,7 @@ class CpuBackend:
 
     def __init__(self, job: Job, workers: int) -> None:
         self._job, self._workers = job, workers
-        states = list(OPTIMIZERS.values())[job.optimizer.rule]
-        self.planes = aligned_zeros((1 + states, job.layout.rows, job.objective.stride))
+        self.planes = aligned_zeros((job.plane_count, job.layout.rows, job.objective.stride))
         self._model = _describe(job, self.planes)
         self._words = self._documents = np.empty(0, np.uint32)
         self._width = self._loss = self._predictions = 0
@@ -31,6 +34,7 @@ class CpuBackend:
         zero = np.zeros(1, np.int64)
         self.subsample(Chunk(zero, zero, zero.astype(np.uint32)), key=0)
         self.train(Rounds(length=0, width=1, key=0, alpha=0, alpha_step=0), 0, 0)
+        _largest_bits(self.planes[0, :0].view(np.int32), job.locked)
 
     def write_rows(self, plane: int, first_row: int, values: np.ndarray) -> None:
         self.planes[plane, first_row : first_row + len(values), : self._job.objective.dim] = values
@@ -81,9 +85,8 @@ class CpuBackend:
         return sums
 
     def largest_weight(self) -> float:
-        weights, free = self.planes[0], ~self._job.locked
-        extremes = [weights.max(1)[free].max(initial=0), -weights.min(1)[free].min(initial=0)]
-        return float(np.max(extremes))
+        bits = _largest_bits(self.planes[0].view(np.int32), self._job.locked)
+        return float(np.int32(bits).view(np.float32))
 
     def _make_room(self, width: int) -> None:
         job, stride = self._job, self._job.objective.stride
@@ -94,11 +97,23 @@ class CpuBackend:
             outputs = 1 + job.objective.negative + job.longest_path
             room = window_room(job.objective.cbow, inputs, outputs)
         threads = min(self._workers, width)
-        self._mail = new_mail(stride, room, width, threads)
+        wanted = min(SHARDS, width * room.entries // SHARD_ENTRIES)
+        shards = threads * max(1, -(-wanted // threads))
+        self._mail = new_mail(stride, room, width, shards)
         self._scratch = [
-            (new_plan(stride, room), new_inbox(stride, room, width)) for _ in range(threads)
+            (new_plan(stride, room, shards), new_inbox(stride, room, width)) for _ in range(threads)
         ]
         self._width = width
+
+
+@jit
+def _largest_bits(weights: np.ndarray, locked: np.ndarray) -> int:
+    """Magnitudes are compared by their bits, which puts NaN above all else."""
+    largest = 0
+    for row in range(len(weights)):
+        for column in range(0 if locked[row] else weights.shape[1]):
+            largest = max(largest, weights[row, column] & 0x7FFFFFFF)
+    return largest
 
 
 def _describe(job: Job, planes: np.ndarray) -> Model:
@@ -126,9 +141,7 @@ def _describe(job: Job, planes: np.ndarray) -> Model:
         **job.optimizer._asdict(),
         noise=lexicon.noise,
         noise_words=len(lexicon.noise),
-        leaf_steps=lexicon.leaf_steps,
-        node_steps=lexicon.node_steps,
-        depths=lexicon.depths,
+        **list_paths(job)._asdict(),
         tag_offsets=job.tag_offsets,
         tags=job.tags,
     )

@@ -9,6 +9,7 @@ tree, which meet every window, and targets and deep nodes, which meet few.
 from w2v.cpu.logistic import logistic_step
 from w2v.cpu.simd import (
     LANES,
+    WIDE,
     Vector,
     from_bits,
     interleave,
@@ -30,7 +31,6 @@ from w2v.jit import inner
 from w2v.job import TILE
 
 BLOCK = GROUP * LANES
-WIDE = 2 * LANES
 
 
 @inner

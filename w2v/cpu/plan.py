@@ -5,7 +5,7 @@ import numpy as np
 from w2v.cpu.distinct import enter, find, forget
 from w2v.cpu.random import draw_noise, draw_radius, substream
 from w2v.cpu.rows import prefetch_row
-from w2v.cpu.simd import count_bits
+from w2v.cpu.simd import LANES, count_bits
 from w2v.cpu.state import Model, Plan, Text
 from w2v.cpu.subsample import WORD_BITS
 from w2v.jit import inner
@@ -110,6 +110,8 @@ def plan_outputs(model: Model, text: Text, plan: Plan, tile: int) -> None:
     for index in range(distinct):
         loads[index] *= count_bits(windows[index])
         whole_load += loads[index]
+        if model.hs:
+            prefetch_row(model.paths + model.path_starts[targets[index]], 2 * LANES)
 
     count = shared = model.shared_negatives
     key, drawn = substream(text.key, -1), plan.rows + plan.inputs
@@ -126,39 +128,34 @@ def plan_outputs(model: Model, text: Text, plan: Plan, tile: int) -> None:
         set_output(plan, count, row, 0, windows[index], 1.0, float(loads[index]))
         count += 1
 
-    if model.hs:
-        trace_paths(model, plan, distinct)
-        forget(cells, bits)
-        rows, node_loads, labels = plan.rows + plan.inputs, plan.loads + plan.inputs, plan.labels
-        for target in range(distinct):
-            start, stop = plan.path_starts[target], plan.path_starts[target + 1]
-            for at in range(start, min(stop, start + SHARED_LEVELS) if model.sparse else stop):
-                step = plan.paths[at]
-                labels[2 * count] = labels[2 * count + 1] = node_loads[count] = 0
-                plan.output_weights[count] = 1
-                index, count = enter(cells, bits, rows, count, model.first_node + (step >> 1))
-                labels[2 * index + 1 - (step & 1)] |= windows[target]
-                node_loads[index] += loads[target]
-    plan.outputs = count
+    plan.outputs = merge_paths(model, plan, distinct, count) if model.hs else count
 
 
 @inner
-def trace_paths(model: Model, plan: Plan, targets: int) -> None:
-    """Climbs from all the leaves abreast, since one path alone is a chain of cache misses."""
-    climbers, starts = plan.climbers, plan.path_starts
-    climbing = 0
+def merge_paths(model: Model, plan: Plan, targets: int, root: int) -> int:
+    """Lists the targets' nodes as outputs from `root` on, and returns where they end.
+
+    A path follows the nodes that are listed already, and from where it leaves them all are new.
+    """
+    loads, labels, below, count = plan.loads + plan.inputs, plan.labels, plan.below, root
     for target in range(targets):
-        starts[target + 1] = starts[target] + model.depths[plan.targets[target]]
-        step = model.leaf_steps[plan.targets[target]]
-        climbers[2 * climbing], climbers[2 * climbing + 1] = step, starts[target + 1] - 1
-        climbing += step >= 0
-    while climbing:
-        count, climbing = climbing, 0
-        for index in range(count):
-            step, at = climbers[2 * index], climbers[2 * index + 1]
-            plan.paths[at], above = step, model.node_steps[step >> 1]
-            climbers[2 * climbing], climbers[2 * climbing + 1] = above, at - 1
-            climbing += above >= 0
+        word, windows = plan.targets[target], plan.target_windows[target]
+        at, stop = model.path_starts[word], model.path_starts[word + 1]
+        stop = min(stop, at + SHARED_LEVELS) if model.sparse else stop
+        load, index = plan.target_loads[target], root
+        while index < count and at < stop:
+            branch = 2 * index + (model.paths[at] & 1)
+            loads[index] += load
+            index = below[branch] if labels[branch] else count
+            below[branch] = index
+            labels[branch] |= windows
+            at += 1
+        for code in range(at, stop):
+            row, label = model.paths[code] >> 1, model.paths[code] & 1
+            set_output(plan, count, row, windows * (1 - label), windows * label, 1.0, load)
+            below[2 * count + label] = count + 1
+            count += 1
+    return count
 
 
 @inner
@@ -168,14 +165,15 @@ def plan_pairs(model: Model, plan: Plan) -> None:
     for window in range(plan.windows):
         target, tags = plan.target_of[window], plan.tag_starts[window]
         hiddens = plan.active >> window & 1 if model.cbow else plan.tag_starts[window + 1] - tags
-        load = float(count_bits(plan.target_windows[target]))
+        word, load = plan.targets[target], float(count_bits(plan.target_windows[target]))
         for index in range(hiddens):
             hidden = window if model.cbow else plan.tag_inputs[tags + index]
             if model.negative:
-                set_pair(plan, entry, model.first_output + plan.targets[target], hidden, 1, load)
+                set_pair(plan, entry, model.first_output + word, hidden, 1, load)
                 entry += 1
-            for at in range(plan.path_starts[target] + SHARED_LEVELS, plan.path_starts[target + 1]):
-                step = plan.paths[at]
-                set_pair(plan, entry, model.first_node + (step >> 1), hidden, ~step & 1, load)
+            if not model.hs:
+                continue
+            for at in range(model.path_starts[word] + SHARED_LEVELS, model.path_starts[word + 1]):
+                set_pair(plan, entry, model.paths[at] >> 1, hidden, model.paths[at] & 1, load)
                 entry += 1
     plan.pairs = entry - first

@@ -1,6 +1,7 @@
 """The loop that every thread runs. A round has two phases: gradients by slot, updates by shard."""
 
-from w2v.cpu.apply import apply_shard, post
+from w2v.cpu.apply import apply_shard
+from w2v.cpu.mail import post
 from w2v.cpu.state import Inbox, Mail, Model, Plan, Text
 from w2v.cpu.team import Team, claim, report, wait
 from w2v.cpu.tile import train_tile

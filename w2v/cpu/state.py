@@ -2,14 +2,17 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from w2v.cpu.simd import LANES
-from w2v.cpu.structs import Bytes, Floats, Int32s, Int64s, Struct, Uint32s
+from w2v.cpu.structs import Bytes, Floats, Int32s, Int64s, Struct, Uint32s, Variable, aligned_zeros
 from w2v.job import TILE
 
 GROUP = 4  # outputs that are trained together, against as many hidden vectors at a time
 SPAN = 4 * LANES  # hidden vectors that are weighed at a time
 # After a row for each window, `Plan.shares` has these.
 ALL_WINDOWS, NO_WINDOW, SUMMED = TILE, TILE + 1, TILE + 2
+ROW, SOURCE, LOAD, SCALE, LETTER = range(5)  # the fields of a letter, and their number
 SHARE_ROWS = SUMMED + 2 * GROUP
 
 
@@ -43,9 +46,9 @@ class Model(Struct):
     epsilon: float
     noise: Uint32s
     noise_words: int
-    leaf_steps: Int32s
-    node_steps: Int32s
-    depths: Int32s
+    path_starts: Int64s
+    paths: Int32s
+    lots: Bytes
     tag_offsets: Int64s
     tags: Int32s
 
@@ -68,22 +71,24 @@ class Plan(Struct):
     come the inputs, then the outputs that `blocks` trains, then the pairs that `pairs` does.
     """
 
-    inputs: int
-    outputs: int
-    pairs: int
+    inputs: Variable
+    outputs: Variable
+    pairs: Variable
     rows: Int32s
     loads: Floats
     sources: Int32s
     scales: Floats  # a pair's holds its label until it is trained
-    shards: Int32s  # which one each row is in
+    shards: Int32s  # which one each entry goes to
+    ranks: Int32s  # and its place among that shard's
+    shard_counts: Int32s  # [shards + 1]
     labels: Int64s  # [outputs, 2]: the windows in which its label is 0, and those in which it is 1
     output_weights: Floats
 
     # The span is the positions that a tile's windows can see, and is counted from its start.
-    windows: int
-    active: int  # the windows that have an input
-    span: int
-    centre: int  # of window 0
+    windows: Variable
+    active: Variable  # the windows that have an input
+    span: Variable
+    centre: Variable  # of window 0
     nearby: Int32s  # [span]: the input at each position
     repeats: Floats  # [inputs]
     edges: Int64s  # [windows, 2]: each window's positions, with its centre
@@ -99,9 +104,7 @@ class Plan(Struct):
     target_of: Int64s  # [windows]
     target_windows: Int64s
     target_loads: Floats
-    path_starts: Int64s  # [targets + 1], into paths
-    paths: Int32s  # steps, from the root down
-    climbers: Int64s  # [targets, 2]
+    below: Int32s  # [outputs, 2]: the node that each label leads to
 
     # Room for training.
     vectors: Floats  # skip-gram's hidden vectors, or CBOW's running sums
@@ -115,28 +118,28 @@ class Plan(Struct):
 
 
 class Mail(Struct):
-    """A round's gradients: a box of rows for each slot, and its entries, sorted by shard."""
+    """A round's gradients: a box of rows for each slot, and its letters, sorted by shard."""
 
     shards: int
     box_rows: int
     box_entries: int
     boxes: Floats  # [slots, box_rows, stride]
-    bounds: Int32s  # [slots, shards + 2]: where each shard's entries begin
-    addresses: Int32s  # [slots, box_entries, 2]: the row, and the source among all boxes' rows
-    amounts: Floats  # [slots, box_entries, 2]: the load and the scale
+    bounds: Int64s  # [slots, shards + 1]: where each shard's letters begin
+    integers: Int32s  # [slots, box_entries, LETTER]
+    floats: Floats  # the same memory
 
 
 class Inbox(Struct):
-    """One thread's room for the entries of a shard, and for their distinct rows."""
+    """One thread's room for the letters of a shard. A row's first letter is its *owner*."""
 
-    sources: Int32s
-    scales: Floats
-    owners: Int32s  # each entry's place among the distinct rows
-    earlier: Int32s  # the entry before it with the same row, or -1
-    cells: Int32s
+    integers: Int32s  # [letters, LETTER]
+    floats: Floats  # the same memory
     rows: Int32s
-    loads: Floats
+    owners: Int32s
+    earlier: Int32s  # the letter before it with the same row, or -1
+    loads: Floats  # by owner, as is the next
     latest: Int32s
+    cells: Int32s
     gradient: Floats  # [stride]
 
 
@@ -148,7 +151,6 @@ class Room(NamedTuple):
     pairs: int
     vectors: int  # in Plan.vectors
     box_rows: int
-    path: int = 0
     tags: int = 0
 
     @property
@@ -156,22 +158,22 @@ class Room(NamedTuple):
         return self.inputs + self.outputs + self.pairs
 
 
-def new_plan(stride: int, room: Room) -> Plan:
+def new_plan(stride: int, room: Room, shards: int = 0) -> Plan:
     pitch = (room.vectors // SPAN + 1) * SPAN
     entries, inputs = room.entries + 2 * LANES, room.inputs + 1  # kernels look past the end
     cell_bits = (4 * max(room.inputs, room.outputs)).bit_length()
     return Plan(
-        **dict.fromkeys(["rows", "loads", "sources", "scales", "shards"], entries),
+        **dict.fromkeys(["rows", "loads", "sources", "scales", "shards", "ranks"], entries),
         **dict.fromkeys(["nearby", "repeats", "coverage"], inputs),
-        **dict.fromkeys(["tag_starts", "sizes", "target_of", "path_starts"], TILE + 1),
+        **dict.fromkeys(["tag_starts", "sizes", "target_of"], TILE + 1),
         **dict.fromkeys(["targets", "target_windows", "target_loads"], TILE + 1),
-        **dict.fromkeys(["edges", "climbers"], 2 * TILE),
+        shard_counts=shards + 1,
+        edges=2 * TILE,
         output_weights=room.outputs + GROUP,
-        labels=2 * (room.outputs + GROUP),
+        **dict.fromkeys(["labels", "below"], 2 * (room.outputs + GROUP)),
         tag_inputs=TILE * room.tags,
         cells=2**cell_bits,
         cell_bits=cell_bits,
-        paths=TILE * room.path,
         vectors=room.vectors * stride,
         errors=TILE * stride,
         pitch=pitch,
@@ -183,19 +185,23 @@ def new_plan(stride: int, room: Room) -> Plan:
     )
 
 
+def _letters(count: int) -> dict[str, np.ndarray]:
+    floats = aligned_zeros((count + LANES) * LETTER)  # kernels look past the end
+    return {"floats": floats, "integers": floats.view(np.int32)}
+
+
 def new_mail(stride: int, room: Room, slots: int, shards: int) -> Mail:
     return Mail(
         shards=shards,
         box_rows=room.box_rows,
         box_entries=room.entries,
         boxes=slots * room.box_rows * stride,
-        bounds=slots * (shards + 2),
-        addresses=slots * room.entries * 2,
-        amounts=slots * room.entries * 2,
+        bounds=slots * (shards + 1),
+        **_letters(slots * room.entries),
     )
 
 
 def new_inbox(stride: int, room: Room, slots: int) -> Inbox:
-    entries = slots * room.entries + LANES
-    lists = ["sources", "scales", "owners", "earlier", "rows", "loads", "latest"]
-    return Inbox(**dict.fromkeys(lists, entries), cells=4 * entries, gradient=stride)
+    letters = slots * room.entries + LANES
+    lists = dict.fromkeys(["rows", "owners", "earlier", "loads", "latest"], letters)
+    return Inbox(**_letters(letters), **lists, cells=8 * letters, gradient=stride)

@@ -21,10 +21,12 @@ Floats = Annotated[Any, np.float32]
 Int32s = Annotated[Any, np.int32]
 Int64s = Annotated[Any, np.int64]
 Uint32s = Annotated[Any, np.uint32]
+# The only kind of field that compiled code may assign to. The others can then stay in registers.
+Variable = Annotated[int, "variable"]
 
 FIELD_BYTES = 8
 CACHE_LINE = 64
-SCALARS = {int: (types.int64, "q"), bool: (types.int64, "q"), float: (types.float32, "f4x")}
+SCALARS = dict.fromkeys([int, bool, Variable], (types.int64, "q")) | {float: (types.float32, "f4x")}
 
 
 class PointerType(types.CPointer):
@@ -36,16 +38,16 @@ class PointerType(types.CPointer):
 
 
 class StructType(types.Type):
-    def __init__(self, name: str, fields: dict[str, Any]) -> None:
+    def __init__(self, name: str, fields: dict[str, Any], variables: set[str]) -> None:
         super().__init__(name)
-        self.fields = fields
+        self.fields, self.variables = fields, variables
 
 
 class Struct:
-    """Subclass it and annotate the fields: int, bool, float (32 bits) or a pointer from above.
+    """Subclass it and annotate the fields: int, bool, float (32 bits) or a kind from above.
 
     A pointer is given an array, or a count of zeros to allocate. Fields that are not given are
-    zero. What compiled code assigns to a scalar, Python cannot see.
+    zero. What compiled code assigns to a Variable, Python cannot see.
     """
 
     _numba_type_: ClassVar[StructType]
@@ -54,12 +56,14 @@ class Struct:
 
     def __init_subclass__(cls) -> None:
         hints = cls.__annotations__
-        cls._dtypes = {name: get_args(hint)[1] for name, hint in hints.items() if get_args(hint)}
+        cls._dtypes = {n: get_args(hint)[1] for n, hint in hints.items() if hint not in SCALARS}
         fields = {
             name: SCALARS.get(hint) or (PointerType(numba.from_dtype(cls._dtypes[name])), "Q")
             for name, hint in hints.items()
         }
-        cls._numba_type_ = StructType(cls.__name__, {name: fields[name][0] for name in fields})
+        kinds = {name: fields[name][0] for name in fields}
+        variables = {name for name in hints if hints[name] == Variable}
+        cls._numba_type_ = StructType(cls.__name__, kinds, variables)
         cls._format = "=" + "".join(code for _, code in fields.values())
 
     def __init__(self, **fields: Any) -> None:
@@ -111,12 +115,16 @@ def _field_address(context: Any, builder: Any, owner: StructType, base: Any, nam
 
 @extending.lower_getattr_generic(StructType)
 def _get_field(context: Any, builder: Any, owner: StructType, base: Any, name: str) -> Any:
-    return builder.load(_field_address(context, builder, owner, base, name))
+    value = builder.load(_field_address(context, builder, owner, base, name))
+    if name not in owner.variables:
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
 
 
 @imputils.lower_setattr_generic(StructType)
 def _set_field(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     owner, given = signature.args
+    assert name in owner.variables, f"{owner}.{name} is not a Variable"
     value = context.cast(builder, args[1], given, owner.fields[name])
     builder.store(value, _field_address(context, builder, owner, args[0], name))
 

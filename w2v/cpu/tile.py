@@ -24,7 +24,7 @@ def tile_room(objective: Objective, shared_negatives: int, path: int) -> Room:
     else:
         hiddens, outputs, pairs = 0, shared_negatives + TILE * (1 + path), 0
     box_rows = hiddens + inputs + outputs + GROUP
-    return Room(inputs, outputs, pairs, inputs + 1, box_rows, path, objective.tags)
+    return Room(inputs, outputs, pairs, inputs + 1, box_rows, objective.tags)
 
 
 @inner

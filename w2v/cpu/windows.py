@@ -62,10 +62,9 @@ def plan_window(model: Model, text: Text, plan: Plan, position: int) -> float:
         state, word = draw_noise(state, model.noise, model.noise_words)
         if word != target:
             add_output(model, plan, model.first_output + word, 0, load * model.noise_load)
-    step = model.leaf_steps[target] if model.hs else -1
-    while step >= 0:
-        add_output(model, plan, model.first_node + (step >> 1), ~step & 1, load)
-        step = model.node_steps[step >> 1]
+    if model.hs:
+        for at in range(model.path_starts[target], model.path_starts[target + 1]):
+            add_output(model, plan, model.paths[at] >> 1, model.paths[at] & 1, load)
     return load
 
 

@@ -5,13 +5,9 @@ from typing import Any
 import cupy
 
 from w2v.cuda.arguments import lexicon_struct, model_struct, row_stride
-from w2v.job import OPTIMIZERS, Job, Lexicon
+from w2v.job import Job, Lexicon
 
 SPARE_ROWS = 2048  # see hot.cuh
-
-
-def plane_count(job: Job) -> int:
-    return 1 + list(OPTIMIZERS.values())[job.optimizer.rule]
 
 
 def adds_directly(job: Job) -> bool:
@@ -21,7 +17,7 @@ def adds_directly(job: Job) -> bool:
 
 def table_bytes(job: Job) -> int:
     """The weights, the optimizer's state, the sums and the half-precision shadow."""
-    bytes_for_each = 4 * (plane_count(job) + (not adds_directly(job))) + 2 * job.tiled
+    bytes_for_each = 4 * (job.plane_count + (not adds_directly(job))) + 2 * job.tiled
     return job.layout.rows * row_stride(job.objective.dim) * bytes_for_each
 
 
@@ -34,7 +30,7 @@ class Resident:
 
     def __init__(self, job: Job) -> None:
         shape = (job.layout.rows, row_stride(job.objective.dim))
-        rows = plane_count(job) * shape[0]
+        rows = job.plane_count * shape[0]
         self.planes = _with_spare_rows(rows, shape[1])[:rows].reshape(-1, *shape)
         self.totals = cupy.zeros(2, cupy.int64)
         self._sums = _with_spare_rows(0 if adds_directly(job) else shape[0], shape[1])

@@ -1,0 +1,49 @@
+"""Tables that save the kernels from walking the Huffman tree, which is a chain of cache misses."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from w2v.jit import jit
+from w2v.job import Job
+
+LOT_BITS = 8
+
+
+class Paths(NamedTuple):
+    path_starts: np.ndarray  # int64[words + 1]
+    paths: np.ndarray  # int32: 2 × row + label, from the root down
+    # uint8[nodes]: each one's place across the tree. A shard takes a range of these, so the
+    # lower part of a path, whose gradients lie together, goes to one shard.
+    lots: np.ndarray
+
+
+def list_paths(job: Job) -> Paths:
+    """Without hierarchical softmax they are empty."""
+    lexicon, layout = job.lexicon, job.layout
+    starts = np.append(0, np.cumsum(lexicon.depths, dtype=np.int64))
+    lots = np.zeros(len(lexicon.node_steps), np.uint8)
+    tables = Paths(starts, np.empty(starts[-1], np.int32), lots)
+    if job.objective.hs:
+        _walk(lexicon.leaf_steps, lexicon.node_steps, layout.first_node, *tables)
+    return tables
+
+
+@jit
+def _walk(
+    leaf_steps: np.ndarray,
+    node_steps: np.ndarray,
+    first_node: int,
+    starts: np.ndarray,
+    paths: np.ndarray,
+    lots: np.ndarray,
+) -> None:
+    for word in range(len(leaf_steps)):
+        step = leaf_steps[word]
+        for at in range(starts[word + 1] - 1, starts[word] - 1, -1):
+            paths[at] = 2 * first_node + (step ^ 1)  # label = 1 - code
+            step = node_steps[step >> 1]
+        leftmost, half = 0, 1 << LOT_BITS - 1
+        for at in range(starts[word], starts[word + 1]):
+            lots[(paths[at] >> 1) - first_node] = leftmost + half
+            leftmost, half = leftmost + half * (paths[at] & 1), half >> 1
