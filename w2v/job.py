@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from w2v.corpus import TokenStore
 
 TILE = 32
+GPU_WIDEST_ROUND = 4752  # tiles
 LOAD_UNIT = 256  # loads are integers, so that the order of adding them cannot matter
 LOSS_UNIT = 2**16  # and so are losses
 REPEAT_SPAN = 42  # a tile counts an input's repeats for this many positions, its reach at window 5

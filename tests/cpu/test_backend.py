@@ -8,6 +8,8 @@ import pytest
 
 from tests.kernels.jobs import CBOW, SKIPGRAM, random_job, random_weights
 from tests.kernels.test_rounds import assert_matches_reference, deal, start
+from tests.reference import path_outputs
+from w2v.cpu.paths import list_paths
 
 SHAPES = {
     "cbow-window-500": CBOW._replace(window=500, dim=7, tags=1),
@@ -22,6 +24,17 @@ SHAPES = {
 def test_tiles_take_any_window_and_any_number_of_tags(name):
     job, tokens, chunk = random_job(SHAPES[name], tiled=True, shared_negatives=5, sentences=30)
     assert_matches_reference(job, tokens, chunk, "cpu", random_weights(job), 0, 1, 1e-4)
+
+
+def test_listed_paths_are_the_trees():
+    job, _, _ = random_job(CBOW._replace(hs=True), tiled=True, sentences=600, kinds=3000)
+    starts, paths, lots = list_paths(job)
+    for word in range(len(job.lexicon.depths)):
+        path = paths[starts[word] : starts[word + 1]].tolist()
+        assert path[::-1] == [2 * row + label for row, label, *_ in path_outputs(job, word)]
+        sixteenths = {lots[code // 2 - job.layout.first_node] // 16 for code in path[4:]}
+        assert len(sixteenths) <= 1, "the lower part of a path goes to one shard"
+    assert len(set(lots // 16)) > 8  # the commonest words take up the others
 
 
 def trained_bytes(workers):

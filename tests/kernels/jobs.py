@@ -14,11 +14,11 @@ CBOW = SKIPGRAM._replace(cbow=True)
 TAG_COUNT = 12
 
 
-def random_job(objective, *, tiled, shared_negatives=19, optimizer="sgd", sentences=60, seed=0):
-    """(job, tokens, chunk). The words are few, so that negatives often equal their target."""
-    rng = np.random.default_rng(seed)
+def random_job(objective, *, tiled, shared_negatives=19, optimizer="sgd", sentences=60, kinds=150):
+    """(job, tokens, chunk). With few `kinds` of word, negatives often equal their target."""
+    rng = np.random.default_rng(0)
     lengths = rng.choice([1, 2, 3, 7, 20, 90], sentences)
-    corpus = read_corpus([(rng.zipf(1.2, n) % 150).tolist() for n in lengths], workers=1)
+    corpus = read_corpus([(rng.zipf(1.2, n) % kinds).tolist() for n in lengths], workers=1)
     vocabulary, words = build_vocabulary(corpus, 2, None)
     counts, size = vocabulary.counts, len(vocabulary.counts)
     tree = huffman_tree(counts)

@@ -17,7 +17,7 @@ OBJECTIVES = {
     "cbow": SKIPGRAM._replace(dim=100, cbow=True),
     "skipgram-hs": SKIPGRAM._replace(dim=300, negative=0, hs=True),
     "dm-sum-hs-ns": SKIPGRAM._replace(dim=1, cbow=True, mean=False, shrink=False, hs=True, tags=2),
-    "dbow": SKIPGRAM._replace(dim=100, window=0, tags=1),
+    "dbow": SKIPGRAM._replace(dim=600, window=0, tags=1),
 }
 RULES = dict(zip(OBJECTIVES, range(len(OPTIMIZERS)), strict=True))
 TENSOR_CORE_FILES = {"plan.cu", "tile.cu"}

@@ -22,6 +22,9 @@ OBJECTIVES = {
     "pv-dbow": SKIPGRAM._replace(tags=1, window=0, dim=1),
     "pv-dbow-words": SKIPGRAM._replace(tags=2, hs=True, dim=200, window=1),
     "skipgram-512": SKIPGRAM._replace(dim=512, window=1),
+    "skipgram-both-600": SKIPGRAM._replace(dim=600, window=1, hs=True),
+    "skipgram-1024": SKIPGRAM._replace(dim=1024, window=2),
+    "cbow-hs-1000": CBOW._replace(dim=1000, negative=0, hs=True),
 }
 HUGE = {
     "window-500": CBOW._replace(window=500, dim=7),
@@ -104,6 +107,23 @@ def test_each_round_builds_on_the_last(device, optimizer, tiled):
     job, tokens, chunk = random_job(SKIPGRAM._replace(hs=True), tiled=tiled, optimizer=optimizer)
     weights = random_weights(job) / 4  # far from ±6, where a node's step jumps to nothing
     assert_matches_reference(job, tokens, chunk, device, weights, 0, 4, 0.01)
+
+
+@pytest.mark.parametrize("name", ["skipgram", "cbow-hs", "pv-dm", "pv-dbow-words"])
+def test_a_row_is_current_whether_one_tile_has_it_or_many(device, name):
+    """The GPU reads the two kinds from different copies, and here rows keep changing sides. A
+    back end that starts afresh for each round can have no stale copy."""
+    job, _, chunk = random_job(OBJECTIVES[name], tiled=True, sentences=6000, kinds=20_000)
+    weights = random_weights(job) / 3
+    backend, kept = start(job, chunk, device, weights)
+    rounds = deal(job, kept, length=4)
+    assert rounds.width > 600, "more tiles than the GPU holds at once"
+    backend.train(rounds, 0, 4)
+    for index in range(4):
+        fresh, _ = start(job, chunk, device, weights)
+        fresh.train(rounds, index, index + 1)
+        weights = read_planes(fresh, job)[0]
+    assert read_planes(backend, job)[0].tobytes() == weights.tobytes()
 
 
 @pytest.mark.parametrize("tiled", [True, False], ids=["tiles", "windows"])

@@ -63,6 +63,8 @@ struct Sums {
   }
 };
 
+constexpr int NOT_GATHERED = 1 << 30;  // a flag, above the number of any row
+
 // A matrix in shared memory. Eight spare columns put successive rows in different banks.
 template <int ROWS, int COLUMNS>
 struct __align__(16) Matrix {
@@ -90,8 +92,8 @@ struct __align__(16) Matrix {
     }
   }
 
-  // Starts copying row `source(i)` of `table` to row i, or zeros for -1. The whole block calls
-  // this.
+  // Starts copying row `source(i)` of `table` to row i, or zeros for -1, or nothing if it has the
+  // flag NOT_GATHERED. The whole block calls this.
   template <int THREADS, typename Source>
   __device__ void start_gather(const half* table, Source source) {
     constexpr int TEAM = COLUMNS <= 32 ? 4 : COLUMNS <= 128 ? 16 : 8;  // threads to a row
@@ -105,6 +107,7 @@ struct __align__(16) Matrix {
 #pragma unroll
     for (int i = 0; i < PASSES; i++) {
       if (ROWS % TEAMS && team + i * TEAMS >= ROWS) break;
+      if (sources[i] >= NOT_GATHERED) continue;
       const half* from = row_of<COLUMNS>(table + first, max(sources[i], 0));
 #pragma unroll
       for (int column = 0; column < COLUMNS; column += 8 * TEAM) {

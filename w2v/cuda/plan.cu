@@ -105,6 +105,7 @@ __device__ void write_inputs(Plan& plan, const Scratch& scratch, const Model& mo
     unsigned load = scratch.weights[slot] * scratch.repeats[slot] * LOAD_UNIT;
     plan.inputs[slot] = {row, model.locked[row] ? 0 : load};
   }
+  for (int slot = count + lane(); slot < INPUTS; slot += 32) plan.inputs[slot] = {-1};
 #pragma unroll 1
   for (int i = lane(); i < count * TILE / 8; i += 32) {
     ((uint4*)plan.band)[i] = ((const uint4*)scratch.band)[i];
@@ -197,6 +198,7 @@ extern "C" __global__ void __launch_bounds__(32 * PLANNERS)
   if (NEGATIVE) list.merge(target >= 0 ? model.layout.first_output + target : -1, true);
   if (NEGATIVE) list.add_negatives(lexicon, target, rounds.key, tile);
   if (HS) list.add_paths(lexicon, target);
+  for (int i = list.count + lane(); i < PANEL; i += 32) list.outputs[i] = {-1};
 
   if (CBOW) plan.shares[lane()] = 1.f / max(weight, 1);
   predictions = warp_sum(predictions);

@@ -8,7 +8,8 @@
 constexpr int TILE = 32;
 constexpr int SPAN = WINDOW ? TILE + 2 * WINDOW : 0;  // the positions that its windows reach
 constexpr int INPUTS = round_up(SPAN + TILE * TAGS, 16);
-constexpr int PANEL = 64;  // outputs that are trained at a time
+// Outputs that are trained at a time. Shared memory holds two panels and the inputs.
+constexpr int PANEL = STRIDE <= 512 ? 64 : STRIDE <= 768 ? 32 : 16;
 
 // Skip-gram draws no radius. A neighbour at distance d counts as (WINDOW + 1 - d) / WINDOW of a
 // pair, its chance of being in the window. Plans hold such weights as whole numbers.
@@ -28,8 +29,8 @@ struct __align__(16) Output {
 };
 
 struct __align__(32) Plan {
-  half band[INPUTS][TILE];  // each input's weight in each window
-  Input inputs[INPUTS];
+  half band[INPUTS][TILE];        // each input's weight in each window
+  Input inputs[INPUTS];           // padded with row -1, as the first panel of outputs is
   float shares[CBOW ? TILE : 1];  // 1 / the number of inputs in each window
   int input_count, output_count;
   float predictions;
@@ -41,4 +42,25 @@ struct Plans {
   Output* outputs;  // `capacity` for each plan, a multiple of PANEL
   int capacity;
   int first_round, stop_round;
+};
+
+// What a thread reads of a plan: each of a block's first threads looks after one input, and one
+// output of the first panel.
+struct Roster {
+  const Plan* plan = nullptr;
+  const Output* outputs = nullptr;
+  int input_count = 0, output_count = 0;
+  float predictions = 0;
+  Input input = {-1};
+  Output output = {-1};
+
+  Roster() = default;
+
+  __device__ Roster(const Plans& plans, i64 index)
+      : plan(plans.plans + index), outputs(plans.outputs + index * plans.capacity) {
+    input_count = plan->input_count, output_count = plan->output_count;
+    predictions = plan->predictions;
+    if (threadIdx.x < INPUTS) input = plan->inputs[threadIdx.x];
+    if (threadIdx.x < PANEL) output = outputs[threadIdx.x];
+  }
 };

@@ -2,42 +2,29 @@
 // A warp owns up to 32 rows at a time, of which each lane names one.
 #pragma once
 #include "barrier.cuh"
-#include "hot.cuh"
 #include "ledger.cuh"
-#include "shadow.cuh"
 #include "workspace.cuh"
 
-// `my_row` is -1 from some lane on. Rows go in batches, to keep enough loads in flight.
+// `my_row` is -1 from some lane on.
 __device__ void refresh_shadow(const float* weights, half* shadow, int my_row) {
-  constexpr int PIECES = (STRIDE + 127) / 128, BATCH = PIECES == 1 ? 8 : 4;
-  const int count = __popc(__ballot_sync(ALL_LANES, my_row >= 0));
-  for (int first = 0; first < count; first += BATCH) {
-    int rows[BATCH];
-    float4 fours[BATCH][PIECES] = {};
-#pragma unroll
-    for (int i = 0; i < BATCH; i++) {
-      rows[i] = __shfl_sync(ALL_LANES, my_row, min(first + i, count - 1));  // a repeat does no harm
-#pragma unroll
-      for (int piece = 0; piece < PIECES; piece++) {
-        const int column = 128 * piece + shadow_source_column();
-        if (DIM % 128 == 0 || column < DIM) {
-          fours[i][piece] = __ldcg((const float4*)row_of(weights + column, rows[i]));
-        }
-      }
-    }
-#pragma unroll
-    for (int i = 0; i < BATCH * PIECES; i++) {
-      write_shadow(shadow, rows[i / PIECES], i % PIECES * 128, fours[i / PIECES][i % PIECES]);
-    }
-  }
+  auto row_at = [&](int i) { return __shfl_sync(ALL_LANES, my_row, i); };
+  cast_rows<ROWS_IN_FLIGHT>(weights, __popc(__ballot_sync(ALL_LANES, my_row >= 0)), row_at,
+                            [&](int i) { return row_of(shadow, row_at(i)); });
 }
 
-// The barrier is waited for as late as can be: the list of rows is this block's own.
-__device__ void publish(const Model& model, half* shadow, const Loads& loads, const Claims& claims,
-                        float alpha, GridBarrier& barrier) {
-  for (int first = 0; first < claims.count; first += THREADS) {
-    const int index = first + lane() * WARPS + warp();
-    const int row = index < claims.count ? claims.rows[index] : -1;
+__device__ int my_claim(const Claims& claims, int first) {
+  return claims.at(first + lane() * WARPS + warp());
+}
+
+// With direct adds, shadows are made just before a round that needs them. Otherwise every touched
+// row passes through here anyway, and its shadow is always kept current.
+//
+// The barrier is waited for as late as can be: the lists of rows are this block's own.
+__device__ void publish(const Model& model, half* shadow, const Loads& loads, const Claims& ended,
+                        const Claims& coming, float alpha, GridBarrier& barrier) {
+  for (int first = 0; first < max(ended.count, DIRECT ? coming.count : 0); first += THREADS) {
+    const int row = my_claim(ended, first);
+    const int shadowed_row = DIRECT ? my_claim(coming, first) : row;
     barrier.wait();
     const HotRows hot{model.layout};
     const int first_row = __shfl_sync(ALL_LANES, row, 0);  // only a warp's first can be hot
@@ -50,7 +37,8 @@ __device__ void publish(const Model& model, half* shadow, const Loads& loads, co
       }
       __syncwarp();
     }
-    if (row >= 0) *loads.entry(row) = 0;
-    refresh_shadow(model.weights, shadow, row);
+    if (row >= 0) loads.clear(row);
+    refresh_shadow(model.weights, shadow, shadowed_row);
   }
+  barrier.wait();
 }

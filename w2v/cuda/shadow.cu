@@ -1,4 +1,5 @@
-// Readies the weights for tiles. A warp owns a row at a time.
+// Readies the weights for tiles. Locked rows keep the shadows that they get here.
+// A warp owns a row at a time.
 #include "grid.cuh"
 #include "shadow.cuh"
 
@@ -13,7 +14,7 @@ extern "C" __global__ void cast_shadow(Model model, half* shadow, bool snap) {
         *at = four = {nearest_on_grid(four.x), nearest_on_grid(four.y), nearest_on_grid(four.z),
                       nearest_on_grid(four.w)};
       }
-      write_shadow(shadow, row, first, four);
+      write_shadow(row_of(shadow, row), first, four);
     }
   }
 }

@@ -1,5 +1,5 @@
-// The shadow is a half-precision copy of the weights as they stood when the round began. Tiles
-// read only the shadow, so they can add to the weights while other tiles are still reading.
+// The shadow is a half-precision copy of the rows that a round's tiles share, as they stood when it
+// began. So a tile can add to the weights while others are still reading.
 //
 // Within each 32 columns it is ordered 0 4 8 ... 28, 1 5 9 ... 29, and so on. Of a transposed
 // gradient, a lane then holds four adjacent weights, and eight lanes a whole cache line. Atomic
@@ -22,10 +22,36 @@ __device__ inline unsigned transpose_pairs(half2 pair) {
 }
 
 // Writes columns first..first + 127 of a row, as far as the row goes. The whole warp calls this.
-__device__ inline void write_shadow(half* shadow, int row, int first, float4 weights) {
+__device__ inline void write_shadow(half* row, int first, float4 weights) {
   const unsigned low = transpose_pairs(__floats2half2_rn(weights.x, weights.y));
   const unsigned high = transpose_pairs(__floats2half2_rn(weights.z, weights.w));
   const int place = first + lane() / 8 * 32 + lane() % 8 * 2;
-  unsigned* at = (unsigned*)row_of(shadow + place, row);
+  unsigned* at = (unsigned*)(row + place);
   if (STRIDE % 128 == 0 || place < STRIDE) at[0] = low, at[8] = high;
+}
+
+// Casts rows i, i + 1, ..., up to MOST of them. It recurses between reading and writing, so that
+// all their loads are in flight together.
+template <int MOST, typename RowAt, typename Target>
+__device__ void cast_batch(const float* weights, int i, int count, RowAt row_at, Target target) {
+  constexpr int PIECES = (STRIDE + 127) / 128;
+  const float* source = row_of(weights + shadow_source_column(), row_at(i));
+  float4 fours[PIECES];
+#pragma unroll
+  for (int piece = 0; piece < PIECES; piece++) {
+    const bool inside = 128 * piece + 128 <= DIM || 128 * piece + shadow_source_column() < DIM;
+    fours[piece] = inside ? __ldcg((const float4*)(source + 128 * piece)) : float4{};
+  }
+  if constexpr (MOST > 1) {
+    if (i + 1 < count) cast_batch<MOST - 1>(weights, i + 1, count, row_at, target);
+  }
+  half* row = target(i);
+#pragma unroll
+  for (int piece = 0; piece < PIECES; piece++) write_shadow(row, 128 * piece, fours[piece]);
+}
+
+// One warp casts `count` rows of the weights. The i-th is row_at(i), and goes to target(i).
+template <int BATCH, typename RowAt, typename Target>
+__device__ void cast_rows(const float* weights, int count, RowAt row_at, Target target) {
+  for (int i = 0; i < count; i += BATCH) cast_batch<BATCH>(weights, i, count, row_at, target);
 }

@@ -1,9 +1,9 @@
 // Runs rounds of tiles in one cooperative launch. A block owns slots blockIdx.x, + gridDim.x, ...
 // of every round, so the result does not depend on how many blocks there are.
 //
-//   train    read the shadow and add to the weights (tile.cuh); tally the next round (ledger.cuh)
+//   train    read rows and add to the weights (tile.cuh); tally the next round (ledger.cuh)
 //   -- barrier --
-//   publish  copy each touched row to the shadow, once (publish.cuh)
+//   publish  copy the rows that the next round's tiles share to the shadow (publish.cuh)
 //   -- barrier --
 #include "publish.cuh"
 #include "tile.cuh"
@@ -12,55 +12,76 @@
 extern "C" __constant__ int tile_sizes[] = {THREADS, sizeof(Workspace), sizeof(Plan), INPUTS,
                                             PANEL};
 
+// Adds a tile's loads to its round's. The whole block calls this.
+__device__ void tally_tile(const Roster& roster, const Loads& loads, const HotRows& hot,
+                           const Claims& claims) {
+  const Tally input(loads, hot, roster.input.row, roster.input.load, DIRECT);
+  const Tally output(loads, hot, roster.output.row, roster.output.load, DIRECT);
+  // Later panels are fetched in the background, which only a shadow allows.
+  for (int i = PANEL + threadIdx.x; !ONE_PANEL && i < roster.output_count; i += THREADS) {
+    Tally(loads, hot, roster.outputs[i].row, roster.outputs[i].load, false).finish(claims);
+  }
+  input.finish(claims);
+  output.finish(claims);
+}
+
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     train_tiles(Model model, half* shadow, Rounds rounds, Plans plans, Ledger ledger,
                 unsigned* arrivals, Totals* totals) {
   extern __shared__ Workspace workspace[];
-  __shared__ int claim_count, hot_count;
-  const Claims claims{ledger.claimed + (i64)blockIdx.x * ledger.capacity, claim_count};
+  __shared__ int claim_counts[2], hot_count;
+  const HotRows hot{model.layout};
   GridBarrier barrier(arrivals);
   Totals mine = {};
 
-  auto place_of = [&](int round, int slot) {
-    return (i64)(round - plans.first_round) * rounds.width + slot;
-  };
-  auto tally = [&](int round, int slot) {
-    const i64 place = place_of(round, slot);
-    Loads(ledger, round).tally(plans.plans[place], plans.outputs + place * plans.capacity);
+  auto claims = [&](int round) { return Claims(ledger, claim_counts, round); };
+  auto roster = [&](int round, int slot) {
+    if (round >= plans.stop_round) return Roster();
+    return Roster(plans, (i64)(round - plans.first_round) * rounds.width + slot);
   };
 
   // Hot rows need no claiming: every round touches them, so they are dealt out once.
   if (threadIdx.x == 0) {
-    claims.count = 0;
+    workspace->solo_count = claim_counts[0] = claim_counts[1] = 0;
     for (int index = blockIdx.x; index < 4 * HotRows::MOST; index += gridDim.x) {
-      const int row = HotRows{model.layout}.row_at(index);
-      if (row >= 0 && !model.locked[row]) claims.add(row);
+      const int row = hot.row_at(index);
+      if (row >= 0 && !model.locked[row]) claims(0).add(row), claims(1).add(row);
     }
-    hot_count = claims.count;
+    hot_count = claim_counts[0];
   }
+  __syncthreads();
+
+  // The first round has none before it to make it ready.
+  const int first = plans.first_round;
   for (int slot = blockIdx.x; slot < rounds.width; slot += gridDim.x) {
-    tally(plans.first_round, slot);
+    tally_tile(roster(first, slot), Loads(ledger, first), hot, claims(first));
   }
-  for (int round = plans.first_round; round < plans.stop_round; round++) {
+  barrier.arrive();
+  for (int i = 0; DIRECT && i < claims(first).count; i += THREADS) {
+    refresh_shadow(model.weights, shadow, my_claim(claims(first), i));
+  }
+  barrier.wait();
+
+  for (int round = first; round < plans.stop_round; round++) {
+    if (threadIdx.x == 0) claims(round + 1).count = hot_count;
     barrier.arrive();
-    if (threadIdx.x == 0) claims.count = hot_count;
     const float alpha = rounds.alpha(round);
     for (int slot = blockIdx.x; slot < rounds.width; slot += gridDim.x) {
-      const Plan& plan = plans.plans[place_of(round, slot)];
-      const Output* outputs = plans.outputs + place_of(round, slot) * plans.capacity;
+      const Roster own = roster(round, slot), later = roster(round + 1, slot);
       const GridRounder rounder(rounds.key, (i64)rounds.unit(round, slot) * THREADS + threadIdx.x);
-      TileTrainer tile{*workspace, model, shadow, Loads(ledger, round), claims, alpha, rounder};
-      const float predictions = plan.predictions;
-      tile.read_plan(plan, outputs);
-      mine.predictions += to_loss_units(predictions);
+      TileTrainer tile{*workspace, model, shadow, Loads(ledger, round), alpha, rounder, own};
+      tile.ask_for_loads();
+      tile.list_rows();
+      mine.predictions += to_loss_units(own.predictions);
       barrier.wait();
       tile.start_fetching();
-      if (round + 1 < plans.stop_round) tally(round + 1, slot);
-      tile.train(outputs);
+      tally_tile(later, Loads(ledger, round + 1), hot, claims(round + 1));
+      tile.fetch_solos();
+      tile.train();
       mine.loss += to_loss_units(tile.loss * (1.f / WHOLE_PAIR));
     }
     barrier.arrive();
-    publish(model, shadow, Loads(ledger, round), claims, alpha, barrier);
+    publish(model, shadow, Loads(ledger, round), claims(round), claims(round + 1), alpha, barrier);
   }
 
   mine.loss = warp_sum(mine.loss);

@@ -6,25 +6,24 @@
 // The output rows W pass through in panels, so there may be any number of them:
 //
 //   G = logistic(W Hᵀ)     a warp owns 16 outputs
-//   W += G H,  E += Gᵀ W   a warp owns 32 columns, from here on
+//   W += G H,  E += Gᵀ W   a warp owns strips of 32 columns, from here on
 //
 // and at the end X += E for skip-gram, X += B E for CBOW. Negative sampling and the Huffman tree
 // differ only in their plans. Gradients are computed transposed: see shadow.cuh.
 #pragma once
 #include "grid.cuh"
-#include "hot.cuh"
 #include "ledger.cuh"
 #include "logistic.cuh"
 #include "workspace.cuh"
 
-// This warp's 32 columns of 16 rows, transposed: two blocks, one above the other.
+// 32 columns of 16 rows, transposed: two blocks, one above the other.
 template <typename Block>
 struct Strip {
   Block halves[2];
 
   template <typename Values>
-  __device__ static Strip of(const Values& matrix, int row) {
-    return {matrix.left_t(row, 32 * warp()), matrix.left_t(row, 32 * warp() + 16)};
+  __device__ static Strip of(const Values& matrix, int row, int column) {
+    return {matrix.left_t(row, column), matrix.left_t(row, column + 16)};
   }
 
   __device__ void add_product(const Strip<Left>& left, const Right& right) {
@@ -43,94 +42,129 @@ __device__ void for_blocks(int count, Visit visit) {
   }
 }
 
+// Calls visit(strip, first column) for each of this warp's strips.
+template <typename Visit>
+__device__ void for_strips(Visit visit) {
+#pragma unroll
+  for (int strip = 0; strip < STRIPS; strip++) {
+    const int column = 32 * (strip * WARPS + warp());
+    if (32 * (strip + 1) * WARPS <= STRIDE || column < STRIDE) visit(strip, column);
+  }
+}
+
 struct TileTrainer {
   Workspace& space;
   const Model& model;
   const half* shadow;
   const Loads loads;
-  const Claims claims;
   const float alpha;
   const GridRounder rounder;
+  const Roster roster;
 
-  int input_count, output_count, hidden_count;
-  Input my_input;  // each of the first threads looks after one input, and one output of a panel
-  Output my_output;
-  u64 input_entry, output_entry;    // theirs in the ledger
-  Strip<Sums> errors[HIDDEN / 16];  // Eᵀ
-  float loss = 0;                   // × WHOLE_PAIR
+  const int input_count = roster.input_count, hidden_count = CBOW ? TILE : input_count;
+  u64 input_entry, output_entry;  // in the ledger, for the roster's two rows
+  float loss = 0;                 // × WHOLE_PAIR
 
-  // Step 1, which does not depend on the round before.
-  __device__ void read_plan(const Plan& plan, const Output* outputs) {
-    const int thread = threadIdx.x;
-    input_count = plan.input_count, output_count = plan.output_count;
-    hidden_count = CBOW ? TILE : input_count;
-    if (thread < INPUTS) my_input = plan.inputs[thread];
-    if (thread < PANEL) my_output = outputs[thread];
-    if (CBOW && thread < TILE) space.shares[thread] = plan.shares[thread];
-    space.band.start_gather<THREADS>(plan.band[0], [&](int i) { return i < input_count ? i : -1; });
-    if (thread >= input_count) my_input = {-1};
-    if (thread < INPUTS) space.inputs.ids[thread] = my_input.row;
-    list_my_output(space.panels[0], output_count);
+  // Step 1. This and the next read no weights, so they need not wait for the round before.
+  __device__ void ask_for_loads() {
+    input_entry = entry_of(roster.input);
+    output_entry = entry_of(roster.output);
+    space.band.start_gather<THREADS>(roster.plan->band[0],
+                                     [&](int i) { return i < input_count ? i : -1; });
+    if (CBOW && threadIdx.x < TILE) space.shares[threadIdx.x] = roster.plan->shares[threadIdx.x];
   }
 
-  // Step 2, after a barrier. Nothing here waits for memory.
-  __device__ void start_fetching() {
-    input_entry = fetch(space.inputs, my_input.row, my_input.load);
-    output_entry = fetch(space.panels[0], my_output.row, my_output.load);
+  // Step 2.
+  __device__ void list_rows() {
+    list_mine(space.inputs, roster.input, input_entry);
+    list_mine(space.panels[0], roster.output, output_entry);
+    set_my_destination(space.inputs, roster.input.row, input_entry);
+    set_my_destination(space.panels[0], roster.output.row, output_entry);
   }
 
-  // Step 3.
-  __device__ void train(const Output* outputs) {
-    const int thread = threadIdx.x;
-    if (!ONE_PANEL && thread < PANEL && PANEL < output_count) my_output = outputs[PANEL + thread];
-    for (int index = 0, left = output_count;; index++, left -= PANEL) {
+  // Step 3, after a barrier. Shadows are copied in the background.
+  __device__ void start_fetching() const {
+    start_gather(space.inputs);
+    start_gather(space.panels[0]);
+  }
+
+  // Step 4.
+  __device__ void fetch_solos() const {
+    const Solo* mine = space.solos + warp();
+    cast_rows<ROWS_IN_FLIGHT>(
+        model.weights, (space.solo_count - warp() + WARPS - 1) / WARPS,
+        [&](int i) { return mine[i * WARPS].row; },
+        [&](int i) { return (half*)&space + mine[i * WARPS].place; });
+  }
+
+  // Step 5.
+  __device__ void train() {
+    Strip<Sums> all_errors[STRIPS * HIDDEN / 16];  // Eᵀ. A nested array would be spilled
+    Output coming = my_output(1);
+    for (int index = 0, left = roster.output_count;; index++, left -= PANEL) {
       Panel& panel = space.panels[ONE_PANEL ? 0 : index % 2];
       Panel& next = space.panels[ONE_PANEL ? 0 : 1 - index % 2];
       const bool last = ONE_PANEL || left <= PANEL;
       const u64 entry = output_entry;
-      if (!last) list_my_output(next, left - PANEL);
+      if (!last) list_mine(next, coming, 0);  // later panels have no solos
       finish_copies();
+      if (threadIdx.x == 0) space.solo_count = 0;
       if (!last) {
-        output_entry = fetch(next, my_output.row, my_output.load);
-        if (thread < PANEL && 2 * PANEL < left) my_output = outputs[(index + 2) * PANEL + thread];
+        start_gather(next);
+        output_entry = entry_of(coming);
+        coming = my_output(index + 2);
       }
 
       if (CBOW && index == 0) average_inputs();
       score(panel, left);
-      if (index == 0) set_my_destination(space.inputs, input_entry);
-      set_my_destination(panel, entry);
+      if (index > 0) set_my_destination(panel, panel.ids[threadIdx.x % PANEL], entry);
       __syncthreads();
-      if (owns_columns()) {
-        update_outputs(panel, left);
-        gather_errors(panel, left);
-        if (last) update_inputs();
-      }
+      for_strips([&](int strip, int column) {
+        Strip<Sums>* errors = all_errors + strip * HIDDEN / 16;
+        update_outputs(panel, left, column);
+        gather_errors(panel, left, column, errors);
+        if (last) update_inputs(column, errors);
+      });
       __syncthreads();
       if (last) return;
     }
   }
 
-  __device__ static bool owns_columns() { return STRIDE >= 128 || 32 * warp() < STRIDE; }
-
-  __device__ void list_my_output(Panel& panel, int count) {
-    if (int(threadIdx.x) >= min(count, PANEL)) my_output = {-1};
-    if (threadIdx.x >= PANEL) return;
-    panel.ids[threadIdx.x] = my_output.row;
-    panel.labels[threadIdx.x] = {my_output.ones, my_output.zeros};
+  __device__ Output my_output(int panel) const {
+    const int index = panel * PANEL + threadIdx.x;
+    return !ONE_PANEL && threadIdx.x < PANEL && index < roster.output_count ? roster.outputs[index]
+                                                                            : Output{-1};
   }
 
-  // Starts copying the rows from the shadow, and asks for the ledger's entry for this thread's.
-  template <int COUNT>
-  __device__ u64 fetch(Rows<COUNT>& rows, int my_row, unsigned my_load) const {
-    rows.values.template start_gather<THREADS>(shadow, [&](int i) { return rows.ids[i]; });
-    if (!my_load) return 0;
-    return HotRows{model.layout}.index_of(my_row) < 0 ? loads.claim(my_row) : loads.read(my_row);
+  template <typename Listed>
+  __device__ u64 entry_of(const Listed& listed) const {
+    return listed.load ? loads.read(listed.row) : 0;
   }
 
   template <int COUNT>
-  __device__ void set_my_destination(Rows<COUNT>& rows, u64 entry) const {
+  __device__ void list_mine(Rows<COUNT>& rows, const Input& mine, u64 entry) const {
     if (threadIdx.x >= COUNT) return;
-    const int row = rows.ids[threadIdx.x];
+    const bool solo = DIRECT && Loads::is_solo(entry, mine.load);
+    rows.ids[threadIdx.x] = solo ? mine.row | NOT_GATHERED : mine.row;
+    if (!solo) return;
+    loads.clear(mine.row);
+    space.solos[atomicAdd(&space.solo_count, 1)] = {
+        mine.row, int(rows.values.at[threadIdx.x] - (half*)&space)};
+  }
+
+  __device__ void list_mine(Panel& panel, const Output& mine, u64 entry) const {
+    list_mine<PANEL>(panel, {mine.row, mine.load}, entry);
+    if (threadIdx.x < PANEL) panel.labels[threadIdx.x] = {mine.ones, mine.zeros};
+  }
+
+  template <int COUNT>
+  __device__ void start_gather(Rows<COUNT>& rows) const {
+    rows.values.template start_gather<THREADS>(shadow, [&](int i) { return rows.ids[i]; });
+  }
+
+  template <int COUNT>
+  __device__ void set_my_destination(Rows<COUNT>& rows, int row, u64 entry) const {
+    if (threadIdx.x >= COUNT) return;
     const float load = Loads::in_pairs(entry);
     const float scale = DIRECT ? alpha * damping(model, row, load, alpha) : sum_scale(load);
     const HotRows hot{model.layout};
@@ -138,27 +172,27 @@ struct TileTrainer {
     rows.destinations[threadIdx.x] = {
         index < 0 ? row : hot.spare_row(index, blockIdx.x % hot.COPIES),
         entry ? scale * (1.f / WHOLE_PAIR) : 0};
-    if (entry && index < 0 && !(entry & Loads::CLAIMED)) claims.add(row);
   }
 
-  // H = Bᵀ X
+  // H = Bᵀ X, in the place of X
   __device__ void average_inputs() {
-    if (owns_columns()) {
+    for_strips([&](int, int column) {
       Sums sums[2][2];
       for_blocks<INPUTS>(input_count, [&](int input) {
         const Left band[] = {space.band.left_t(input, 0), space.band.left_t(input, 16)};
         for_blocks<32>(32, [&](int side) {
-          const Right rows = space.inputs.values.right(input, 32 * warp() + side);
+          const Right rows = space.inputs.values.right(input, column + side);
           sums[0][side / 16].add_product(band[0], rows);
           sums[1][side / 16].add_product(band[1], rows);
         });
       });
+      __syncwarp();
 #pragma unroll
       for (int i = 0; i < 4; i++) {
-        space.means.store(i / 2 * 16, 32 * warp() + i % 2 * 16, sums[i / 2][i % 2],
-                          MEAN ? space.shares : nullptr);
+        space.hidden().store(i / 2 * 16, column + i % 2 * 16, sums[i / 2][i % 2],
+                             MEAN ? space.shares : nullptr);
       }
-    }
+    });
     __syncthreads();
   }
 
@@ -192,7 +226,8 @@ struct TileTrainer {
     const uint2 lower = panel.labels[output + block_row(1)];
     bool is_node[2];
     for (int i = 0; i < 2; i++) {
-      is_node[i] = HS && (!NEGATIVE || panel.ids[output + block_row(i)] >= model.layout.first_node);
+      const int row = panel.ids[output + block_row(i)] & ~NOT_GATHERED;
+      is_node[i] = HS && (!NEGATIVE || row >= model.layout.first_node);
     }
 
     for (int hidden = 16 * team; hidden < hidden_count; hidden += 16 * TEAMS) {
@@ -218,9 +253,10 @@ struct TileTrainer {
   }
 
   // Eᵀ += Wᵀ G
-  __device__ void gather_errors(const Panel& panel, int count) {
+  __device__ void gather_errors(const Panel& panel, int count, int column,
+                                Strip<Sums>* errors) const {
     for_blocks<PANEL>(count, [&](int output) {
-      const auto outputs = Strip<Left>::of(panel.values, output);
+      const auto outputs = Strip<Left>::of(panel.values, output, column);
       for_blocks<HIDDEN>(hidden_count, [&](int hidden) {
         errors[hidden / 16].add_product(outputs, space.steps.right(output, hidden));
       });
@@ -228,21 +264,22 @@ struct TileTrainer {
   }
 
   // Wᵀ += Hᵀ Gᵀ
-  __device__ void update_outputs(const Panel& panel, int count) const {
+  __device__ void update_outputs(const Panel& panel, int count, int column) const {
     Strip<Left> hiddens[HIDDEN / 16];
-    for_blocks<HIDDEN>(hidden_count,
-                       [&](int row) { hiddens[row / 16] = Strip<Left>::of(space.hidden(), row); });
+    for_blocks<HIDDEN>(hidden_count, [&](int row) {
+      hiddens[row / 16] = Strip<Left>::of(space.hidden(), row, column);
+    });
     for_blocks<PANEL>(count, [&](int output) {
       Strip<Sums> gradients;
       for_blocks<HIDDEN>(hidden_count, [&](int hidden) {
         gradients.add_product(hiddens[hidden / 16], space.steps.right_t(output, hidden));
       });
-      scatter(gradients, panel, output);
+      scatter(gradients, panel, output, column);
     });
   }
 
   // Xᵀ += Eᵀ, or Eᵀ Bᵀ. Every input gets a window's whole error, or an equal share if H is a sum.
-  __device__ void update_inputs() const {
+  __device__ void update_inputs(int column, const Strip<Sums>* errors) const {
     if constexpr (CBOW) {
       Strip<Left> windows[TILE / 16];
       for_blocks<TILE>(TILE, [&](int row) {
@@ -256,18 +293,20 @@ struct TileTrainer {
         for_blocks<TILE>(TILE, [&](int row) {
           gradients.add_product(windows[row / 16], space.band.right_t(input, row));
         });
-        scatter(gradients, space.inputs, input);
+        scatter(gradients, space.inputs, input, column);
       });
     } else {
-      for_blocks<INPUTS>(input_count,
-                         [&](int input) { scatter(errors[input / 16], space.inputs, input); });
+      for_blocks<INPUTS>(input_count, [&](int input) {
+        scatter(errors[input / 16], space.inputs, input, column);
+      });
     }
   }
 
-  // Adds this warp's columns of 16 gradients to their rows: four whole cache lines at a time.
+  // Adds a strip of 16 gradients to their rows: four whole cache lines at a time.
   template <int COUNT>
-  __device__ void scatter(const Strip<Sums>& gradients, const Rows<COUNT>& rows, int first) const {
-    const int column = 32 * warp() + 4 * block_row(0);
+  __device__ void scatter(const Strip<Sums>& gradients, const Rows<COUNT>& rows, int first,
+                          int column) const {
+    column += 4 * block_row(0);
     float* const table = sink(model) + column;
     if (DIM < STRIDE && column >= DIM) return;
 #pragma unroll

@@ -16,13 +16,12 @@ from w2v.cuda.arguments import (
 )
 from w2v.cuda.compiler import load_kernel, read_constants
 from w2v.cuda.resident import Resident, adds_directly
-from w2v.job import TILE, Job, Objective, Rounds
+from w2v.job import GPU_WIDEST_ROUND, TILE, Job, Objective, Rounds
 
-WIDEST_TILE_DIM = 512
+WIDEST_TILE_DIM = 1024
 WIDEST_TILE_WINDOW = 32
 MOST_TILE_INPUTS = 128
 PLAN_BYTES = 2**30  # plans are made for as many rounds at a time as fit in this
-USUAL_CLAIMS = 2**21
 OUTPUT_BYTES = 16
 PLANNERS = 4
 
@@ -79,12 +78,21 @@ class TileTrainer:
         most_outputs = TILE * (bool(job.objective.negative) + job.longest_path)
         self._capacity = -(-(most_outputs + job.shared_negatives) // sizes.panel) * sizes.panel
         self._shadow = cupy.empty(resident.planes.shape[1:], cupy.float16)
-        self._loads = cupy.zeros((2, 1024, max(16, -(-job.layout.rows // 1024))), cupy.uint64)
+        self._loads = cupy.zeros((3, 1024, max(16, -(-job.layout.rows // 1024))), cupy.uint64)
         # These two grow if they must, but allocating between launches stalls the card.
-        self._claimed = cupy.empty(USUAL_CLAIMS, cupy.int32)
+        self._claimed = cupy.empty(0, cupy.int32)
+        self._open_ledger(GPU_WIDEST_ROUND, self._most_blocks)
         self._tile_bytes = sizes.plan_bytes + self._capacity * OUTPUT_BYTES
         for_all = len(job.tokens) // TILE * self._tile_bytes
         self._room = cupy.empty(min(PLAN_BYTES, free_memory() // 8, for_all), cupy.uint8)
+
+    def _open_ledger(self, width: int, blocks: int) -> np.ndarray:
+        """The kernel's `Ledger`, with room for a block to claim every row of its tiles."""
+        sizes = self._sizes
+        most_claims = -(-width // blocks) * (sizes.inputs + self._capacity) + sizes.threads
+        if len(self._claimed) < 2 * blocks * most_claims:
+            self._claimed = cupy.empty(2 * blocks * most_claims, cupy.int32)
+        return struct(self._loads, self._claimed, self._loads.shape[2], most_claims)
 
     def weights_changed(self) -> None:
         snap = np.bool_(adds_directly(self._job))
@@ -100,10 +108,7 @@ class TileTrainer:
         at_once = len(self._room) // round_bytes
         plans, outputs = self._room, self._room[at_once * rounds.width * sizes.plan_bytes :]
         blocks = min(rounds.width, self._most_blocks)
-        most_claims = -(-rounds.width // blocks) * (sizes.inputs + self._capacity) + sizes.threads
-        if len(self._claimed) < blocks * most_claims:
-            self._claimed = cupy.empty(blocks * most_claims, cupy.int32)
-        ledger = struct(self._loads, self._claimed, self._loads.shape[2], most_claims)
+        ledger = self._open_ledger(rounds.width, blocks)
 
         for begin in range(first, stop, at_once):
             end = min(begin + at_once, stop)

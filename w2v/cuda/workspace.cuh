@@ -3,8 +3,12 @@
 #include "apply.cuh"
 #include "mma.cuh"
 #include "plan.cuh"
+#include "shadow.cuh"
 
-constexpr int WARPS = STRIDE > 128 ? STRIDE / 32 : 4;
+// A warp owns strips of 32 columns. In the widest rows it has several, since E then fills most of
+// the registers, and each warp needs some more for itself.
+constexpr int STRIPS = STRIDE <= 512 ? 1 : (STRIDE + 255) / 256;
+constexpr int WARPS = STRIDE > 128 ? (STRIDE / 32 + STRIPS - 1) / STRIPS : 4;
 constexpr int THREADS = 32 * WARPS;
 constexpr int HIDDEN = CBOW ? TILE : INPUTS;
 constexpr bool ONE_PANEL = !HS && TILE + SHARED <= PANEL;
@@ -12,7 +16,12 @@ static_assert(INPUTS <= THREADS, "a thread looks after one input");
 
 // How many blocks a multiprocessor should hold, which caps their registers. Between panels E must
 // stay in registers, and spilling it costs more than one block fewer does.
-constexpr int RESIDENT_BLOCKS = WARPS == 4 ? 3 + ONE_PANEL : WARPS <= 8 + 2 * ONE_PANEL ? 2 : 1;
+constexpr int RESIDENT_BLOCKS = STRIDE <= 128                    ? 3 + ONE_PANEL
+                                : STRIDE <= 256 + 64 * ONE_PANEL ? 2
+                                                                 : 1;
+
+// How many rows of weights a warp reads at a time: what its spare registers hold.
+constexpr int ROWS_IN_FLIGHT = (WARPS == 4 || STRIPS > 1 ? 16 : 8) / ((STRIDE + 127) / 128);
 
 // SGD adds its damped steps straight to the weights. Other rules need the round's sum first.
 constexpr bool DIRECT = RULE == SGD;
@@ -28,7 +37,7 @@ struct __align__(8) Destination {
 template <int COUNT>
 struct Rows {
   Matrix<COUNT, STRIDE> values;
-  int ids[COUNT];  // -1 for padding
+  int ids[COUNT];  // -1 for padding; NOT_GATHERED marks a solo
   Destination destinations[COUNT];
 };
 
@@ -36,19 +45,20 @@ struct Panel : Rows<PANEL> {
   uint2 labels[PANEL];  // (ones, zeros)
 };
 
+// A row that is read from the weights, and how many halves into the workspace it goes.
+struct __align__(8) Solo {
+  int row, place;
+};
+
 struct Workspace {
   Rows<INPUTS> inputs;
   Panel panels[ONE_PANEL ? 1 : 2];  // one is fetched while the other is trained
-  Matrix<CBOW ? TILE : 1, STRIDE> means;
   Matrix<PANEL, HIDDEN> steps;
   Matrix<INPUTS, TILE> band;
   float shares[TILE];
+  Solo solos[INPUTS + PANEL];
+  int solo_count;
 
-  __device__ const auto& hidden() const {
-    if constexpr (CBOW) {
-      return means;
-    } else {
-      return inputs.values;
-    }
-  }
+  // CBOW's means take the place of its inputs.
+  __device__ auto& hidden() { return inputs.values; }
 };

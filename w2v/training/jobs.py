@@ -9,7 +9,7 @@ import numpy as np
 from w2v.config import Settings
 from w2v.devices import Device
 from w2v.errors import SettingError
-from w2v.job import OPTIMIZERS, TILE, Backend, Job, Objective, Optimizer
+from w2v.job import GPU_WIDEST_ROUND, OPTIMIZERS, TILE, Backend, Job, Objective, Optimizer
 from w2v.training import tuning
 from w2v.training.material import Material
 from w2v.training.network import Network
@@ -103,7 +103,7 @@ def round_shape(job: Job, positions: float, device: Device) -> tuple[int, int, i
     if device.gpu is None:
         from w2v.cpu.backend import WIDEST_ROUND as widest
     else:
-        widest = tuning.GPU_WIDEST_ROUND
+        widest = GPU_WIDEST_ROUND
     first = min(tuning.round_tiles(job.objective, job.shared_negatives, positions), widest)
     if job.tiled:
         return TILE, first, widest

@@ -13,7 +13,6 @@ USUAL_NEGATIVE = 5
 LONG_RUN = 6e7  # positions, in all epochs together
 LONGEST_STEP = 1.0
 WAVE = 528  # tiles that 132 multiprocessors hold at once, four on each
-GPU_WIDEST_ROUND = 4752  # tiles
 
 # (word, tag, output, node) with five negatives, by whether the objective is CBOW.
 STIFFNESS = {False: (2.0, 1.5, 0.42, 0.25), True: (0.65, 0.3, 0.85, 0.5)}
