@@ -7,6 +7,7 @@ from tests.kernels.jobs import CBOW, SKIPGRAM
 from w2v.corpus import Segments
 from w2v.training import tuning
 from w2v.training.schedule import Schedule
+from w2v.vocab import keep_thresholds
 
 
 def widths(min_alpha, width, widest):
@@ -38,3 +39,13 @@ def test_a_long_run_at_a_low_rate_shares_fewer_negatives():
 
 def test_cbow_shares_more_negatives_on_the_cpu():
     assert [tuning.shared_negatives(CBOW, 0.025, 1e9, gpu) for gpu in (True, False)] == [18, 24]
+
+
+def test_skipgram_without_subsampling_gets_more_negatives_and_more_rounds():
+    counts = 10**7 // np.arange(1, 10**5)  # Zipf's law
+    subsampled = counts * (keep_thresholds(counts, 1e-3) / 2**32)
+    assert tuning.is_crowded(SKIPGRAM, counts)
+    assert not tuning.is_crowded(SKIPGRAM, subsampled)
+    assert not tuning.is_crowded(CBOW, counts)
+    assert tuning.shared_negatives(SKIPGRAM, 0.025, 1e9, crowded=True) == 32
+    assert [tuning.round_tiles(SKIPGRAM, 32, 9e7, each) for each in (False, True)] == [1056, 528]

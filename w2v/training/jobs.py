@@ -9,7 +9,7 @@ import numpy as np
 from w2v.config import Settings
 from w2v.devices import Device
 from w2v.errors import SettingError
-from w2v.job import GPU_WIDEST_ROUND, OPTIMIZERS, TILE, Backend, Job, Objective, Optimizer
+from w2v.job import GPU_WIDEST_ROUND, OPTIMIZERS, TILE, Backend, Job, Lexicon, Objective, Optimizer
 from w2v.training import tuning
 from w2v.training.material import Material
 from w2v.training.network import Network
@@ -54,9 +54,12 @@ def describe_job(
         epsilon=EPSILON.get(settings.optimizer, 0.0),
     )
     words = material.corpus.token_count * settings.epochs
-    shared = tuning.shared_negatives(objective, settings.sgd_alpha, words, device.gpu is not None)
+    lexicon, counts = network.lexicon(settings), material.word_counts(len(network.words))
+    crowded = tuning.is_crowded(objective, _kept(lexicon, counts))
+    on_gpu = device.gpu is not None
+    shared = tuning.shared_negatives(objective, settings.sgd_alpha, words, on_gpu, crowded)
     tiled = tuning.tiles_suit(objective)
-    if tiled and device.gpu is not None:
+    if tiled and on_gpu:
         from w2v.cuda.tile import tiles_fit
 
         tiled = tiles_fit(objective, shared, optimizer.rule)
@@ -65,10 +68,10 @@ def describe_job(
         layout=layout,
         damping=tuning.damping(objective, shared * tiled, settings.optimizer, settings.momentum),
         optimizer=optimizer,
-        lexicon=network.lexicon(settings),
+        lexicon=lexicon,
         tiled=tiled,
         shared_negatives=shared * tiled,
-        locked=_locked_rows(network, settings, material, freeze),
+        locked=_locked_rows(network, settings, material, freeze, counts == 0),
         tokens=material.corpus.tokens,
         words=material.own_words,
         tag_offsets=tags.offsets if tags else np.zeros(1, np.int64),
@@ -77,10 +80,13 @@ def describe_job(
 
 
 def _locked_rows(
-    network: Network, settings: Settings, material: Material, freeze: Freeze
+    network: Network,
+    settings: Settings,
+    material: Material,
+    freeze: Freeze,
+    unused_words: np.ndarray,
 ) -> np.ndarray:
     """Rows that the run has no use for count as locked too, so they also keep every bit."""
-    unused_words = material.word_counts(len(network.words)) == 0
     unused_tags = np.ones(len(network.tags), bool)
     unused_tags[material.tags] = False
     return np.concatenate(
@@ -95,16 +101,24 @@ def _locked_rows(
 
 def kept_counts(job: Job, material: Material, own: bool = False) -> np.ndarray:
     """How often each word is expected to survive an epoch's subsampling, on all ranks or this."""
-    return material.word_counts(len(job.lexicon.keep), own) * ((job.lexicon.keep + 1.0) / 2**32)
+    return _kept(job.lexicon, material.word_counts(len(job.lexicon.keep), own))
 
 
-def round_shape(job: Job, positions: float, device: Device) -> tuple[int, int, int]:
-    """Positions in a unit, and units in the first and the widest round, for a run of that many."""
+def _kept(lexicon: Lexicon, counts: np.ndarray) -> np.ndarray:
+    return counts * ((lexicon.keep + 1.0) / 2**32)
+
+
+def round_shape(job: Job, kept: np.ndarray, device: Device) -> tuple[int, int, int]:
+    """Positions in a unit, and units in the first and the widest round, for a run that trains each
+    word `kept` times."""
     if device.gpu is None:
         from w2v.cpu.backend import WIDEST_ROUND as widest
     else:
         widest = GPU_WIDEST_ROUND
-    first = min(tuning.round_tiles(job.objective, job.shared_negatives, positions), widest)
+    crowded = tuning.is_crowded(job.objective, kept)
+    first = min(
+        tuning.round_tiles(job.objective, job.shared_negatives, kept.sum(), crowded), widest
+    )
     if job.tiled:
         return TILE, first, widest
     windows = tuning.round_windows

@@ -105,14 +105,14 @@ class Run:
     def _prepare(self, job: Job) -> None:
         settings, corpus, history = self._settings, self._material.corpus, self._network.history
         key = substream(settings.seed, 0, len(history.loss))  # a second run makes other draws
-        own_positions = jobs.kept_counts(job, self._material, own=True).sum() * settings.epochs
+        own_kept = jobs.kept_counts(job, self._material, own=True) * settings.epochs
         self._schedule = Schedule(
             corpus.segments,
             substream(key, self._ranks.rank) if self._ranks.rank else key,
             settings.epochs,
             settings.alpha,
             settings.min_alpha,
-            *jobs.round_shape(job, own_positions, self._device),
+            *jobs.round_shape(job, own_kept, self._device),
             most_segments=max(self._ranks.gather(len(corpus.segments))),
         )
         kept = jobs.kept_counts(job, self._material)

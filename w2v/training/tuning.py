@@ -6,6 +6,8 @@ All are functions of the corpus and the settings, never of free memory or the nu
 
 import math
 
+import numpy as np
+
 from w2v.job import LOAD_UNIT, TILE, Damping, Objective
 
 USUAL_ALPHA = 0.025
@@ -23,8 +25,20 @@ def tiles_suit(objective: Objective) -> bool:
     return objective.window <= 1000 and objective.tags <= 32
 
 
+def is_crowded(objective: Objective, kept: np.ndarray) -> bool:
+    """Whether skip-gram's tiles mostly hold the same words, as text does with no subsampling.
+
+    Those are damped hard and learn slowly, which more negatives and more rounds make up for.
+    """
+    return bool(objective.negative and not objective.cbow and TILE * kept.max() > kept.sum())
+
+
 def shared_negatives(
-    objective: Objective, alpha: float = USUAL_ALPHA, words: float = 0, on_gpu: bool = True
+    objective: Objective,
+    alpha: float = USUAL_ALPHA,
+    words: float = 0,
+    on_gpu: bool = True,
+    crowded: bool = False,
 ) -> int:
     """For a run of `words` at this SGD rate.
 
@@ -38,7 +52,8 @@ def shared_negatives(
     else:
         pairs = (objective.window + 1) * (1 if objective.shrink else 2) + objective.tags
         least, most = 0.6 * pairs, 3.2 / 3 * pairs
-    each = most if words < LONG_RUN else min(most, least * max(1, alpha / USUAL_ALPHA))
+    enough = min(most, least * max(1, alpha / USUAL_ALPHA))
+    each = most if crowded or words < LONG_RUN else enough
     return min(max(round(each * objective.negative), 16), TILE * objective.negative, 1024)
 
 
@@ -65,7 +80,7 @@ def damping(objective: Objective, shared: int, optimizer: str, momentum: float) 
     )
 
 
-def round_tiles(objective: Objective, shared: int, positions: float) -> int:
+def round_tiles(objective: Objective, shared: int, positions: float, crowded: bool = False) -> int:
     """Tiles in the first rounds of a run that trains `positions`.
 
     A damped row moves only so far in a round, so a short run needs narrow ones. The widths for a
@@ -74,7 +89,7 @@ def round_tiles(objective: Objective, shared: int, positions: float) -> int:
     four_fit = shared <= TILE and not objective.tags
     width = 396 if objective.hs else 2 * WAVE if four_fit else 1188
     halvings = math.ceil(1.25 * math.log2(LONG_RUN / max(positions, 1)))
-    return max(1, int(width / 2 ** max(halvings, -1)))
+    return max(1, int(width / 2 ** (max(halvings, -1) + crowded)))
 
 
 def widened(width: int, share_of_alpha: float) -> int:
