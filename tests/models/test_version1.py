@@ -5,20 +5,25 @@ format gets a folder of its own.
 """
 
 import json
+import shutil
+import signal
 from pathlib import Path
 
 import numpy as np
 import pytest
 from safetensors import safe_open
 
-from tests.models.planted import LEARNED, SENTENCES, corpus_for, document_purity, trained
+from tests.models.planted import LEARNED, SENTENCES, corpus_for, document_purity, trained, untrained
+from tests.training.breaks import at_step, signal_self
 from w2v import Doc2Vec, Word2Vec
+from w2v.training import trainer
 
 FOLDER = Path(__file__).with_name("version1")
 RECIPES = {
     Word2Vec: {"sg": 1, "hs": 1, "optimizer": "adagrad", "alpha": 0.2, "seed": 7},
     Doc2Vec: {"dm": 0, "dbow_words": 1, "alpha": 0.05, "seed": 7},
 }
+INTERRUPTED = {"sg": 1, "seed": 7}
 
 
 def path_of(kind):
@@ -32,6 +37,9 @@ def write_files():
         if kind is Doc2Vec:
             model.lock_tags([3])
         model.save(path_of(kind))
+    trainer.PAUSE_SECONDS = 0  # a round at a time
+    with at_step(400, signal_self(signal.SIGINT)), pytest.raises(KeyboardInterrupt):
+        untrained("cpu", **INTERRUPTED).train(checkpoint=FOLDER / "checkpoint.w2v")
 
 
 @pytest.mark.parametrize("kind", RECIPES)
@@ -71,6 +79,17 @@ def test_training_goes_on_from_where_it_was(device, kind):
     assert model.loss_history[-1] == pytest.approx(model.loss_history[-2], rel=0.05)
     assert (model.wv[["a1", "b2"]] == locked).all()
     assert (model.wv[["a2", "b1"]] != free).any(axis=1).all()
+    assert document_purity(model.infer_vectors(SENTENCES)) > LEARNED
+
+
+def test_a_checkpoint_resumes(tmp_path):
+    path = shutil.copy(FOLDER / "checkpoint.w2v", tmp_path)
+    done = Word2Vec.load(path).loss_history
+    model = untrained("cpu", **INTERRUPTED)
+    model.train(checkpoint=path)
+    assert 0 < len(done) < len(model.loss_history) == model.epochs
+    assert model.loss_history[: len(done)] == done
+    assert model.loss_history[-1] < done[-1]
     assert document_purity(model.infer_vectors(SENTENCES)) > LEARNED
 
 

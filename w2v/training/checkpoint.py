@@ -43,11 +43,15 @@ class Checkpoint:
                 self._refuse(_changes(file.meta["checkpoint"]["facts"], {"ranks": ranks.count}))
 
     def resume(
-        self, network: Network, facts: dict[str, Any], hashes: dict[str, Any]
+        self, network: Network, facts: dict[str, Any], hashes: dict[str, Any], rounds: list[int]
     ) -> Position | None:
         """Load what the file holds, if there is one. All of `facts` and `hashes` must be as they
-        were when it was saved; a refusal shows the values of the facts."""
-        self._run = {"facts": facts | {"ranks": self._ranks.count}, "hashes": hashes}
+        were when it was saved; a refusal shows the values of the facts. The size of the `rounds`
+        may have changed, with the GPU or with w2v's tuning."""
+        self._run = {
+            "facts": facts | {"ranks": self._ranks.count},
+            "hashes": hashes | {"round size": rounds},
+        }
         position = None
         if file := self._open():
             saved = file.meta["checkpoint"]
@@ -56,6 +60,9 @@ class Checkpoint:
             # Whatever follows the first difference is likely to be its consequence.
             self._refuse(f"it differs in its {name}" for name in differing[:1])
             position = Position(**saved["position"])
+            if position.step and saved["hashes"].get("round size") != rounds:
+                log.info("Rounds are of another size now, so the latest chunk is begun again")
+                position.step = 0
         if position := self._ranks.gather(position)[0]:
             self.restore(network)
             log.info("Resuming from %s, after %d whole epochs", self.path, position.epoch)

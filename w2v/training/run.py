@@ -128,9 +128,9 @@ class Run:
             hashes = {
                 "corpus": corpus.fingerprint(),
                 **identity.model_checksums(self._network, settings),
-                "round size": [self._schedule.unit, self._schedule.width, self._schedule.widest],
             }
-            if position := self._checkpoint.resume(self._network, facts, hashes):
+            rounds = [self._schedule.unit, self._schedule.width, self._schedule.widest]
+            if position := self._checkpoint.resume(self._network, facts, hashes, rounds):
                 self._position, self._resumed = position, True
 
     @property
