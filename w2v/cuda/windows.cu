@@ -55,13 +55,25 @@ extern "C" __global__ void form_windows(Model model, Lexicon lexicon, Text text,
   }
 }
 
-// Calls visit(row) for each row in a padded list, with the whole warp.
-template <typename Visit>
-__device__ void for_each_row(const int* rows, int width, Visit visit) {
+// Calls use(row, fetch(row)) for each row in a padded list, in order, with the whole warp. Fetches
+// go BATCH at a time, or a wide window would spend its time waiting for one row after another.
+template <int BATCH, typename Fetch, typename Use>
+__device__ void for_each_row(const int* rows, int width, Fetch fetch, Use use) {
   for (int first = 0; first < width; first += 32) {
     const int mine = first + lane() < width ? rows[first + lane()] : -1;
-    for (unsigned left = __ballot_sync(ALL_LANES, mine >= 0); left; left &= left - 1) {
-      visit(__shfl_sync(ALL_LANES, mine, __ffs(left) - 1));
+    for (unsigned left = __ballot_sync(ALL_LANES, mine >= 0); left;) {
+      const int count = __popc(left);
+      int batch[BATCH];
+      decltype(fetch(0)) fetched[BATCH];
+#pragma unroll
+      for (int i = 0; i < BATCH; i++, left &= left - 1) {
+        batch[i] = left ? __shfl_sync(ALL_LANES, mine, __ffs(left) - 1) : batch[0];
+        fetched[i] = fetch(batch[i]);
+      }
+#pragma unroll
+      for (int i = 0; i < BATCH; i++) {
+        if (i < count) use(batch[i], fetched[i]);
+      }
     }
   }
 }
@@ -101,14 +113,17 @@ extern "C" __global__ void tally_windows(Model model, Windows batch, Tally tally
 struct OutputGroup {
   static constexpr int SIZE = Row::PARTS <= 4 ? 6 : Row::PARTS <= 12 ? 2 : 1;
   int codes[SIZE];
+  float loads[SIZE];
   Row weights[SIZE], gradients[SIZE];
   bool empty = true;
 
-  __device__ OutputGroup(const Model& model, const int* outputs, int available) {
+  __device__ OutputGroup(const Model& model, const Tally& tally, const int* outputs,
+                         int available) {
 #pragma unroll
     for (int i = 0; i < SIZE; i++) {
       codes[i] = i < available ? outputs[i] : -1;
       if (codes[i] >= 0) weights[i] = Row::load(row_of(model.weights, codes[i] / 2));
+      loads[i] = codes[i] >= 0 ? tally.load_in_pairs(codes[i] / 2) : 0;
       empty &= codes[i] < 0;
     }
   }
@@ -140,8 +155,8 @@ extern "C" __global__ void __launch_bounds__(128)
   const float rate = batch.rates[index];
   const GridRounder rounder(key, index * 32 + lane());
   auto read = [&](int row) { return Row::load(row_of(model.weights, row)); };
-  auto send = [&](int row, const Row& gradient) {
-    const float load = tally.load_in_pairs(row);
+  auto load_of = [&](int row) { return tally.load_in_pairs(row); };
+  auto send = [&](int row, float load, const Row& gradient) {
     if (!load) return;
     const float scale = rate * sum_scale(load);
     Row::for_each([&](int i, int column) {
@@ -150,32 +165,35 @@ extern "C" __global__ void __launch_bounds__(128)
     });
   };
 
+  constexpr int ROWS_AT_ONCE = Row::PARTS <= 4 ? 8 : Row::PARTS <= 12 ? 4 : 1;
   Row pooled, pooled_error;
   if (CBOW) {
     const float share = MEAN ? 1.f / input_count : 1;
-    for_each_row(inputs, batch.input_width, [&](int row) { pooled.add(share, read(row)); });
+    for_each_row<ROWS_AT_ONCE>(inputs, batch.input_width, read,
+                               [&](int, const Row& input) { pooled.add(share, input); });
   }
   float loss = 0;
   for (int first = 0; first < batch.output_width; first += OutputGroup::SIZE) {
-    OutputGroup group(model, outputs + first, batch.output_width - first);
+    OutputGroup group(model, tally, outputs + first, batch.output_width - first);
     if (group.empty) continue;
     if (CBOW) {
       loss += group.predict(pooled, pooled_error, model.layout.first_node);
     } else {
-      for_each_row(inputs, batch.input_width, [&](int row) {
+      for_each_row<1>(inputs, batch.input_width, load_of, [&](int row, float load) {
         Row error;
         loss += group.predict(read(row), error, model.layout.first_node);
-        send(row, error);
+        send(row, load, error);
       });
     }
 #pragma unroll
     for (int i = 0; i < OutputGroup::SIZE; i++) {
-      if (group.codes[i] >= 0) send(group.codes[i] / 2, group.gradients[i]);
+      if (group.codes[i] >= 0) send(group.codes[i] / 2, group.loads[i], group.gradients[i]);
     }
   }
   if (CBOW) {
     if (!MEAN) pooled_error.scale(1.f / input_count);
-    for_each_row(inputs, batch.input_width, [&](int row) { send(row, pooled_error); });
+    for_each_row<8>(inputs, batch.input_width, load_of,
+                    [&](int row, float load) { send(row, load, pooled_error); });
   }
 
   if (lane() == 0) {
