@@ -8,12 +8,24 @@ import sys
 import click
 
 from benchmarks.datasets import Datasets, data_option
-from benchmarks.harness import MODES, announce, device_option, heading, row
+from benchmarks.harness import MODES, SHAPES, announce, device_option, heading, row
 from benchmarks.trials import DIGITS, Trial, jobs_option, mean_scores, seeds_option, shown
 
 WORD_SCORES = ("analogies", "wordsim", "simlex")
-ALL_MODES = MODES | {"PV-DBOW": {"sg": 1}, "PV-DM": {"sg": 0}}
-# gensim 4.4.0's scores.
+ALL_MODES = MODES | SHAPES | {"PV-DBOW": {"sg": 1}, "PV-DM": {"sg": 0}}
+# gensim 4.4.0's scores. These first ones are from `gensim_scores`.
+GENSIM_AT_SHAPES = {
+    ("wiki", "skip-gram HS and NS"): (0, 0, 0),
+    ("wiki", "CBOW HS and NS"): (26.6, 0.637, 0.255),
+    ("wiki", "dim 100"): (28.6, 0.654, 0.324),
+    ("wiki", "dim 300"): (27.9, 0.676, 0.343),
+    ("wiki", "dim 512"): (0, 0, 0),
+    ("wiki", "dim 1,024"): (0, 0, 0),
+    ("wiki", "sample 0"): (30.6, 0.648, 0.327),
+    ("wiki", "CBOW, sample 0"): (21.7, 0.531, 0.224),
+    ("wiki", "window 10, 15 negatives"): (0, 0, 0),
+    ("short", "skip-gram NS"): (20.7, 0.621, 0.314),
+}
 GENSIM: dict[tuple[str, str], dict[str, float]] = {
     **{
         case: dict(zip(WORD_SCORES, scores, strict=True))
@@ -24,6 +36,7 @@ GENSIM: dict[tuple[str, str], dict[str, float]] = {
             ("wiki", "CBOW HS"): (22.0, 0.643, 0.246),
             ("prefix", "skip-gram NS"): (8.0, 0.443, 0.211),
             ("prefix", "CBOW NS"): (5.1, 0.367, 0.171),
+            **GENSIM_AT_SHAPES,
         }.items()
     },
     ("cora", "skip-gram NS"): {"vote": 0.831},
@@ -48,7 +61,10 @@ def allowance(corpus: str, score: str) -> float:
 @jobs_option
 @click.option("--default-rate", is_flag=True, help="Ours at its default alpha, not at 0.025.")
 @click.option("--window-kernel", is_flag=True, help="Use no tiles, as on sm_75.")
-@click.option("--corpus", "corpora", multiple=True, help="Only wiki, prefix, cora or polarity.")
+@click.option("--shapes/--no-shapes", default=True, help="Also other dims, windows and so on.")
+@click.option(
+    "--corpus", "corpora", multiple=True, help="Only wiki, prefix, short, cora, polarity."
+)
 def main(
     data: Datasets,
     device: str,
@@ -56,10 +72,12 @@ def main(
     jobs: int,
     default_rate: bool,
     window_kernel: bool,
+    shapes: bool,
     corpora: tuple[str, ...],
 ) -> None:
     announce(device)
     cases = [case for case in GENSIM if case[0] in corpora or not corpora]
+    cases = [case for case in cases if shapes or case not in GENSIM_AT_SHAPES]
     rate = {"alpha": None} if default_rate else {}
     trials = [Trial(name, ALL_MODES[mode] | rate, tiled=not window_kernel) for name, mode in cases]
     heading(["Corpus", "Mode", "Scores (gensim's)", "Parity"])

@@ -50,6 +50,17 @@ class Datasets:
         return path
 
     @functools.cached_property
+    def short(self) -> Path:
+        """wiki18m, cut afresh into lines of 3 to 8 tokens."""
+        text = np.fromfile(self.wiki, np.uint8)
+        gaps = np.flatnonzero((text == ord(" ")) | (text == ord("\n")))
+        ends = np.cumsum(np.random.default_rng(0).integers(3, 9, len(gaps) // 3))
+        text[gaps] = ord(" ")
+        text[gaps[ends[ends < len(gaps)]]] = ord("\n")
+        text.tofile(path := self.scratch / "short.txt")
+        return path
+
+    @functools.cached_property
     def bursts(self) -> Path:
         """wiki18m with one rare token 30,000 times in a row, and 99 others 300 times each."""
         lines = self.wiki.read_text(encoding="utf-8").splitlines()

@@ -22,6 +22,14 @@ MODES: dict[str, dict[str, Any]] = {
     "skip-gram HS": {"sg": 1, "hs": 1, "negative": 0},
     "CBOW HS": {"sg": 0, "hs": 1, "negative": 0},
 }
+SHAPES: dict[str, dict[str, Any]] = {
+    "skip-gram HS and NS": {"sg": 1, "hs": 1},
+    "CBOW HS and NS": {"sg": 0, "hs": 1},
+    **{f"dim {dim:,}": {"sg": 1, "vector_size": dim} for dim in (100, 300, 512, 1024)},
+    "sample 0": {"sg": 1, "sample": 0},
+    "CBOW, sample 0": {"sg": 0, "sample": 0},
+    "window 10, 15 negatives": {"sg": 1, "window": 10, "negative": 15},
+}
 
 device_option = click.option("--device", default="auto", show_default=True)
 
