@@ -5,7 +5,7 @@ sums, and its error goes back as two steps in a running sum: the cost does not g
 """
 
 from w2v.cpu.rows import accumulate, add_scaled, clear
-from w2v.cpu.simd import LANES, load, store, zeros
+from w2v.cpu.simd import LANES, STRIP, load, prefetch_to_write, store, zeros
 from w2v.cpu.state import ALL_WINDOWS, Model, Plan
 from w2v.cpu.structs import Floats
 from w2v.jit import inner
@@ -87,21 +87,41 @@ def gather_cbow(model: Model, plan: Plan, hidden: Floats) -> None:
 
 @inner
 def scatter_cbow(model: Model, plan: Plan, gradients: Floats) -> None:
-    """Adds each window's error to the gradients of its inputs."""
-    stride, nearby, edges = model.stride, plan.nearby, plan.edges
+    """Writes each input's gradient: the sum of its windows' errors."""
+    stride, edges = model.stride, plan.edges
     changes = plan.vectors  # row i is how position i's error differs from that of the one before
     clear(changes, (plan.span + 1) * stride)
+    for tag in range(plan.tag_starts[plan.windows]):
+        clear(gradients + plan.tag_inputs[tag] * stride, stride)
     for window in range(plan.windows):
-        scale = 1.0 if model.mean else 1 / max(plan.sizes[window], 1.0)
         error = plan.errors + window * stride
-        if plan.span:
-            add_scaled(changes + edges[2 * window] * stride, error, scale, stride)
-            add_scaled(changes + edges[2 * window + 1] * stride, error, -scale, stride)
-            add_scaled(gradients + nearby[plan.centre + window] * stride, error, -scale, stride)
+        if not model.mean:
+            for column in range(0, stride, LANES):
+                store(error + column, load(error + column, LANES) / max(plan.sizes[window], 1.0))
         for tag in range(plan.tag_starts[window], plan.tag_starts[window + 1]):
-            add_scaled(gradients + plan.tag_inputs[tag] * stride, error, scale, stride)
-    for column in range(0, stride, LANES):
-        running = zeros(LANES)
-        for other in range(plan.span):
-            running += load(changes + other * stride + column, LANES)
-            accumulate(gradients + nearby[other] * stride + column, running)
+            add_scaled(gradients + plan.tag_inputs[tag] * stride, error, 1.0, stride)
+        left, right = changes + edges[2 * window] * stride, changes + edges[2 * window + 1] * stride
+        for column in range(0, stride if plan.span else 0, LANES):
+            prefetch_to_write(gradients + window * stride + column)
+            line = load(error + column, LANES)
+            accumulate(left + column, line)
+            store(right + column, load(right + column, LANES) - line)
+    for column in range(0, stride - STRIP + 1, STRIP):
+        sum_changes(model, plan, gradients, column, STRIP)
+    for column in range(stride - stride % STRIP, stride, LANES):
+        sum_changes(model, plan, gradients, column, LANES)
+
+
+@inner
+def sum_changes(model: Model, plan: Plan, gradients: Floats, column: int, lanes: int) -> None:
+    """For one strip of columns. `lanes` must be a constant."""
+    stride, running, written = model.stride, zeros(lanes), 0
+    for other in range(plan.span):
+        gradient = running = running + load(plan.vectors + other * stride + column, lanes)
+        if 0 <= other - plan.centre < plan.windows:  # a window leaves out its own centre
+            gradient -= load(plan.errors + (other - plan.centre) * stride + column, lanes)
+        index = plan.nearby[other]
+        if index < written:  # inputs are numbered as they first appear
+            gradient += load(gradients + index * stride + column, lanes)
+        store(gradients + index * stride + column, gradient)
+        written = max(written, index + 1)

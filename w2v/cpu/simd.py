@@ -13,7 +13,7 @@ from numba import extending, types
 from numba.core import cgutils
 
 LANES = 16  # one cache line
-WIDE = 2 * LANES
+WIDE, STRIP = 2 * LANES, 4 * LANES
 Vector = Any
 
 FLOAT, INT, BIT = ir.FloatType(), ir.IntType(32), ir.IntType(1)

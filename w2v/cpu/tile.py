@@ -62,7 +62,6 @@ def train_tile(model: Model, text: Text, plan: Plan, tile: int, box: Floats) -> 
     if model.sparse:
         loss += train_pairs(model, plan, hidden, errors)
     if model.cbow:
-        clear(gradients, inputs * stride)
         scatter_cbow(model, plan, gradients)
         return loss, float(count_bits(plan.active))
 
