@@ -49,3 +49,11 @@ def test_skipgram_without_subsampling_gets_more_negatives_and_more_rounds():
     assert not tuning.is_crowded(CBOW, counts)
     assert tuning.shared_negatives(SKIPGRAM, 0.025, 1e9, crowded=True) == 32
     assert [tuning.round_tiles(SKIPGRAM, 32, 9e7, each) for each in (False, True)] == [1056, 528]
+
+
+def test_skipgram_tiles_with_many_pairs_get_narrower_rounds():
+    def width(window, negative):
+        objective = SKIPGRAM._replace(window=window, negative=negative)
+        return tuning.round_tiles(objective, tuning.shared_negatives(objective, 0.025, 1e8), 7e7)
+
+    assert [width(5, 5), width(10, 5), width(10, 15), width(0, 5)] == [1056, 792, 396, 1188]

@@ -86,8 +86,12 @@ def round_tiles(objective: Objective, shared: int, positions: float, crowded: bo
     A damped row moves only so far in a round, so a short run needs narrow ones. The widths for a
     long run fill 132 multiprocessors evenly, at the three or four tiles that each one holds.
     """
-    four_fit = shared <= TILE and not objective.tags
-    width = 396 if objective.hs else 2 * WAVE if four_fit else 1188
+    if objective.hs:
+        width = 396
+    elif shared > TILE and objective.window and not objective.cbow:  # many pairs, so more damping
+        width = 396 if shared > 2 * TILE else 792
+    else:
+        width = 2 * WAVE if shared <= TILE and not objective.tags else 1188
     halvings = math.ceil(1.25 * math.log2(LONG_RUN / max(positions, 1)))
     return max(1, int(width / 2 ** (max(halvings, -1) + crowded)))
 
