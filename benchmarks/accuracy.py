@@ -15,15 +15,15 @@ WORD_SCORES = ("analogies", "wordsim", "simlex")
 ALL_MODES = MODES | SHAPES | {"PV-DBOW": {"sg": 1}, "PV-DM": {"sg": 0}}
 # gensim 4.4.0's scores. These first ones are from `gensim_scores`.
 GENSIM_AT_SHAPES = {
-    ("wiki", "skip-gram HS and NS"): (0, 0, 0),
+    ("wiki", "skip-gram HS and NS"): (32.8, 0.666, 0.298),
     ("wiki", "CBOW HS and NS"): (26.6, 0.637, 0.255),
     ("wiki", "dim 100"): (28.6, 0.654, 0.324),
     ("wiki", "dim 300"): (27.9, 0.676, 0.343),
-    ("wiki", "dim 512"): (0, 0, 0),
-    ("wiki", "dim 1,024"): (0, 0, 0),
+    ("wiki", "dim 512"): (24.5, 0.657, 0.343),
+    ("wiki", "dim 1,024"): (23.0, 0.652, 0.337),
     ("wiki", "sample 0"): (30.6, 0.648, 0.327),
     ("wiki", "CBOW, sample 0"): (21.7, 0.531, 0.224),
-    ("wiki", "window 10, 15 negatives"): (0, 0, 0),
+    ("wiki", "window 10, 15 negatives"): (34.3, 0.676, 0.325),
     ("short", "skip-gram NS"): (20.7, 0.621, 0.314),
 }
 GENSIM: dict[tuple[str, str], dict[str, float]] = {
