@@ -38,12 +38,8 @@ def apply_shard(
 
 @inner
 def add_letters(model: Model, boxes: Floats, inbox: Inbox, letters: int, alpha: float) -> None:
-    stride, weights, rows, sources = (
-        model.stride,
-        model.weights,
-        inbox.rows,
-        inbox.integers + SOURCE,
-    )
+    stride, weights = model.stride, model.weights
+    rows, sources = inbox.rows, inbox.integers + SOURCE
     for letter in range(AHEAD):
         prefetch_row(weights + rows[letter] * stride, stride)
         prefetch_row(boxes + sources[letter * LETTER] * stride, stride)
@@ -61,12 +57,8 @@ def add_letters(model: Model, boxes: Floats, inbox: Inbox, letters: int, alpha: 
 
 @inner
 def sum_then_step(model: Model, boxes: Floats, inbox: Inbox, letters: int, alpha: float) -> None:
-    stride, weights, rows, sources = (
-        model.stride,
-        model.weights,
-        inbox.rows,
-        inbox.integers + SOURCE,
-    )
+    stride, weights = model.stride, model.weights
+    rows, sources = inbox.rows, inbox.integers + SOURCE
     owners, latest, distinct = inbox.owners, inbox.latest, 0
     for letter in range(letters):  # chains each row's letters, and keeps one owner for each row
         owner, latest[letter] = owners[letter], -1
