@@ -40,7 +40,7 @@ def points(mode: str) -> list[tuple[float, float]]:
 
 def main() -> None:
     figure = Figure((8, 4.2), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlim=(0.3, 3000), ylim=(20, 37))
+    axes = figure.add_subplot(xscale="log", xlim=(0.2, 3000), ylim=(20, 37))
     for mode, colour in COLOURS.items():
         found = points(mode)
         axes.plot(*zip(*found, strict=True), color=colour, linewidth=1, alpha=0.4)
