@@ -97,7 +97,7 @@ class Plan(Struct):
     sizes: Floats  # [windows]: the summed weight of its inputs
 
     # Room for planning.
-    cells: Int32s  # a hash table
+    cells: Int32s  # a hash table, for the inputs and then for the targets
     cell_bits: int
     coverage: Floats  # [span + 1]
     targets: Int32s  # the distinct ones
@@ -161,7 +161,7 @@ class Room(NamedTuple):
 def new_plan(stride: int, room: Room, shards: int = 0) -> Plan:
     pitch = (room.vectors // SPAN + 1) * SPAN
     entries, inputs = room.entries + 2 * LANES, room.inputs + 1  # kernels look past the end
-    cell_bits = (4 * max(room.inputs, room.outputs)).bit_length()
+    cell_bits = (4 * room.inputs).bit_length()  # a tile has no more targets than that
     return Plan(
         **dict.fromkeys(["rows", "loads", "sources", "scales", "shards", "ranks"], entries),
         **dict.fromkeys(["nearby", "repeats", "coverage"], inputs),
