@@ -44,8 +44,8 @@ $(VENV)/.demo: pyproject.toml | $(BIN)/pip
 	$(INSTALL) --editable ".$(CUDA:%=[%])"
 	@touch $@
 
-# The tests run node2vec as a client. It asks for NumPy 1, though it works with 2.
+# The tests run node2vec and karateclub as clients. They ask for NumPy 1, but work with 2.
 $(VENV)/.dev: pyproject.toml | $(BIN)/pip
 	$(INSTALL) --editable ".[test,lint,mpi,$(or $(CUDA),nvrtc)]"
-	$(INSTALL) --no-deps node2vec==0.5.0
+	$(INSTALL) --no-deps node2vec==0.5.0 karateclub==1.3.3
 	@touch $@

@@ -19,6 +19,7 @@ from w2v.config import Runtime
 from w2v.corpus import Corpus
 from w2v.corpus.checksum import checksum
 from w2v.devices import choose_device
+from w2v.job import Settled
 from w2v.training.jobs import Freeze, describe_job
 from w2v.training.run import Run
 
@@ -68,7 +69,7 @@ def main(data: Datasets, repeats: int, only: tuple[str, ...]) -> None:
             speeds.append(Run(*parts, model.runtime, material, Freeze()).train().words_per_second)
             checksums.add(tuple(checksum(table.read()) for _, _, table in model.network.tables()))
         speed = statistics.median(speeds)
-        job = describe_job(*parts, material, choose_device("cuda"), Freeze())
+        job = describe_job(*parts, material, choose_device("cuda"), Freeze(), Settled())
         if job.tiled:
             rows, most = ceiling(job)
             figures = f"{most / 1e6:,.0f}", f"{speed / most:.0%}", f"{rows / 1e9:.2f}"

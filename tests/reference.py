@@ -168,12 +168,14 @@ def add_tile(job, current, words, sentences, tile, key):
         current.add_loads(found, outputs, nearby, targets[target])
 
 
-def apply_round(job, current, planes, alpha):
+def apply_round(job, current, planes, full_alpha):
     """Update each touched, unlocked row once."""
     rule = list(OPTIMIZERS)[job.optimizer.rule]
     _, decay, epsilon = job.optimizer
     for row in np.flatnonzero((current.loads > 0) & ~job.locked):
-        stiffness = job.damping[np.searchsorted(job.layout[:3], row, side="right")]
+        table = np.searchsorted(job.layout[:3], row, side="right")
+        is_new = table < 2 and row - [0, job.layout.first_tag][table] >= job.settled[1 + table]
+        alpha, stiffness = full_alpha * (1 if is_new else job.settled.rate), job.damping[table]
         gradient = -current.sums[row] / max(1, alpha * current.loads[row] * stiffness)
         weights, *state = planes[:, row]
         if rule == "sgd":

@@ -87,3 +87,12 @@ def test_a_model_too_large_for_the_card_is_refused_with_the_sizes(monkeypatch):
         DeviceError, match=r"GiB on the GPU \(20 rows of 16\) and 0\.5 GiB are free"
     ):
         Word2Vec(np.arange(100).reshape(10, 10) % 10, vector_size=16, device="cuda")
+
+
+def test_cupy_does_not_write_to_a_full_cache(tmp_path):
+    code = (
+        "import os, resource as r, w2v.devices; r.setrlimit(r.RLIMIT_FSIZE, (3000, 3000))\n"
+        "w2v.devices.ensure_kernel_cache(); print(os.environ['CUPY_CACHE_IN_MEMORY'])"
+    )
+    environment = os.environ | {"CUPY_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment) == b"1\n"

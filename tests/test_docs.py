@@ -8,9 +8,9 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
-import gensim.models
 import pytest
 
+import w2v
 from w2v.cli import cli
 from w2v.config import Runtime, Settings
 
@@ -29,12 +29,13 @@ def thinned_corpus():
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_the_examples_run(name, thinned_corpus, tmp_path, monkeypatch):
+def test_the_examples_run(name, thinned_corpus, tmp_path, monkeypatch, request):
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "wordnet.txt.xz").write_bytes(thinned_corpus)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    monkeypatch.setattr(gensim.models, "Word2Vec", gensim.models.Word2Vec)  # a page replaces it
+    replace = w2v.replace_gensim
+    monkeypatch.setattr(w2v, "replace_gensim", lambda: request.addfinalizer(replace().close))
 
     examples = re.findall(r"^```(python|sh)\n(.*?)^```$", page(name), re.MULTILINE | re.DOTALL)
     assert examples
@@ -53,7 +54,15 @@ def test_every_option_of_train_is_described():
 
 def test_every_setting_is_listed_with_its_default():
     listed = dict(re.findall(r"^\| `(\w+)` \| (.+?) \|", page("library"), re.MULTILINE))
-    elsewhere = {"documents", "dbow_words", "tagged_lines", "workers", "progress", "distributed"}
+    elsewhere = {
+        "documents",
+        "dbow_words",
+        "tagged_lines",
+        "workers",
+        "progress",
+        "distributed",
+        "padding",
+    }
     for field in (*fields(Settings), *fields(Runtime)):
         if field.name not in elsewhere:
             assert listed[field.name].strip('`"') == str(field.default), field.name

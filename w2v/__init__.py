@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from w2v.corpus import LineSentence, TaggedDocument
+    from w2v.gensim import replace_gensim
     from w2v.models import Doc2Vec, Word2Vec
     from w2v.models.callbacks import CallbackAny2Vec
     from w2v.vectors import KeyedVectors
@@ -16,6 +17,7 @@ __all__ = [
     "LineSentence",
     "TaggedDocument",
     "Word2Vec",
+    "replace_gensim",
 ]
 
 _HOMES = {
@@ -25,6 +27,7 @@ _HOMES = {
     "LineSentence": "w2v.corpus",
     "TaggedDocument": "w2v.corpus",
     "Word2Vec": "w2v.models",
+    "replace_gensim": "w2v.gensim",
 }
 
 

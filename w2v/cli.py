@@ -1,11 +1,13 @@
 """The `w2v` program: its commands, and how errors, warnings and signals reach the user."""
 
+import _thread
 import contextlib
 import gc
 import io
 import os
 import signal
 import sys
+import threading
 import warnings
 from typing import Any
 
@@ -19,6 +21,10 @@ from w2v.commands.nearest import nearest
 from w2v.commands.plot import plot
 from w2v.commands.train import train
 from w2v.errors import W2VError
+
+REPEAT_SECONDS = 0.5
+
+_heard = threading.Event()
 
 
 class Terminated(KeyboardInterrupt):
@@ -39,6 +45,7 @@ class Program(click.Group):
             except (W2VError, OSError, MemoryError) as error:
                 raise click.ClickException(_describe(error)) from error
             except KeyboardInterrupt as interrupt:
+                _heard.set()
                 terminated = isinstance(interrupt, Terminated)
                 click.echo("Terminated" if terminated else "Interrupted", err=True)
                 ctx.exit(128 + (signal.SIGTERM if terminated else signal.SIGINT))
@@ -69,8 +76,16 @@ def cli() -> None:
     """Train word and document vectors on a GPU or a CPU, and query them."""
 
 
-def _terminate(*_: Any) -> None:
-    raise Terminated
+def _stop(number: int, _: Any) -> None:
+    """Raised in a finaliser or a callback from C, as while compiling, an exception is dropped. So
+    the signal is repeated until the program has heard it."""
+
+    def repeat() -> None:
+        if not _heard.wait(REPEAT_SECONDS):
+            _thread.interrupt_main(signal.Signals(number))
+
+    threading.Thread(target=repeat, daemon=True).start()
+    raise Terminated if number == signal.SIGTERM else KeyboardInterrupt
 
 
 def _drop_unwritten_output() -> None:
@@ -82,11 +97,14 @@ def _drop_unwritten_output() -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, _terminate)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
     # Imports make many objects and no garbage. Searching them, then and at exit, is wasted time.
     gc.set_threshold(100_000)
     with contextlib.ExitStack() as at_exit:
         at_exit.callback(gc.freeze)
+        at_exit.callback(_heard.set)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # any word, on any terminal
             at_exit.callback(_drop_unwritten_output)

@@ -172,6 +172,7 @@ class Runtime(_Checked):
     workers: int = None  # type: ignore[assignment]  # None means every core
     encoding: str = "utf-8"
     tagged_lines: int = 0  # each line of a file of documents is its tags, a tab and its text
+    padding: Any = ...  # a token that only fills up short rows. None: there is no such token
     progress: int = 0
     distributed: int = 0  # train together with the other processes that mpiexec started
 
@@ -185,3 +186,7 @@ class Runtime(_Checked):
         self._check_fields()
         requested_gpu(self.device)
         codec_name(self.encoding)
+        if not (self.padding in (None, ...) or isinstance(self.padding, str | int | np.integer)):
+            raise SettingError(
+                f"padding must be a token, such as -1, or None; not {self.padding!r}"
+            )

@@ -1,12 +1,10 @@
 """Turns a `device` setting into the CPU or one GPU, and says why a GPU cannot be used."""
 
-import atexit
 import contextlib
 import ctypes
 import functools
 import os
 import re
-import shutil
 import sys
 import tempfile
 import threading
@@ -16,6 +14,7 @@ from dataclasses import dataclass
 from w2v.errors import DeviceError, SettingError
 
 OLDEST_CAPABILITY = 75
+KERNEL_CACHE_ROOM = 2**21  # bytes: more than one run's kernels take
 NO_GPU_STATUSES = (34, 100)  # from cuInit: the library is a stub; there is no device
 
 
@@ -113,15 +112,15 @@ def _install_command() -> str:
 
 
 def ensure_kernel_cache() -> None:
-    """CuPy cannot even be imported with no cache folder, and many containers have no home."""
-    usual = os.path.expanduser("~/.cupy/kernel_cache")
-    if "CUPY_CACHE_DIR" in os.environ:
-        return
-    with contextlib.suppress(OSError):
-        os.makedirs(usual, exist_ok=True)
-    if not os.access(usual, os.W_OK):
-        os.environ["CUPY_CACHE_DIR"] = temporary = tempfile.mkdtemp(prefix="w2v-kernels-")
-        atexit.register(shutil.rmtree, temporary, ignore_errors=True)
+    """CuPy stops at a cache that it cannot write to, and cannot be imported with no cache folder.
+    Many containers have no home, and many homes are full."""
+    folder = os.environ.get("CUPY_CACHE_DIR", os.path.expanduser("~/.cupy/kernel_cache"))
+    try:
+        os.makedirs(folder, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder) as trial:
+            trial.write(bytes(KERNEL_CACHE_ROOM))
+    except OSError:
+        os.environ |= {"CUPY_CACHE_DIR": os.path.dirname(__file__), "CUPY_CACHE_IN_MEMORY": "1"}
 
 
 @functools.cache  # asking for a card's properties takes longer than inferring a vector

@@ -10,18 +10,37 @@ class SettingError(W2VError, ValueError):
 
 
 class UnsupportedError(SettingError, TypeError):
-    """A keyword that w2v does not have, or a value of it that only gensim supports."""
+    """A keyword that w2v does not have, or a value that it cannot take."""
 
 
 class CorpusError(W2VError, ValueError):
     """The text, walks or documents cannot be read, or hold nothing to train on."""
 
 
+class EmptyCorpusError(CorpusError, RuntimeError):
+    """There is nothing to train on."""
+
+
 class FormatError(W2VError, ValueError):
     """A model, vector or evaluation file cannot be read, or cannot hold what is to be written."""
 
 
-class NotAModelError(FormatError):
+class TruncatedError(FormatError, EOFError):
+    """A vector file ends before the rows that it promises."""
+
+
+class EncodingError(FormatError, UnicodeDecodeError):
+    """A vector file is not in the encoding that was named."""
+
+    def __init__(self, message: str) -> None:
+        UnicodeDecodeError.__init__(self, "", b"", 0, 0, message)
+        self.args = (message,)
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class NotAModelError(FormatError, AttributeError):
     """A file that should be a trained model is not one. It may hold bare vectors."""
 
 
@@ -34,6 +53,14 @@ class UnknownKeyError(W2VError, KeyError):
 
     def __str__(self) -> str:
         return str(self.args[0])  # KeyError would print the message in quotes
+
+
+class UntrainedError(UnknownKeyError):
+    """A word or tag has a row, but training never reached it."""
+
+
+class NoKeysError(SettingError, ZeroDivisionError):
+    """A mean of no vectors was asked for."""
 
 
 class DeviceError(W2VError, RuntimeError):

@@ -3,12 +3,15 @@
 import contextlib
 import functools
 import hashlib
+import os
+import pickle
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import serialize
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
@@ -25,18 +28,56 @@ def jit(function: Callable[..., Any], **options: Any) -> Any:
 
 
 class _Cache(FunctionCache):
+    """Numba has no public means to check its cache or to survive a fault in it, which is why
+    pyproject.toml caps its version."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         # Numba watches the function's own file alone, but compiles in callees and constants too.
-        index = self._cache_file
-        index._source_stamp = (index._source_stamp, source_digest(function.__module__))
+        sources = self._impl.locator.get_source_stamp(), source_digest(function.__module__)
+        stem = Path(self.cache_path, self._impl.filename_base)
+        self._cache_file = _Entries(stem, repr((sources, numba.__version__)).encode())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first import its whole compiler, and SciPy: half a second that finished
         machine code has no need of."""
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):
+            self._save_overload(signature, compiled)
+
+
+class _Entries:
+    """A file for each signature, sealed by a hash of its content and of its sources. So one that
+    is stale, cut short or damaged is a miss."""
+
+    def __init__(self, stem: Path, sources: bytes) -> None:
+        self._stem, self._sources = stem, sources
+
+    def load(self, key: Any) -> Any:
+        with contextlib.suppress(OSError):
+            seal, _, content = self._path(key).read_bytes().partition(b"\n")
+            if seal == self._seal(content):
+                return pickle.loads(content)
+        return None
+
+    def save(self, key: Any, code: Any) -> None:
+        content, draft = serialize.dumps(code), Path(f"{self._stem}.{os.urandom(8).hex()}.tmp")
+        try:
+            draft.write_bytes(self._seal(content) + b"\n" + content)
+            draft.replace(self._path(key))
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _path(self, key: Any) -> Path:
+        signature, target, _ = key
+        name = hashlib.sha256(repr((signature, target)).encode()).hexdigest()[:16]
+        return Path(f"{self._stem}.{name}.code")
+
+    def _seal(self, content: bytes) -> bytes:
+        return hashlib.sha256(self._sources + content).hexdigest().encode()
 
 
 def inner(function: Callable[..., Any]) -> Any:

@@ -67,6 +67,15 @@ class Damping(NamedTuple):
     longest_step: float  # SGD on single windows: the furthest that a row moves in a round
 
 
+class Settled(NamedTuple):
+    """What earlier runs have learned moves at a fraction of alpha. That is every row but the words
+    and tags from these on, counted within their tables."""
+
+    rate: float = 1.0
+    first_new_word: int = 0
+    first_new_tag: int = 0
+
+
 class Optimizer(NamedTuple):
     rule: int = 0  # its place in OPTIMIZERS
     decay: float = 0.0  # rho, or the momentum
@@ -99,6 +108,7 @@ class Job:
     words: np.ndarray  # int32: the word for each token id, or -1
     tag_offsets: np.ndarray  # int64: where each document's tags begin in `tags`
     tags: np.ndarray  # int32, counted from layout.first_tag
+    settled: Settled = Settled()  # noqa: RUF009
 
     @property
     def plane_count(self) -> int:

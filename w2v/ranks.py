@@ -22,6 +22,7 @@ from w2v.errors import DeviceError, SettingError, TrainingError, W2VError
 Value = TypeVar("Value")
 
 BROADCAST_BYTES = 2**30  # before MPI 4, a message's length is a 32-bit integer
+TASK_COUNTS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")  # the innermost first
 
 
 class Ranks:
@@ -86,6 +87,7 @@ class MpiRanks(Ranks):
         self._mpi = MPI
         self.comm = MPI.COMM_WORLD.Dup()  # the program may use MPI for its own ends
         self.rank, self.count = self.comm.rank, self.comm.size
+        _check_launcher(self.count)
         machine = self.comm.Split_type(MPI.COMM_TYPE_SHARED)
         self._local_rank = machine.rank
         allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else {0}
@@ -164,6 +166,18 @@ class MpiRanks(Ranks):
     def _abort(self, status: int) -> None:
         sys.stdout.flush()
         self.comm.Abort(status)
+
+
+def _check_launcher(ranks: int) -> None:
+    """If the launcher and the MPI library cannot talk, each task takes itself for the only rank."""
+    for variable in TASK_COUNTS:
+        if (tasks := os.environ.get(variable, "")).isdigit():
+            if ranks == 1 and int(tasks) > 1:
+                raise DeviceError(
+                    f"{tasks} tasks were started ({variable}), but MPI sees this one alone. Use "
+                    "the mpiexec of the library that mpi4py loads, or srun --mpi=pmix or --mpi=pmi2"
+                )
+            return
 
 
 ALONE = Ranks()

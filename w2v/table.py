@@ -19,12 +19,17 @@ class Table:
         self._values = values
         self._exposed = exposed
         self._derived: dict[Hashable, Any] = {}
+        self._room: np.ndarray | None = None  # of which the values are the first rows
 
     def __len__(self) -> int:
         return len(self._values)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_derived": {}}  # a copy must not need this process's GPU
+        return {
+            **self.__dict__,
+            "_derived": {},
+            "_room": None,
+        }  # a copy must not need this process's GPU
 
     def read(self) -> np.ndarray:
         """A read-only view."""
@@ -39,7 +44,25 @@ class Table:
     def write(self) -> np.ndarray:
         """The array, for w2v's own code to change now and not to keep."""
         self._derived.clear()
+        if not self._values.flags.writeable:  # as joblib hands a large array to its workers
+            self._values = np.array(self._values)
         return self._values
+
+    def append(self, rows: np.ndarray) -> None:
+        """Takes over `rows` if it has none yet. Room doubles, so that one at a time is cheap."""
+        old, new = len(self), len(self) + len(rows)
+        if not old:
+            self._room = rows
+        else:
+            if self._room is None or new > len(self._room):
+                self._room = np.empty((max(new, 2 * old), *rows.shape[1:]), rows.dtype)
+                self._room[:old], self._exposed = self._values, False
+            self._room[old:new] = rows
+        self._values = self._room[:new]
+        self._derived.clear()
+
+    def forget_derived(self) -> None:
+        self._derived.clear()
 
     def expose(self) -> np.ndarray:
         """The array, for a user to keep and change at any time."""

@@ -77,7 +77,8 @@ def test_digits_find_an_integer_key_unless_the_string_is_one(tmp_path):
 
 def test_documents_are_found_by_their_whole_tag(tmp_path):
     words = royals()
-    words.untrained = "PV-DBOW trains no word vectors"
+    words.refusal = "PV-DBOW trains no word vectors"
+    words.mark_untrained(list(range(6)))
     tags = vectors_of({"First Post": [1, 0], 2: [1, 1], "other": [-1, 1]})
     model = write_model(tmp_path / "m", words, tags, tokenize="words")
     assert best(model, "First Post", "--documents") == [2]

@@ -135,7 +135,7 @@ def test_messy_copies_give_the_same_file(device, folder):
 def test_an_error_is_one_line_and_loses_nothing(folder, content, options, message):
     if content is not None:
         (folder / "text").write_bytes(content)
-    (folder / "m").write_text("the old model")
+    Word2Vec().save("m")
     before = {path: path.read_bytes() for path in folder.iterdir()}
     result = train("cpu", *options.split())
     assert (result.exit_code, result.stdout) == (1, "")
@@ -159,7 +159,7 @@ def test_a_pipe_in_another_process_gives_the_same_file(device, folder):
 
 
 def test_a_terminal_gets_a_bar_and_ctrl_c_leaves_the_old_model(device, folder):
-    (folder / "m").write_text("the old model")
+    Word2Vec().save("m")
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 100))
     command = [sys.executable, "-m", "w2v", "train", "text", "-o", "m", "--device", device]
@@ -178,7 +178,7 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_leaves_the_old_model(device, folder):
             process.send_signal(signal.SIGINT)
     os.close(screen)
     assert process.returncode == 130
-    assert (folder / "m").read_text() == "the old model"
+    assert (folder / "m").read_bytes() == saved(Word2Vec())
 
 
 def test_a_corpus_that_comes_through_standard_input_is_not_overwritten(folder):

@@ -53,7 +53,7 @@ def test_big_endian_ids():
 def test_the_cards_method_agrees_when_numpy_runs_it(any_block_size):
     array = walks((40, 9))
     corpus = read_corpus(array, workers=1)
-    found = [part.tolist() for part in number_ids(array, np)]
+    found = [part.tolist() for part in number_ids(array.ravel(), np.arange(0, 360, 9), np)]
     assert found == [tokens_of(corpus), keys_of(corpus), corpus.counts.tolist()]
 
 

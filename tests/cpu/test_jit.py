@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 import w2v.jit
 
 CALLER = "from w2v.jit import jit\nfrom w2v.middle import inside\n@jit\ndef f(): return inside()"
@@ -11,17 +13,32 @@ MIDDLE = "from w2v.jit import inner\nfrom w2v.far import X\n@inner\ndef inside()
 RUN = "from w2v.caller import f; print(f(), len(f.stats.cache_hits))"
 
 
-def test_the_cache_notices_an_edit_two_imports_away(tmp_path):
+@pytest.fixture
+def value_and_hits(tmp_path):
+    """Of a run in a new process, after the `sources` have been written."""
     package = tmp_path / "w2v"
     package.mkdir()
     shutil.copy(w2v.jit.__file__, package)
 
-    def value_and_hits(**sources):
+    def run(before="", **sources):
         for name, source in sources.items():
             (package / f"{name}.py").write_text(source)
-        output = subprocess.check_output([sys.executable, "-Bc", RUN], cwd=tmp_path, text=True)
-        return output.split()
+        command = [sys.executable, "-Bc", before + RUN]
+        return subprocess.check_output(command, cwd=tmp_path, text=True).split()
 
-    assert value_and_hits(__init__="", caller=CALLER, middle=MIDDLE, far="X = 1") == ["1", "0"]
+    assert run(__init__="", caller=CALLER, middle=MIDDLE, far="X = 1") == ["1", "0"]
+    return run
+
+
+def test_the_cache_notices_an_edit_two_imports_away(value_and_hits):
     assert value_and_hits(unrelated="X = 3") == ["1", "1"]
     assert value_and_hits(far="X = 2") == ["2", "0"]
+
+
+def test_a_fault_in_the_cache_is_a_miss(value_and_hits, tmp_path):
+    full_disk = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (3000, 3000)); "
+    assert value_and_hits(full_disk, far="X = 2") == ["2", "0"]
+    assert value_and_hits() == ["2", "0"]
+    for entry in tmp_path.glob("w2v/__pycache__/*"):
+        entry.write_bytes(b"")
+    assert value_and_hits() == ["2", "0"]

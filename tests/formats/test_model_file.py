@@ -1,7 +1,10 @@
 import contextlib
 import gzip
 import json
+import os
 import pickle
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -43,7 +46,7 @@ def edit_header(path, change):
 def test_we_and_safetensors_read_back_every_kind_of_array(path):
     write_model_file(path, {"kind": "é", "loss": [0.1]}, TENSORS)
     file = read_model_file(path)
-    assert (file.version, file.meta, file.path) == (1, {"kind": "é", "loss": [0.1]}, path)
+    assert (file.version, file.meta, file.path) == (2, {"kind": "é", "loss": [0.1]}, path)
     for tensors in (file.tensors, safetensors.numpy.load_file(path)):
         assert tensors.keys() == TENSORS.keys()
         for name, expected in TENSORS.items():
@@ -147,8 +150,8 @@ def test_a_missing_tensor_is_named(path):
 
 
 def test_a_newer_file_asks_for_an_upgrade(path):
-    edit_header(path, lambda header: header["__metadata__"].update(w2v='{"version": 2}'))
-    with pytest.raises(FormatError, match=r"format version 2.*Upgrade"):
+    edit_header(path, lambda header: header["__metadata__"].update(w2v='{"version": 3}'))
+    with pytest.raises(FormatError, match=r"format version 3.*Upgrade"):
         read_model_file(path)
 
 
@@ -177,3 +180,14 @@ def test_a_compressed_model_asks_to_be_unpacked(path):
     assert not is_model_file(path)
     with pytest.raises(FormatError, match="uncompressed"):
         open_vectors(path)
+
+
+def test_a_file_larger_than_the_memory_that_is_allowed_is_mapped(tmp_path):
+    write_model_file(tmp_path / "m", {}, {"a": np.arange(3)})
+    os.truncate(tmp_path / "m", 2**34)  # a hole, which takes no room
+    script = (
+        "import resource, sys; from w2v.formats.model_file import read_model_file\n"
+        "resource.setrlimit(resource.RLIMIT_DATA, (2**32, 2**32))\n"
+        "print(read_model_file(sys.argv[1]).tensors['a'])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "m"]) == b"[0 1 2]\n"

@@ -178,3 +178,31 @@ def test_a_bad_file_gets_a_message_with_the_cause(load, content, options, messag
 def test_a_bad_option_is_refused(load, option):
     with pytest.raises(SettingError):
         load(CLEAN, **option)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("word", [" ", "\t", "x\r", "\ra", "a\rb", "101.5"])
+@pytest.mark.parametrize("place", [0, 1])
+def test_words_of_blanks_and_carriage_returns(tmp_path, binary, word, place):
+    words, row = ["b"], np.float32([3, 4]).tobytes() if binary else b"3 4"
+    words.insert(place, word)
+    (tmp_path / "v").write_bytes(b"2 2\n" + b"".join(b"%s %s\n" % (w.encode(), row) for w in words))
+    vectors = KeyedVectors.load_word2vec_format(tmp_path / "v")
+    assert (list(vectors), vectors.vectors.tolist()) == (words, [[3, 4]] * 2)
+
+
+def test_keys_that_are_decimals_need_only_no_header(tmp_path):
+    (tmp_path / "v").write_text("101.5 3 4\n88.25 5 6\n")
+    assert list(KeyedVectors.load_word2vec_format(tmp_path / "v", no_header=True)) == [
+        "101.5",
+        "88.25",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"), [(b"2 1\na 0.5\n", EOFError), (b"1 1\n\xe9 0.5\n", UnicodeDecodeError)]
+)
+def test_errors_are_also_of_gensims_types(tmp_path, content, kind):
+    (tmp_path / "v").write_bytes(content)
+    with pytest.raises(kind, match=str(tmp_path)):
+        KeyedVectors.load_word2vec_format(tmp_path / "v", unicode_errors="strict")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from w2v.corpus import read_corpus
-from w2v.job import OPTIMIZERS, Chunk, Damping, Job, Layout, Lexicon, Objective, Optimizer
+from w2v.job import OPTIMIZERS, Chunk, Damping, Job, Layout, Lexicon, Objective, Optimizer, Settled
 from w2v.vocab import build_vocabulary, huffman_tree, keep_thresholds, noise_table
 
 SKIPGRAM = Objective(
@@ -45,6 +45,7 @@ def random_job(objective, *, tiled, shared_negatives=19, optimizer="sgd", senten
         words=words,
         tag_offsets=tag_offsets.astype(np.int64),
         tags=rng.integers(0, TAG_COUNT, tag_offsets[-1], dtype=np.int32),
+        settled=Settled(0.9, size // 3, TAG_COUNT // 2),
     )
     tokens = np.concatenate(list(corpus.tokens.blocks()))
     return job, tokens, uneven_chunk(tokens)

@@ -1,8 +1,13 @@
 """More words, more tags and more training, with all that was learned kept in its place."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
+from gensim.test.utils import common_texts, datapath
+from gensim.utils import simple_preprocess
 
+from benchmarks import updates
 from tests.models.planted import (
     HS,
     LEARNED,
@@ -13,13 +18,16 @@ from tests.models.planted import (
     document_purity,
     documents,
     each,
+    prose,
     purity,
     saved,
     sentences,
     trained,
     untrained,
+    word_purity,
     write_lines,
 )
+from tests.vectors.samples import assert_same
 from w2v import Doc2Vec, Word2Vec
 from w2v.errors import CorpusError, TrainingError
 
@@ -120,7 +128,8 @@ def test_digits_in_a_file_go_on_training_integer_keys(device, tmp_path):
     from_file.build_vocab(corpus_file=write_lines(tmp_path / "walks", lines), update=True)
     for model in (from_lists, from_file):
         model.train()
-    assert saved(from_file) == saved(from_lists)
+    assert_same(from_file.wv, from_lists.wv)
+    assert_same(from_file.dv, from_lists.dv)
 
 
 def test_mistakes_lose_nothing():
@@ -128,8 +137,100 @@ def test_mistakes_lose_nothing():
     before = saved(model)
     with pytest.raises(TrainingError, match="update=True"):
         model.build_vocab(MORE)
-    with pytest.raises(CorpusError, match="update=True"):
-        model.train([["x1", "y1"]])
-    with pytest.raises(CorpusError, match="empty"):
-        model.build_vocab([], update=True)
     assert saved(model) == before
+
+
+@pytest.mark.parametrize(
+    ("batch", "cause"), [([["x1", "y1"]], "update=True"), ([], "empty"), ([["a1"]], "no sentence")]
+)
+def test_a_batch_with_nothing_to_train_is_an_error_only_as_the_first(batch, cause):
+    with pytest.raises(CorpusError, match=cause):
+        untrained("cpu").train(batch)
+    model = trained("cpu")
+    before = saved(model)
+    with pytest.warns(UserWarning, match=cause):
+        assert model.train(batch, epochs=5) == (0, 5 * sum(map(len, batch)))
+    assert saved(model) == before
+    model.build_vocab([], update=True)
+
+
+def test_a_high_loss_on_new_text_is_not_an_explosion(device):
+    lee = [
+        simple_preprocess(line)
+        for line in Path(datapath("lee_background.cor")).read_text().splitlines()
+    ]
+    model = Doc2Vec(documents(lee) * 6, vector_size=16, device=device)
+    assert model.train(documents(common_texts), epochs=1)[0]
+    model = trained(device, sg=1)
+    mixed = np.random.default_rng(0).choice(list(model.wv), (20, 20)).tolist()
+    model.wv.vectors *= 3
+    model.train(mixed, epochs=1)
+    assert model.loss_history[-1] > 2 * 6 * np.log(2)
+
+
+def test_a_continued_run_can_still_explode(device):
+    with pytest.raises(TrainingError, match="exploded"):
+        trained(device, optimizer="rmsprop").train(SENTENCES, start_alpha=10)
+
+
+@pytest.mark.parametrize("lock", [False, True])
+def test_daily_updates_leave_recommendations_no_worse(device, shared, lock):
+    history, days, tests = updates.retail_days(shared("data/sessions/retail.csv.xz"), "2011-09-01")
+    model = Word2Vec(history, sg=1, min_count=1, device=device)
+    before = updates.hit_rates(model, tests)
+    model.lock(list(model.wv) * lock)
+    updates.update(model, days)
+    assert (updates.hit_rates(model, tests) >= before).all()
+
+
+def test_a_small_batch_moves_old_rows_little_and_new_rows_fully(device):
+    def after_a_batch(**rate):
+        model = trained(device, dm=0, dbow_words=1)
+        before = model.wv["a1"].copy()
+        model.build_vocab(documents(MORE[:6], 300), update=True)
+        model.train(**rate)
+        return np.linalg.norm(model.wv["a1"] - before), np.linalg.norm(model.dv[300])
+
+    (old, new), (old_in_full, new_in_full) = after_a_batch(), after_a_batch(start_alpha=0.075)
+    assert 0 < old < 0.3 * old_in_full
+    assert new > 0.7 * new_in_full
+
+
+def test_batches_of_one_vocabulary_train_as_if_they_were_all_there_is(device):
+    model = untrained(device, sg=1)
+    for first in range(0, 300, 30):
+        model.train(SENTENCES[first : first + 30])
+    assert word_purity(model) == 1
+
+
+def test_a_file_with_a_changed_line_keeps_its_numbers(device, tmp_path):
+    Doc2Vec(corpus_file=write_lines(tmp_path / "1", SENTENCES), dm=0, device=device, **SHAPE).save(
+        tmp_path / "m"
+    )
+    model, edited = Doc2Vec.load(tmp_path / "m", device=device), [*SENTENCES, SENTENCES[0]]
+    edited[6] = SENTENCES[1]
+    model.build_vocab(corpus_file=write_lines(tmp_path / "2", edited), update=True)
+    assert (len(model.dv), model.dv.untrained_rows.tolist()) == (301, [6, 300])
+    model.train()
+    assert edited[model.dv.most_similar(6)[0][0]][0][0] == "b"
+
+
+def test_lines_that_can_no_longer_keep_their_numbers_are_refused(tmp_path):
+    texts = prose(600)
+    model = Doc2Vec(
+        corpus_file=write_lines(tmp_path / "1", texts[:200]), dm=0, device="cpu", **SHAPE
+    )
+    model.build_vocab(corpus_file=write_lines(tmp_path / "2", texts[200:400]), update=True)
+    before = saved(model)
+    for lines, cause in [([["new"], *texts[:200]], "other places"), (texts[:201], "grown into")]:
+        with pytest.raises(CorpusError, match=cause):
+            model.build_vocab(corpus_file=write_lines(tmp_path / "3", lines), update=True)
+    assert saved(model) == before
+
+
+def test_a_loaded_model_reads_its_tagged_file_as_tagged(tmp_path):
+    path = write_lines(tmp_path / "1", [[f"tag{n}\t", *words] for n, words in enumerate(SENTENCES)])
+    Doc2Vec(corpus_file=path, tagged_lines=True, device="cpu", **SHAPE).save(tmp_path / "m")
+    model = Doc2Vec.load(tmp_path / "m")
+    model.build_vocab(corpus_file=path, update=True)
+    assert (len(model.dv), len(model.wv)) == (300, 60)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from gensim.test.utils import common_texts
 
 from tests.models.planted import (
     LEARNED,
@@ -33,7 +34,7 @@ def test_each_mode_learns_the_topics(device, kernel, mode):
     model = trained(device, epochs=10, alpha=0.035 if mode.get("hs") else None, **mode)
     assert kernel == "tiles" or model.report.kernel == "windows"
     assert model.loss_history[-1] < 0.8 * model.loss_history[0]
-    if not model.wv.untrained:
+    if not model.wv.refusal:
         assert word_purity(model) == 1
     if "dm" in mode:
         assert document_purity(model.dv.vectors) > LEARNED
@@ -95,5 +96,15 @@ def test_a_corpus_sorted_by_topic_trains_as_well(device, mode):
 
 
 def test_subsampling_everything_away_is_not_silent(device):
-    with pytest.warns(UserWarning, match="sample=0"):
-        Word2Vec([["a", "b"]], device=device, **SHAPE | {"sample": 1e-12})
+    with pytest.raises(RuntimeError, match="sample=0"):
+        Word2Vec([["a", "b"], *[["a"], ["b"]] * 5000], device=device, **SHAPE | {"sample": 1e-12})
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"sg": 1}, {"hs": 1, "negative": 0}, {"epochs": 1, "vector_size": 8}]
+)
+def test_gensims_first_example_trains(device, settings):
+    model = Word2Vec(common_texts, min_count=1, device=device, **settings)
+    assert all(loss > 0 for loss in model.loss_history)
+    assert not len(model.wv.untrained_rows)
+    assert len(model.wv.most_similar("computer")) == 10

@@ -9,6 +9,7 @@ from tests.models.planted import (
     SENTENCES,
     SHAPE,
     document_purity,
+    documents,
     prose,
     purity,
     sentences,
@@ -16,8 +17,14 @@ from tests.models.planted import (
     word_purity,
 )
 from tests.optional import require
-from w2v import Doc2Vec, Word2Vec
+from w2v import Doc2Vec, KeyedVectors, Word2Vec, replace_gensim
 from w2v.errors import TrainingError
+
+
+@pytest.fixture
+def replaced():
+    with replace_gensim():
+        yield
 
 
 def counts(vectors):
@@ -115,13 +122,80 @@ def test_top2vecs_calls(device):
         assert SENTENCES[np.argmax(texts @ vector)][0][0] == text[0][0]
 
 
-def test_the_node2vec_package_runs_on_our_model(device, monkeypatch):
+def test_the_node2vec_package_runs_on_our_model(device, replaced):
     node2vec = require("node2vec")
     graph = require("networkx").planted_partition_graph(6, 20, 0.5, 0.01, seed=0)
-    monkeypatch.setattr(gensim.models, "Word2Vec", Word2Vec)
     walker = node2vec.Node2Vec(graph, 16, walk_length=30, num_walks=10, quiet=True, seed=0)
     model = walker.fit(window=5, min_count=1, batch_words=4, device=device)
     assert isinstance(model, Word2Vec)
     assert purity(model.wv[[str(node) for node in graph]], [node // 20 for node in graph]) > 0.95
     edges = node2vec.edges.HadamardEmbedder(keyed_vectors=model.wv, quiet=True)
     assert (edges["0", "1"] == model.wv["0"] * model.wv["1"]).all()
+
+
+def test_every_way_to_import_gensims_classes_is_covered(tmp_path):
+    theirs = gensim.models.Word2Vec
+    with replace_gensim():
+        from gensim.models import doc2vec, keyedvectors
+        from gensim.models.word2vec import Word2Vec as Imported
+
+        assert Imported is gensim.models.Word2Vec is gensim.models.word2vec.Word2Vec is Word2Vec
+        assert (doc2vec.Doc2Vec, keyedvectors.KeyedVectors) == (Doc2Vec, KeyedVectors)
+        others = gensim.models.FastText(SENTENCES[:20], vector_size=4, bucket=10, workers=1)
+        others.save(str(tmp_path / "m"))
+        assert type(trained("cpu").wv.to_gensim()).__module__.startswith("gensim")
+    assert gensim.models.word2vec.Word2Vec is theirs
+
+
+@pytest.mark.parametrize("name", ["Graph2Vec", "GL2Vec"])
+def test_karateclubs_graph_embeddings_run_on_our_model(name):
+    karateclub, networkx = require("karateclub"), require("networkx")  # imported before the swap
+    shapes = [networkx.cycle_graph, networkx.wheel_graph, networkx.ladder_graph]
+    graphs = [shape(size) for size in range(10, 25) for shape in shapes]
+    with replace_gensim():
+        embedder = getattr(karateclub, name)(dimensions=16, min_count=1, down_sampling=0, epochs=30)
+        embedder.fit(graphs)
+    assert isinstance(embedder.model, Doc2Vec)
+    for vectors in (embedder.get_embedding(), embedder.infer(graphs)):
+        assert purity(vectors, [0, 1, 2] * 15) > 0.9
+
+
+@pytest.mark.parametrize("objective", [{}, {"hs": 1, "negative": 0}])
+@pytest.mark.parametrize("kind", [Word2Vec, Doc2Vec])
+def test_a_gensim_model_is_carried_over_whole(device, kind, objective, tmp_path):
+    corpus = documents(SENTENCES) if kind is Doc2Vec else SENTENCES
+    theirs = getattr(gensim.models, kind.__name__)(
+        corpus, workers=1, epochs=20, **SHAPE, **objective
+    )
+    kind.from_gensim(theirs).save(tmp_path / "m", sep_limit=0, separately=None)
+    model = kind.load(tmp_path / "m", device=device)
+    assert counts(model.wv) == counts(theirs.wv)
+    assert (model.wv.vectors == theirs.wv.vectors).all()
+    assert kind is Word2Vec or (model.docvecs[range(300)] == theirs.dv.vectors).all()
+    assert document_purity(model.infer_vectors(SENTENCES)) > 0.6
+
+    blank = kind(device=device, **SHAPE, **objective)
+    blank.build_vocab(corpus)
+    for each in (model, blank):
+        each.train(corpus, epochs=1, start_alpha=1e-9, end_alpha=0)
+    assert model.loss_history[0] < 0.65 * blank.loss_history[0]
+
+
+def test_only_the_same_kind_of_model_is_carried_over():
+    theirs = gensim.models.Doc2Vec(documents(SENTENCES[:20]), dm_concat=1, workers=1, **SHAPE)
+    for kind, cause in ((Word2Vec, "not a Doc2Vec"), (Doc2Vec, "dm_concat")):
+        with pytest.raises(TypeError, match=cause):
+            kind.from_gensim(theirs)
+
+
+def test_the_older_calls_that_gensim_still_answers(tmp_path):
+    model = trained("cpu", dm=1)
+    model.save_word2vec_format(tmp_path / "v", doctag_vec=True)
+    both = gensim.models.KeyedVectors.load_word2vec_format(tmp_path / "v")
+    assert (both[["a1", "*dt_7"]] == [model.wv.word_vec("a1"), model.docvecs[7]]).all()
+    other = trained("cpu", seed=2)
+    other.wv.intersect_word2vec_format(tmp_path / "v")
+    assert len(other.locked_words) == 60
+    assert (other.wv["a1"] == model.wv["a1"]).all()
+    other.init_sims(replace=True)
+    assert other.wv.norms == pytest.approx(1)

@@ -140,7 +140,7 @@ def test_tables_can_be_assigned_but_not_reshaped(device):
 
 def test_what_the_model_lacks_is_absent_and_says_why():
     model = untrained("cpu", dm=1)
-    for name, advice in [("syn1", "hs=1"), ("docvecs", "write dv"), ("random", "seed alone")]:
+    for name, advice in [("syn1", "hs=1"), ("random", "seed alone")]:
         with pytest.raises(AttributeError, match=advice):
             getattr(model, name)
 
@@ -167,3 +167,10 @@ def test_calls_out_of_order_say_what_comes_first():
         Word2Vec().train(SENTENCES)
     with pytest.raises(SettingError, match="there is no corpus"):
         Word2Vec(SENTENCES, device="cpu", **SHAPE).train()
+
+
+def test_arguments_that_gensim_has_in_another_order_must_be_named():
+    with pytest.raises(TypeError):
+        Word2Vec(None, None, 100, 0.025, 5, 5, 50_000)  # gensim's max_vocab_size
+    with pytest.raises(TypeError):
+        Doc2Vec(None, None, 1)  # gensim's vector_size

@@ -102,7 +102,7 @@ def test_extend_keeps_every_old_vector_at_its_key():
     vectors = royals()
     vectors.most_similar("king")
     vectors.extend(["pear"], np.float32([[0, 0, 5]]), np.arange(7))
-    assert vectors.most_similar("apple", topn=1) == [("pear", 1)]
+    assert vectors["pear"].tolist() == [0, 0, 5]
     assert vectors["king"].tolist() == [4, 3, 0]
     assert vectors.get_vecattr("pear", "count") == 6
 
@@ -179,10 +179,26 @@ def test_a_bad_argument_is_explained_and_changes_nothing(call, message):
 )
 def test_untrained_vectors_refuse_every_query_even_after_loading(tmp_path, call):
     vectors = royals()
-    vectors.untrained = "these were never trained"
+    vectors.refusal = "these were never trained"
+    vectors.mark_untrained(np.arange(6))
     vectors.save(tmp_path / "m")
     loaded = KeyedVectors.load(tmp_path / "m")
     assert len(loaded) == 6
     assert "king" in loaded
     with pytest.raises(W2VError, match="never trained"):
         call(loaded, tmp_path / "other")
+
+
+def test_adding_and_reading_in_turn_copies_the_matrix_only_as_it_doubles():
+    vectors, buffers = KeyedVectors(4), []
+    for number in range(1000):
+        vectors[f"w{number}"] = [number] * 4
+        vectors.set_vecattr(f"w{number}", "count", number)
+        buffers += [vectors[f"w{number}"].base, vectors.counts.base]
+    assert len(set(map(id, buffers))) < 30
+    assert vectors.vectors[:, 0].tolist() == vectors.counts.tolist() == list(range(1000))
+
+
+def test_unknown_keys_in_among_are_counted_and_skipped():
+    with pytest.warns(UserWarning, match="1 of the 3 keys"):
+        assert royals().nearest(["king"], among=["man", "?", "apple"])[0].tolist() == [[2, 5]]

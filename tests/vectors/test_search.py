@@ -121,7 +121,6 @@ def test_memory_on_the_cpu_is_bounded_by_the_block():
     ("options", "error", "message"),
     [
         ({"queries": ["w1", "w01"]}, UnknownKeyError, "'w01'"),
-        ({"among": ["nobody"]}, UnknownKeyError, "'nobody'"),
         ({"queries": np.ones((2, 5))}, SettingError, r"shape \(n, 12\)"),
         ({"among": [True, False]}, SettingError, "mask"),
         ({"topn": 0}, SettingError, "topn"),

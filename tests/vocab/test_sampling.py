@@ -39,7 +39,7 @@ def test_subsampling_by_hand():
     # t = 100, so the first word is kept with probability (√4 + 1) / 4.
     assert keep_thresholds([400, 100, 0], 0.2).tolist() == [3 * 2**30 - 1, ALWAYS, ALWAYS]
     assert keep_thresholds([400, 100], 0).tolist() == [ALWAYS, ALWAYS]
-    assert keep_thresholds([400, 100], 1e-300).tolist() == [0, 0]
+    assert keep_thresholds([4, 2], 1e-300).tolist() == [3 * 2**30 - 1, ALWAYS]  # t = 1
 
 
 @pytest.mark.parametrize("exponent", [0.75, 1, 0, -0.5, 3])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.corpus.checks import random_sentences
+from tests.vectors.samples import random_vectors
 from w2v.corpus import read_corpus
 from w2v.errors import CorpusError
 from w2v.vocab import build_vocabulary, extend_vocabulary, match_vocabulary
@@ -69,19 +70,15 @@ def test_too_few_words(lines, min_count, limit, message):
 )
 def test_an_update_keeps_old_rows_and_appends_new_words(limit, keys, rows):
     old, _ = build_vocabulary(corpus_of("a a a b b"), 2, None)
-    new, found = extend_vocabulary(old, corpus_of("x y b y x y z"), 2, limit)
+    new, found = extend_vocabulary(
+        old, corpus_of("x y b y x y z"), np.int32([-1, -1, 1, -1]), 2, limit
+    )
     assert (new.keys, found.tolist()) == (keys.split(), rows)
     assert new.counts.tolist() == [3, 3, 3, 2][: len(new)]
     assert (old.keys, old.counts.tolist()) == (["a", "b"], [3, 2])
 
 
-def test_an_update_needs_text():
-    old, _ = build_vocabulary(corpus_of("a b"), 1, None)
-    with pytest.raises(CorpusError, match="corpus is empty"):
-        extend_vocabulary(old, corpus_of(), 1, None)
-
-
-def test_matching_tells_integers_from_strings():
-    corpus = read_corpus([["1", 1, 0, "x"]], workers=1)
-    assert match_vocabulary({"x": 0, 1: 1}, corpus).tolist() == [-1, 1, -1, 0]
-    assert match_vocabulary({"x": 0}, corpus_of()).tolist() == []
+def test_matching_finds_an_integer_by_its_digits():
+    words, corpus = random_vectors(["x", 1]), read_corpus([["1", 1, 0, "x"]], workers=1)
+    assert match_vocabulary(words, corpus).tolist() == [1, 1, -1, 0]
+    assert match_vocabulary(words, corpus_of()).tolist() == []

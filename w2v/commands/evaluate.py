@@ -7,24 +7,23 @@ from typing import Any
 
 import click
 
+from w2v.commands import options
 from w2v.errors import SettingError
-
-_FILE = click.Path(path_type=Path)
 
 
 @click.command()
-@click.argument("model", type=_FILE)
+@click.argument("model", type=options.file)
 @click.option(
     "--analogies",
     metavar="FILE",
-    type=_FILE,
+    type=options.file,
     multiple=True,
     help="Four words a line: a is to b as c is to d. May be repeated.",
 )
 @click.option(
     "--pairs",
     metavar="FILE",
-    type=_FILE,
+    type=options.file,
     multiple=True,
     help="Two words and a rating a line. May be repeated.",
 )

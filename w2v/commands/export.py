@@ -4,12 +4,15 @@ from pathlib import Path
 
 import click
 
+from w2v.commands import options
+
 
 @click.command()
-@click.argument("model", type=click.Path(path_type=Path))
-@click.argument("out", type=click.Path(path_type=Path))
+@click.argument("model", type=options.file)
+@click.argument("out", type=options.file)
 @click.option("--documents", is_flag=True, help="Export document vectors, not word vectors.")
-def export(model: Path, out: Path, documents: bool) -> None:
+@options.force
+def export(model: Path, out: Path, documents: bool, force: bool) -> None:
     """Write the vectors in the format that OUT's name asks for.
 
     \b
@@ -19,7 +22,7 @@ def export(model: Path, out: Path, documents: bool) -> None:
 
     Add .gz, .bz2, .xz or .zst to compress.
     """
-    from w2v.formats.output import check_writable
+    from w2v.commands import outputs
     from w2v.formats.projector import labels_path, write_projector
     from w2v.formats.streams import split_compression
     from w2v.vectors import open_vectors
@@ -27,14 +30,17 @@ def export(model: Path, out: Path, documents: bool) -> None:
     kind = split_compression(out)[0].suffix.lower()
     if kind not in (".txt", ".vec", ".bin", ".tsv"):
         raise click.UsageError(f"OUT must end in .txt, .vec, .bin or .tsv, and {out} does not")
-    outputs = [out, labels_path(out)] if kind == ".tsv" else [out]
-    for path in outputs:
-        check_writable(path, inputs=[model])
+    written = {out: outputs.is_vectors}
+    if kind == ".tsv":
+        written = {out: outputs.is_projector, labels_path(out): outputs.is_labels}
+    for path, is_own_kind in written.items():
+        outputs.check_output(path, is_own_kind, [model], force)
+    outputs.keep_private(model)
 
     vectors = open_vectors(model, tags=documents)
     if kind == ".tsv":
-        write_projector(out, vectors.index_to_key, vectors.trained_table().read())
+        write_projector(out, vectors.index_to_key, vectors.exported_matrix())
     else:
         vectors.save_word2vec_format(out, binary=kind == ".bin")
-    names = " and ".join(map(str, outputs))
+    names = " and ".join(map(str, written))
     click.echo(f"Wrote {len(vectors):,} vectors of size {vectors.vector_size} to {names}", err=True)

@@ -1,5 +1,6 @@
 """`w2v infer`: a vector for each line of a text."""
 
+import os
 from pathlib import Path
 
 import click
@@ -8,13 +9,13 @@ from w2v.commands import options
 
 
 @click.command()
-@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("model", type=options.file)
 @click.argument("file", default="-", type=click.Path(allow_dash=True))
 @click.option(
     "--output",
     "-o",
     metavar="OUT.npy",
-    type=click.Path(path_type=Path),
+    type=options.output_file,
     required=True,
     help="The NumPy file to write.",
 )
@@ -22,6 +23,7 @@ from w2v.commands import options
 @click.option("--alpha", type=float, help="The first learning rate.  [default: the model's]")
 @click.option("--min-alpha", type=float, help="The last learning rate.  [default: the model's]")
 @options.encoding
+@options.force
 @options.device
 @options.workers
 @options.quiet
@@ -33,6 +35,7 @@ def infer(
     alpha: float | None,
     min_alpha: float | None,
     encoding: str,
+    force: bool,
     device: str,
     workers: int | None,
     quiet: bool,
@@ -46,19 +49,28 @@ def infer(
     wake_gpu(device)
     from numpy.lib import format as npy
 
+    from w2v.commands import outputs
     from w2v.config import Runtime
     from w2v.corpus import input_files
     from w2v.errors import CorpusError, FormatError, NotAModelError
-    from w2v.formats.model_file import read_model_file
-    from w2v.formats.output import atomic_output, check_writable
+    from w2v.formats.output import atomic_output
     from w2v.messages import log, remarks_on_stderr
     from w2v.models.base import Model
     from w2v.training.storage import load_network
+    from w2v.vectors.opening import read_steady
 
     with remarks_on_stderr(not quiet):
-        check_writable(output, [model, *input_files([file])])
+        files = input_files([file])
+        if (
+            output.is_file()
+            and outputs.is_matrix(output)
+            and os.path.isdir(os.path.expanduser(file))
+        ):
+            files = [path for path in files if not path.samefile(output)]
+        outputs.check_output(output, outputs.is_matrix, [model, *files], force)
+        outputs.keep_private(model)
         try:
-            network, settings = load_network(read_model_file(model))
+            network, settings = load_network(read_steady(model))
         except NotAModelError as error:
             raise FormatError(
                 f"{model} is not a trained w2v model, and vectors alone cannot infer. "
@@ -66,7 +78,7 @@ def infer(
             ) from error
         runtime = Runtime(str(choose_device(device)), workers, encoding)  # type: ignore[arg-type]
         vectors = Model(settings, runtime, network).infer_vectors(
-            corpus_file=file, alpha=alpha, min_alpha=min_alpha, epochs=epochs
+            corpus_file=files, alpha=alpha, min_alpha=min_alpha, epochs=epochs
         )
         if not len(vectors):
             raise CorpusError("the input is empty: it has no lines")

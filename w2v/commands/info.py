@@ -6,9 +6,11 @@ from typing import Any
 
 import click
 
+from w2v.commands import options
+
 
 @click.command()
-@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("model", type=options.file)
 @click.option("--json", "as_json", is_flag=True, help="Print one object.")
 def info(model: Path, as_json: bool) -> None:
     """Show a model's kind, sizes, settings and loss."""
@@ -44,7 +46,7 @@ def _describe(path: Path) -> dict[str, Any]:
     }
     if "tags" in file.meta:
         facts["tags"] = len(KeyedVectors.from_model_file(file, "tags"))
-    if words.untrained:
+    if len(words.untrained_rows) == len(words) > 0:
         facts["words_trained"] = False
     for prefix in ("words", "tags"):
         if prefix in file.meta and "settings" in file.meta:

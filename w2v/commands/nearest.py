@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from w2v.commands import options
 from w2v.errors import FormatError, SettingError, UnknownKeyError
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("model", type=options.file)
 @click.argument("words", metavar="[WORD]...", nargs=-1)
 @click.option("--minus", metavar="WORD", multiple=True, help="A word to subtract. May be repeated.")
 @click.option("--topn", type=click.IntRange(min=1), default=10, show_default=True, help="How many.")
@@ -37,13 +38,16 @@ def nearest(
     from w2v.formats.keys import one_line
     from w2v.vectors.opening import open_model
 
-    opened = open_model(model, tags=documents)
+    opened = open_model(model, tags=documents, briefly=bool(words))
     opened.vectors.trained_table()
     always_subtracted = opened.keys_for(minus)
 
     def neighbours(added: Sequence[str], subtracted: Sequence[str] = ()) -> list:
         negative = opened.keys_for(subtracted) + always_subtracted
-        return opened.vectors.most_similar(opened.keys_for(added), negative, topn)
+        opened.check_unchanged()
+        ranking = opened.vectors.most_similar(opened.keys_for(added), negative, topn)
+        opened.check_unchanged()
+        return ranking
 
     def show(ranking: list, end: str = "") -> None:
         if as_json:

@@ -4,14 +4,16 @@ from pathlib import Path
 
 import click
 
+from w2v.commands import options
+
 
 @click.command()
-@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("model", type=options.file)
 @click.argument("words", metavar="WORD...", nargs=-1, required=True)
 @click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path),
+    type=options.file,
     required=True,
     help="The picture: .png, .svg or .pdf.",
 )
@@ -23,15 +25,18 @@ import click
     help="Neighbours to draw for each word.",
 )
 @click.option("--documents", is_flag=True, help="Draw document tags, not words.")
-def plot(model: Path, words: tuple[str, ...], output: Path, topn: int, documents: bool) -> None:
+@options.force
+def plot(
+    model: Path, words: tuple[str, ...], output: Path, topn: int, documents: bool, force: bool
+) -> None:
     """Draw words and their nearest neighbours, with similar words close together."""
     if output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise click.UsageError(f"the output must end in .png, .svg or .pdf, and {output} does not")
-    from w2v.formats.output import check_writable
+    from w2v.commands.outputs import check_output, is_picture
     from w2v.vectors.opening import open_model
     from w2v.vectors.plot import plot_neighbours
 
-    check_writable(output, inputs=[model])
+    check_output(output, is_picture, [model], force)
     opened = open_model(model, tags=documents)
     drawn = plot_neighbours(opened.vectors, opened.keys_for(words), output, topn)
     click.echo(f"Drew {drawn} {'documents' if documents else 'words'} in {output}", err=True)

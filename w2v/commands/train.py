@@ -1,14 +1,11 @@
 """`w2v train`: its options. `training_command.py` does the work."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
 from w2v.commands import options
-
-FILE = click.Path(path_type=Path)
 
 
 def setting(name: str, kind: Any, default: object, about: str) -> Callable[[Any], Any]:
@@ -19,7 +16,12 @@ def setting(name: str, kind: Any, default: object, about: str) -> Callable[[Any]
 @click.command()
 @click.argument("corpus", nargs=-1, required=True, type=click.Path(allow_dash=True))
 @click.option(
-    "--output", "-o", metavar="MODEL", type=FILE, required=True, help="The file to write."
+    "--output",
+    "-o",
+    metavar="MODEL",
+    type=options.output_file,
+    required=True,
+    help="The file to write.",
 )
 @click.option("--skipgram", is_flag=True, help="Each word predicts its neighbours.")
 @click.option("--cbow", is_flag=True, help="The neighbours together predict each word.  [default]")
@@ -51,6 +53,9 @@ def setting(name: str, kind: Any, default: object, about: str) -> Callable[[Any]
 )
 @options.encoding
 @click.option(
+    "--padding", metavar="TOKEN", help="Leave out this token, which fills up short lines; or none."
+)
+@click.option(
     "--documents",
     type=click.Choice(["lines", "tagged"]),
     help="Train paragraph vectors: PV-DM, or PV-DBOW with --skipgram. A tagged line is its tags, "
@@ -60,13 +65,18 @@ def setting(name: str, kind: Any, default: object, about: str) -> Callable[[Any]
 @click.option(
     "--init",
     metavar="VECTORS_OR_MODEL",
-    type=FILE,
+    type=options.file,
     help="Start from these vectors, or go on training this model with its settings.",
 )
-@click.option("--lock", metavar="WORDS_FILE", type=FILE, help="Hold these words' vectors fixed.")
+@click.option(
+    "--lock", metavar="WORDS_FILE", type=options.file, help="Hold these words' vectors fixed."
+)
 @click.option("--lock-init", is_flag=True, help="Hold all vectors from --init fixed.")
 @click.option(
-    "--checkpoint", metavar="FILE", type=FILE, help="Save progress here. The same command resumes."
+    "--checkpoint",
+    metavar="FILE",
+    type=options.file,
+    help="Save progress here. The same command resumes.",
 )
 @click.option(
     "--checkpoint-every", metavar="SECONDS", type=float, help="How often.  [default: 600]"
@@ -74,6 +84,7 @@ def setting(name: str, kind: Any, default: object, about: str) -> Callable[[Any]
 @click.option(
     "--distributed", is_flag=True, help="Train one model on all the processes that mpiexec starts."
 )
+@options.force
 @options.device
 @options.workers
 @options.quiet

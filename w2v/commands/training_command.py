@@ -13,12 +13,13 @@ from typing import Any
 import click
 
 from w2v.aliases import Key
+from w2v.commands.outputs import check_output, is_model, keep_private
 from w2v.config import Runtime, Settings
 from w2v.corpus import input_files, read_files
 from w2v.devices import choose_device
-from w2v.errors import SettingError, W2VError
+from w2v.errors import EmptyCorpusError, SettingError, W2VError
 from w2v.formats.model_file import is_model_file, read_model_file
-from w2v.formats.output import check_writable
+from w2v.formats.output import check_room, check_writable, is_open_as
 from w2v.messages import log, remarks_on_stderr
 from w2v.models import Doc2Vec, Word2Vec
 from w2v.models.base import Model
@@ -46,13 +47,21 @@ def run(given: dict[str, Any]) -> None:
             started = time.perf_counter()
             extras = _read(model, starting_vectors, given)
 
+            if ranks.rank == 0:
+                tables = model.network.tables()
+                check_room(given["output"], sum(table.read().nbytes for *_, table in tables))
+
         read = time.perf_counter()
-        model.train(checkpoint=given["checkpoint"], checkpoint_every=every)
+        model.train(
+            start_alpha=given["alpha"], checkpoint=given["checkpoint"], checkpoint_every=every
+        )
         trained = time.perf_counter()
         if ranks.rank:
             return
-        model.save(given["output"])
         assert model.report is not None
+        if not model.report.kept:
+            raise EmptyCorpusError("the corpus has nothing for this model, so none is written")
+        model.save(given["output"])
         seconds = {
             "read": read - started,
             "prepare": trained - read - model.report.seconds,
@@ -60,10 +69,11 @@ def run(given: dict[str, Any]) -> None:
             "save": time.perf_counter() - trained,
         }
         report = _report(model, given["output"], extras, seconds)
+        model_is_on_stdout = is_open_as(given["output"], 1) and not given["output"].is_char_device()
         if given["as_json"]:
-            click.echo(json.dumps(report))
+            click.echo(json.dumps(report), err=model_is_on_stdout)
         elif not given["quiet"]:
-            click.echo(_plain_report(report))
+            click.echo(_plain_report(report), err=model_is_on_stdout)
 
 
 @contextlib.contextmanager
@@ -90,7 +100,9 @@ def _check_files(given: dict[str, Any]) -> None:
     inputs = input_files(given["corpus"]) + [
         given[name] for name in ("init", "lock") if given[name]
     ]
-    check_writable(given["output"], inputs)
+    check_output(given["output"], is_model, inputs, given["force"])
+    if given["init"]:
+        keep_private(given["init"])
     if checkpoint := given["checkpoint"]:
         check_writable(checkpoint, inputs)
         if checkpoint.resolve() == given["output"].resolve():
@@ -138,6 +150,7 @@ def _make_model(given: dict[str, Any]) -> tuple[Model, KeyedVectors | None]:
         workers=given["workers"],
         encoding=given["encoding"],
         tagged_lines=given["documents"] == "tagged",
+        padding={None: ..., "none": None}.get(given["padding"], given["padding"]),
         progress=not given["quiet"],
         distributed=given["distributed"],
     )

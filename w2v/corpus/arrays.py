@@ -4,17 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from w2v.aliases import Key
 from w2v.corpus.builder import CorpusBuilder
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.keys import ArrayKeys
+from w2v.corpus.padding import without
 from w2v.corpus.parallel import in_order
 from w2v.corpus.table import MISSING, StringTable
+from w2v.keys import as_integer
 
 BLOCK_IDS = 2**18
 ID_BYTES = 8
 
 
-def read_array(array: np.ndarray, keep_empty: bool, workers: int) -> Corpus:
+def read_array(array: np.ndarray, keep_empty: bool, workers: int, padding: Key | None) -> Corpus:
     """Each id is looked up as the string of its eight bytes, so its size does not matter."""
     id_type = np.uint64 if array.dtype.kind == "u" else np.int64
     table, builder = StringTable(), CorpusBuilder(keep_empty)
@@ -23,6 +26,8 @@ def read_array(array: np.ndarray, keep_empty: bool, workers: int) -> Corpus:
 
     def look_up(block: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, ...]:
         values, ends = block
+        if padding is not None:
+            values, ends = without(values.ravel(), values.ravel() == as_integer(padding), ends)
         text = values.astype(id_type, order="C").reshape(-1).view(np.uint8)
         ids = table.find(text, spans[: values.size])
         return text, ids, np.flatnonzero(ids == MISSING), ends

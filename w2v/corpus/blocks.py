@@ -15,6 +15,7 @@ from typing import IO, NamedTuple
 
 from w2v.corpus.paths import STANDARD_INPUT, Part
 from w2v.errors import CorpusError, W2VError
+from w2v.formats.streams import unpacked
 from w2v.text_encoding import codec_name
 
 BLOCK_BYTES = 2**20
@@ -70,15 +71,13 @@ def _is_utf8(encoding: str) -> bool:
 @contextlib.contextmanager
 def _open(part: Part) -> Iterator[tuple[IO[bytes], bool]]:
     """The file's bytes, unpacked, and whether they were plain already."""
-    from xopen import xopen  # slow to import, and most users of this package read no corpus
-
     with contextlib.ExitStack() as stack:
         if part.path == STANDARD_INPUT:
             raw: IO[bytes] = sys.stdin.buffer
         else:
             raw = stack.enter_context(part.path.open("rb"))
-        unpacked = xopen(raw, "rb", threads=0)
-        yield (raw, True) if unpacked is raw else (stack.enter_context(unpacked), False)
+        stream = stack.enter_context(unpacked(raw))
+        yield stream, stream is raw
 
 
 def _is_large_plain_utf8(part: Part, encoding: str) -> bool:

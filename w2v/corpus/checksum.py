@@ -24,3 +24,14 @@ def _sum_of_hashes(values: np.ndarray, first: int) -> np.uint64:
         mixed = (mixed ^ mixed >> uint64(27)) * uint64(0x94D049BB133111EB)
         total += mixed ^ mixed >> uint64(31)
     return total
+
+
+@jit
+def hash_sentences(
+    tokens: np.ndarray, key_hashes: np.ndarray, hashes: np.ndarray, begun: int
+) -> int:
+    """Folds each token into `hashes[its sentence, counted from 1]`. Returns how many have begun."""
+    for token in tokens:
+        begun += token >> 31
+        hashes[begun] = hashes[begun] * 0x01000193 + key_hashes[token & 0x7FFFFFFF]
+    return begun

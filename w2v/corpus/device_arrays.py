@@ -4,21 +4,28 @@ from typing import Any
 
 import numpy as np
 
+from w2v.aliases import Key
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.keys import ArrayKeys, check_key_count
 from w2v.corpus.segments import SegmentCutter
 from w2v.corpus.store import SENTENCE_START, TokenStore
 from w2v.errors import DeviceError
+from w2v.keys import as_integer
 
 CHUNK_IDS = 2**24  # bounds the scratch memory that sorting and searching take
 
 
-def read_device_array(array: Any, keep_empty: bool) -> Corpus:
+def read_device_array(array: Any, keep_empty: bool, padding: Key | None) -> Corpus:
     import cupy
 
     try:
         with array.device:
-            tokens, keys, counts = number_ids(array, cupy)
+            ids, lengths = array.ravel(), np.full(len(array), array.shape[1])
+            if padding is not None and isinstance(padding := as_integer(padding), int | np.integer):
+                is_item = array != np.int64(padding)
+                ids, lengths = array[is_item], is_item.sum(axis=1).get()
+            starts = (np.cumsum(lengths) - lengths)[lengths > 0]
+            tokens, keys, counts = number_ids(ids, cupy.asarray(starts), cupy)
             keys, counts = keys.get(), counts.get()
             cupy.cuda.get_current_stream().synchronize()  # training may use another stream
     except cupy.cuda.memory.OutOfMemoryError as error:
@@ -27,24 +34,21 @@ def read_device_array(array: Any, keep_empty: bool) -> Corpus:
             "Give the array from the host instead, as array.get()"
         ) from error
 
-    rows, width = array.shape
     cutter = SegmentCutter()
-    for row in range(0, rows if width else 0, CHUNK_IDS):
-        cutter.add(width * np.arange(row, min(row + CHUNK_IDS, rows)))
+    cutter.add(starts)
     return Corpus(
         keys=ArrayKeys(keys),
         counts=counts,
         tokens=TokenStore(tokens),
-        sentence_count=rows,
-        segments=cutter.finish(array.size),
+        sentence_count=len(array),
+        segments=cutter.finish(len(tokens)),
         tags=None,
-        empty_documents=np.arange(rows if keep_empty and not width else 0),
+        empty_documents=np.flatnonzero((lengths == 0) & keep_empty),
     )
 
 
-def number_ids(array: Any, xp: Any) -> tuple[Any, Any, Any]:
-    """The tokens, keys and counts of `array`. `xp` is CuPy, or NumPy, which has the same calls."""
-    ids = array.ravel()
+def number_ids(ids: Any, starts: Any, xp: Any) -> tuple[Any, Any, Any]:
+    """The tokens, keys and counts of sentences that begin at `starts`. `xp` is CuPy, or NumPy."""
     tokens = xp.empty(len(ids), np.uint32)
     if not len(ids):
         return tokens, ids, xp.zeros(0, np.int64)
@@ -70,5 +74,5 @@ def number_ids(array: Any, xp: Any) -> tuple[Any, Any, Any]:
     numbers[order] = xp.arange(len(distinct), dtype=np.uint32)
     for chunk in chunks:
         tokens[chunk] = numbers[tokens[chunk]]
-    tokens[:: array.shape[1]] |= np.uint32(SENTENCE_START)
+    tokens[starts] |= np.uint32(SENTENCE_START)
     return tokens, distinct[order], counts[order].astype(np.int64)

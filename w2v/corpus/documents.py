@@ -12,6 +12,7 @@ import numpy as np
 from w2v.aliases import Key
 from w2v.corpus.keys import as_key
 from w2v.errors import CorpusError
+from w2v.keys import composed
 
 MAX_TAGS = 1024
 
@@ -60,7 +61,7 @@ class TagCollector:
     """Numbers the tags of one document after another."""
 
     def __init__(self) -> None:
-        self._index: dict[Key, int] = {}
+        self._index: dict[Key, tuple[int, Key]] = {}  # by NFC: its number and its first spelling
         self._ids = array.array("i")
         self._sizes = array.array("q")
 
@@ -77,10 +78,11 @@ class TagCollector:
         self.add_keys([as_key(tag, "tag") for tag in tags])
 
     def add_keys(self, tags: Iterable[Key]) -> None:
-        keys = dict.fromkeys(tags)  # a repeated tag counts once
+        keys = {composed(tag): tag for tag in tags}  # a repeated tag counts once
         if len(keys) > MAX_TAGS:
             raise CorpusError(f"a document has {len(keys):,} tags, and the limit is {MAX_TAGS:,}")
-        self._ids.extend([self._index.setdefault(key, len(self._index)) for key in keys])
+        index = self._index
+        self._ids.extend([index.setdefault(key, (len(index), tag))[0] for key, tag in keys.items()])
         self._sizes.append(len(keys))
 
     def finish(self, lengths: np.ndarray) -> Tags:
@@ -89,4 +91,4 @@ class TagCollector:
         counts = np.zeros(len(self._index), np.int64)
         np.add.at(counts, ids, tokens)
         offsets = np.concatenate([[0], np.cumsum(sizes[lengths > 0])])
-        return Tags(list(self._index), counts, offsets, ids[tokens > 0])
+        return Tags([tag for _, tag in self._index.values()], counts, offsets, ids[tokens > 0])

@@ -6,23 +6,36 @@ from typing import Any
 
 import numpy as np
 
+from w2v.aliases import Key
 from w2v.corpus.builder import CorpusBuilder
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.documents import TagCollector
-from w2v.corpus.keys import ArrayKeys
+from w2v.corpus.keys import ArrayKeys, merge_accents
 from w2v.corpus.numbering import Numbering
+from w2v.corpus.padding import without
 from w2v.errors import CorpusError
+from w2v.keys import respelled
 
 BATCH_TOKENS = 2**15  # few enough that the tokens are still in the cache when they are numbered
 
 
-def read_sentences(source: Iterable[Any], tagged: bool, keep_empty: bool, workers: int) -> Corpus:
+def read_sentences(
+    source: Iterable[Any], tagged: bool, keep_empty: bool, workers: int, padding: Key | None
+) -> Corpus:
     builder = CorpusBuilder(keep_lengths=tagged or keep_empty)
     numbering, tags = Numbering(), TagCollector()
     for tokens, ends in _batches(_words_of(source, tags) if tagged else source):
-        builder.add(numbering.number(tokens), np.array(ends, np.int64))
-    keys = ArrayKeys(np.array(numbering.keys, object))
-    return builder.finish(keys, workers, tags.finish if tagged else None)
+        stops = np.array(ends, np.int64)
+        if padding is not None:
+            objects = np.fromiter(tokens, object, len(tokens))
+            kept, stops = without(
+                objects, (objects == padding) | (objects == respelled(padding)), stops
+            )
+            tokens = kept.tolist()
+        builder.add(numbering.number(tokens), stops)
+    merged, renumbering = merge_accents(numbering.keys)
+    keys = ArrayKeys(np.array(merged, object))
+    return builder.finish(keys, workers, tags.finish if tagged else None, renumbering)
 
 
 def _batches(sentences: Iterable[Any]) -> Iterator[tuple[list[Any], list[int]]]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from w2v.aliases import Key
 from w2v.errors import CorpusError
+from w2v.keys import as_integer, composed
 
 MAX_KEYS = 2**31 - 1
 MAX_TOKEN_BYTES = 2**20
@@ -23,6 +24,15 @@ class Keys(ABC):
     @abstractmethod
     def take(self, indices: np.ndarray) -> list[Key]:
         """The keys at `indices`, as Python strings and integers."""
+
+    def find_minus_one(self) -> int | None:
+        """The index of -1. Spelled as text, it counts only among numbers."""
+        for number, batch in enumerate(self.batches()):
+            if not all(isinstance(as_integer(key), int) for key in batch):
+                break
+            if "-1" in batch:
+                return number * BATCH + batch.index("-1")
+        return None
 
     def batches(self) -> Iterator[list[Key]]:
         """All the keys in order, a few at a time."""
@@ -41,6 +51,11 @@ class ArrayKeys(Keys):
 
     def take(self, indices: np.ndarray) -> list[Key]:
         return self._values.take(indices).tolist()
+
+    def find_minus_one(self) -> int | None:
+        if len(found := np.flatnonzero(self._values == -1)):
+            return int(found[0])
+        return super().find_minus_one() if self._values.dtype == object else None
 
 
 class TextKeys(Keys):
@@ -68,6 +83,15 @@ class TextKeys(Keys):
         starts, stops = self._starts[batch], self._stops[batch]
         ends = np.cumsum(stops - starts)
         return self._text[np.arange(ends[-1]) + np.repeat(stops - ends, stops - starts)].tobytes()
+
+
+def merge_accents(keys: list[Key]) -> tuple[list[Key], np.ndarray | None]:
+    """The first of the keys that have one NFC, and each key's place among those (None: its own)."""
+    if all(composed(key) == key for key in keys):
+        return keys, None
+    places: dict[Key, int] = {}
+    numbers = np.array([places.setdefault(composed(key), len(places)) for key in keys], np.uint32)
+    return [keys[first] for first in np.unique(numbers, return_index=True)[1]], numbers
 
 
 def as_key(value: object, role: str) -> Key:

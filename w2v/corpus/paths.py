@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from w2v.aliases import PathLike
 from w2v.errors import CorpusError, SettingError
+from w2v.formats.model_file import is_model_file
+from w2v.formats.output import is_open_as
 
 STANDARD_INPUT = Path("-")
 
@@ -37,13 +39,15 @@ def input_files(paths: Sequence[PathLike]) -> list[Path]:
     for given in paths:
         if not isinstance(given, str | os.PathLike) or not os.fspath(given):
             raise CorpusError(f"a corpus file must be given by its path, not as {given!r}")
-        path = Path(given)
+        path = Path(os.path.expanduser(given))
         try:
             found = [path] if path == STANDARD_INPUT else list(_files_at(path, frozenset()))
         except OSError as error:
             raise CorpusError(f"cannot read {error.filename}: {error.strerror}") from error
         if not found:
-            raise CorpusError(f"the folder {path} holds no files, other than hidden ones")
+            raise CorpusError(
+                f"the folder {path} holds no files, other than hidden ones and models"
+            )
         files += found
     if files.count(STANDARD_INPUT) > 1:
         raise CorpusError("standard input (-) can be read only once")
@@ -82,6 +86,12 @@ def _files_at(path: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
                     yield from _files_at(path / name, ancestors | {folder})
     elif stat.S_ISREG(mode):
         path.open("rb").close()
-        yield path
+        if not (ancestors and _is_output(path)):
+            yield path
     elif not ancestors:  # a pipe is read where it is named; in a folder it would only hang
         yield path
+
+
+def _is_output(path: Path) -> bool:
+    """A model, a checkpoint or this run's log, which a corpus's folder may hold beside the text."""
+    return is_model_file(path) or is_open_as(path, 1) or is_open_as(path, 2)

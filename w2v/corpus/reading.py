@@ -3,12 +3,12 @@
 import os
 import reprlib
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from w2v.aliases import PathLike
+from w2v.aliases import Key, PathLike
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.line_sentence import LineSentence
 from w2v.corpus.memory import explain_memory_errors
@@ -29,6 +29,7 @@ def read_files(
     share: tuple[int, int] = (0, 1),
     keep_empty: bool = False,
     longest_sentence: int | None = None,
+    padding: Key | None = None,
 ) -> Corpus:
     """Reads files, folders, archives, pipes or "-", a sentence or a document a line.
 
@@ -46,7 +47,7 @@ def read_files(
     from w2v.corpus.text import TextReader
 
     builder = CorpusBuilder(keep_empty or documents is not None, longest_sentence)
-    return TextReader(builder, tokenizer, encoding, documents).read(parts, workers)
+    return TextReader(builder, tokenizer, encoding, documents, padding).read(parts, workers)
 
 
 @explain_memory_errors()
@@ -58,6 +59,7 @@ def read_corpus(
     tokenizer: str = "whitespace",
     encoding: str = "utf-8",
     keep_empty: bool = False,
+    padding: Key | None = None,
 ) -> Corpus:
     """Reads an iterable of sentences or tagged documents, a 2-D integer array or a LineSentence.
 
@@ -71,6 +73,7 @@ def read_corpus(
                 tokenizer=tokenizer,
                 encoding=encoding,
                 longest_sentence=int(source.max_sentence_length),
+                padding=padding,
             )
         source = source.sentences(tokenizer, encoding)
 
@@ -79,18 +82,18 @@ def read_corpus(
         from w2v.corpus.device_arrays import read_device_array
 
         _check_id_matrix(source, tagged)
-        return read_device_array(source, keep_empty)
+        return read_device_array(source, keep_empty, padding)
 
     if _is_numeric_array(source):
         from w2v.corpus.arrays import read_array
 
         _check_id_matrix(source, tagged)
-        return read_array(source, keep_empty, workers)
+        return read_array(source, keep_empty, workers, padding)
 
     from w2v.corpus.iterables import read_sentences
 
     _check_iterable(source)
-    return read_sentences(source, tagged, keep_empty, workers)
+    return read_sentences(source, tagged, keep_empty, workers, padding)
 
 
 def _is_numeric_array(source: Any) -> bool:
@@ -121,8 +124,4 @@ def _check_iterable(source: Any) -> None:
         raise CorpusError(
             f"a corpus must be an iterable of lists of tokens, not the bare string {shown}. "
             f"For a file, write corpus_file={shown}; for text, [text.split()]"
-        )
-    if not isinstance(source, Iterable) and not hasattr(source, "__getitem__"):
-        raise CorpusError(
-            f"a corpus must be an iterable of lists of tokens, not a {type(source).__name__}"
         )

@@ -16,6 +16,7 @@ from w2v.corpus.line_sentence import LineSentence
 from w2v.corpus.paths import input_files, share_of
 from w2v.corpus.reading import read_corpus, read_files
 from w2v.errors import CorpusError
+from w2v.keys import composed
 from w2v.ranks import Ranks
 
 
@@ -121,7 +122,7 @@ class _TextUnion:
 
 class _ObjectUnion:
     def __init__(self) -> None:
-        self._index: dict[Key, int] = {}
+        self._index: dict[Key, tuple[int, Key]] = {}  # by NFC: its number and its first spelling
 
     def __len__(self) -> int:
         return len(self._index)
@@ -129,10 +130,12 @@ class _ObjectUnion:
     def add(self, keys: Keys) -> Iterator[np.ndarray]:
         index = self._index
         for batch in keys.batches():
-            yield np.array([index.setdefault(key, len(index)) for key in batch], np.uint32)
+            yield np.array(
+                [index.setdefault(composed(key), (len(index), key))[0] for key in batch], np.uint32
+            )
 
     def keys(self) -> Keys:
-        return ArrayKeys(_objects(self._index))
+        return ArrayKeys(_objects(key for _, key in self._index.values()))
 
 
 def _objects(keys: Iterable[Key]) -> np.ndarray:

@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from w2v.aliases import Key
 from w2v.corpus.blocks import Block, blocks_of, not_text
 from w2v.corpus.builder import CorpusBuilder
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.documents import TagCollector, numbered_tags, parse_tags
 from w2v.corpus.keys import MAX_TOKEN_BYTES
+from w2v.corpus.padding import without
 from w2v.corpus.parallel import in_order
 from w2v.corpus.paths import Part
 from w2v.corpus.spellings import merge_spellings
 from w2v.corpus.splitter import Splitter
-from w2v.corpus.table import MISSING, PADDING, StringTable, padded
+from w2v.corpus.table import MISSING, PADDING, StringTable, pack, padded
 from w2v.errors import CorpusError
 
 
@@ -33,8 +35,16 @@ class Scan(NamedTuple):
 
 class TextReader:
     def __init__(
-        self, builder: CorpusBuilder, tokenizer: str, encoding: str, documents: str | None
+        self,
+        builder: CorpusBuilder,
+        tokenizer: str,
+        encoding: str,
+        documents: str | None,
+        padding: Key | None,
     ) -> None:
+        self._padding = StringTable()
+        if padding is not None:
+            self._padding.add(*pack([str(padding)]))
         self._builder = builder
         self._tokenizer = tokenizer
         self._splitter = Splitter(tokenizer)
@@ -68,6 +78,8 @@ class TextReader:
         heads, body = _behead(data) if self._documents == "tagged" else ([], data)
         text = padded(body)
         spans, line_ends = self._splitter.split(text, len(text) - PADDING)
+        if len(self._padding):
+            spans, line_ends = without(spans, self._padding.find(text, spans) != MISSING, line_ends)
         ids = self._spellings.find(text, spans)
         missed = np.flatnonzero(ids == MISSING)
         missed_spans = spans.take(missed, axis=0)

@@ -20,6 +20,13 @@ AHEAD = 8  # rows
 
 
 @inner
+def row_alpha(model: Model, row: int, alpha: float) -> float:
+    is_new = (model.first_new_word <= row) & (row < model.first_tag)
+    is_new |= (model.first_new_tag <= row) & (row < model.first_output)
+    return alpha if is_new else alpha * model.settled_rate
+
+
+@inner
 def damping(model: Model, row: int, load: float, alpha: float) -> float:
     table = (row >= model.first_tag) + (row >= model.first_output) + (row >= model.first_node)
     return 1 / max(1.0, alpha * load * model.stiffness[table])
@@ -47,8 +54,9 @@ def add_letters(model: Model, boxes: Floats, inbox: Inbox, letters: int, alpha: 
         out, source = weights + rows[letter] * stride, boxes + sources[letter * LETTER] * stride
         later_out = weights + rows[letter + AHEAD] * stride
         later_source = boxes + sources[(letter + AHEAD) * LETTER] * stride
-        damped = damping(model, rows[letter], inbox.loads[inbox.owners[letter]], alpha)
-        rate = alpha * damped * inbox.floats[letter * LETTER + SCALE]
+        rate = row_alpha(model, rows[letter], alpha)
+        damped = damping(model, rows[letter], inbox.loads[inbox.owners[letter]], rate)
+        rate = rate * damped * inbox.floats[letter * LETTER + SCALE]
         for column in range(0, stride, LANES):
             prefetch_to_write(later_out + column)
             prefetch(later_source + column)
@@ -71,12 +79,13 @@ def sum_then_step(model: Model, boxes: Floats, inbox: Inbox, letters: int, alpha
             prefetch_row(weights + (plane * model.rows + rows[later]) * stride, stride)
         prefetch_row(boxes + sources[latest[later] * LETTER] * stride, stride)
         clear(inbox.gradient, stride)
-        letter, damped = latest[owner], damping(model, rows[owner], inbox.loads[owner], alpha)
+        rate = row_alpha(model, rows[owner], alpha)
+        letter, damped = latest[owner], damping(model, rows[owner], inbox.loads[owner], rate)
         while letter >= 0:
             scale = -damped * inbox.floats[letter * LETTER + SCALE]  # boxes hold minus the gradient
             add_scaled(inbox.gradient, boxes + sources[letter * LETTER] * stride, scale, stride)
             letter = inbox.earlier[letter]
-        update_row(model, weights + rows[owner] * stride, inbox.gradient, alpha)
+        update_row(model, weights + rows[owner] * stride, inbox.gradient, rate)
 
 
 @inner

@@ -41,6 +41,9 @@ class Model(Struct):
     stiffness: Floats  # for words, tags, outputs and nodes
     noise_load: float  # in pairs, as all loads here are
     longest_step: float  # 0 for no limit
+    settled_rate: float
+    first_new_word: int
+    first_new_tag: int
     rule: int
     decay: float
     epsilon: float

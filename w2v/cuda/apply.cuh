@@ -5,6 +5,12 @@
 
 enum Rule { SGD, ADAGRAD, RMSPROP, ADADELTA, NESTEROV };
 
+__device__ inline float row_alpha(const Model& model, int row, float alpha) {
+  const bool is_new = (row >= model.settled.first_new_word && row < model.layout.first_tag) ||
+                      (row >= model.settled.first_new_tag && row < model.layout.first_output);
+  return is_new ? alpha : alpha * model.settled.rate;
+}
+
 // A hot row gets hundreds of updates in a round, all computed from the same stale value. Taken
 // one by one they would shrink as the row settled; their plain sum overshoots and diverges.
 __device__ inline float damping(const Model& model, int row, float load, float alpha) {
@@ -40,6 +46,7 @@ __device__ inline float descend(const Model& model, float gradient, float alpha,
 
 // One warp updates a row and its state from its summed gradient, and clears the sum.
 __device__ inline void apply_sum(const Model& model, int row, float load, float alpha) {
+  alpha = row_alpha(model, row, alpha);
   const i64 plane = (i64)model.layout.rows * STRIDE;
   float* at = row_of(model.weights, row);
   float* sum_at = row_of(model.sums, row);

@@ -6,7 +6,7 @@ from typing import Any
 import cupy
 import numpy as np
 
-from w2v.job import Damping, Layout, Lexicon, Objective, Optimizer, Rounds
+from w2v.job import Damping, Layout, Lexicon, Objective, Optimizer, Rounds, Settled
 
 
 def struct(*fields: Any) -> np.ndarray:
@@ -43,7 +43,13 @@ def objective_defines(objective: Objective) -> dict[str, int]:
 
 
 def model_struct(
-    weights: Any, sums: Any, locked: Any, layout: Layout, damping: Damping, optimizer: Optimizer
+    weights: Any,
+    sums: Any,
+    locked: Any,
+    layout: Layout,
+    damping: Damping,
+    optimizer: Optimizer,
+    settled: Settled,
 ) -> np.ndarray:
     return struct(
         weights,
@@ -53,6 +59,8 @@ def model_struct(
         *map(np.float32, damping[:4]),
         np.int32(damping.noise_load),
         *map(np.float32, (damping.longest_step, optimizer.decay, optimizer.epsilon)),
+        np.float32(settled.rate),
+        *map(np.int32, (settled.first_new_word, layout.first_tag + settled.first_new_tag)),
     )
 
 

@@ -23,6 +23,11 @@ struct Damping {
   float longest_step;
 };
 
+struct Settled {
+  float rate;
+  int first_new_word, first_new_tag;
+};
+
 struct Model {
   float* weights;  // [rows][STRIDE], followed by the optimizer's tables of the same shape
   float* sums;     // [rows][STRIDE], zero between rounds
@@ -30,6 +35,7 @@ struct Model {
   Layout layout;
   Damping damping;
   float decay, epsilon;
+  Settled settled;
 };
 
 // A step is 2 × node + code. A word's path is its leaf step, then node steps until -1.

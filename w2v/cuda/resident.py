@@ -39,5 +39,11 @@ class Resident:
         self.keep = self._lexicon.keep
         self.lexicon = lexicon_struct(self._lexicon)
         self.model = model_struct(
-            self.planes, self._sums, self._locked, job.layout, job.damping, job.optimizer
+            self.planes,
+            self._sums,
+            self._locked,
+            job.layout,
+            job.damping,
+            job.optimizer,
+            job.settled,
         )

@@ -166,7 +166,8 @@ struct TileTrainer {
   __device__ void set_my_destination(Rows<COUNT>& rows, int row, u64 entry) const {
     if (threadIdx.x >= COUNT) return;
     const float load = Loads::in_pairs(entry);
-    const float scale = DIRECT ? alpha * damping(model, row, load, alpha) : sum_scale(load);
+    const float rate = row_alpha(model, row, alpha);
+    const float scale = DIRECT ? rate * damping(model, row, load, rate) : sum_scale(load);
     const HotRows hot{model.layout};
     const int index = hot.index_of(row);
     rows.destinations[threadIdx.x] = {

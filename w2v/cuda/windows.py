@@ -15,7 +15,7 @@ from w2v.cuda.arguments import (
 )
 from w2v.cuda.compiler import load_kernel
 from w2v.cuda.resident import Resident
-from w2v.job import LOAD_UNIT, Damping, Job, Layout, Objective, Optimizer, Rounds, Windows
+from w2v.job import LOAD_UNIT, Damping, Job, Layout, Objective, Optimizer, Rounds, Settled, Windows
 from w2v.streams import substream
 
 WARPS = 4  # in a block
@@ -93,7 +93,7 @@ def step_windows(
     sums, rows = cupy.zeros_like(weights), len(weights)
     undamped = Damping(0, 0, 0, 0, noise_load=LOAD_UNIT, longest_step=np.inf)
     model = model_struct(
-        weights, sums, locked, Layout(0, 0, first_node, rows), undamped, Optimizer()
+        weights, sums, locked, Layout(0, 0, first_node, rows), undamped, Optimizer(), Settled()
     )
     defines = {
         **objective_defines(objective),

@@ -9,6 +9,7 @@ hands out arrays without a copy.
 """
 
 import contextlib
+import errno
 import json
 import math
 import mmap
@@ -26,7 +27,7 @@ from w2v.errors import FormatError, NotAModelError, SettingError
 from w2v.formats.foreign import refuse_foreign
 from w2v.formats.output import atomic_output
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _LENGTH_BYTES = 8
 _MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
@@ -49,7 +50,8 @@ class ModelFile:
     version: int
     meta: dict[str, Any]
     tensors: Mapping[str, np.ndarray]
-    mapped: bool = True
+    mapped: bool
+    status: os.stat_result  # when it was opened
 
     def tensor(self, name: str, dtype: DTypeLike, shape: tuple[int | None, ...]) -> np.ndarray:
         """The tensor of that name, type and shape. None in `shape` stands for any size."""
@@ -63,14 +65,33 @@ class ModelFile:
             raise self.damaged(
                 f"{name} is {found.dtype} {found.shape}, not {np.dtype(dtype)} {shape}"
             )
-        return found if self.mapped else found.copy()
+        if not self.mapped:
+            found = found.copy()
+            self.check_unchanged()
+        return found
+
+    def check_unchanged(self) -> None:
+        """Raise if another program has written over the file in place, and so over its tensors."""
+        with contextlib.suppress(FileNotFoundError):
+            now, then = self.path.stat(), self.status
+            if os.path.samestat(now, then) and (now.st_mtime_ns, now.st_size) != (
+                then.st_mtime_ns,
+                then.st_size,
+            ):
+                raise FormatError(
+                    f"{self.path} was overwritten while it was in use. Start again, and replace "
+                    "a model with mv, not cp"
+                )
 
     def damaged(self, cause: str) -> FormatError:
         return FormatError(f"{self.path} is damaged: {cause}")
 
 
 def write_model_file(
-    path: PathLike | BinaryIO, meta: dict[str, Any], tensors: dict[str, np.ndarray]
+    path: PathLike | BinaryIO,
+    meta: dict[str, Any],
+    tensors: dict[str, np.ndarray],
+    mode: int = 0o666,
 ) -> None:
     """Write to a path, atomically, or to an open file. The same content gives the same bytes."""
     # With the widest types first, every tensor is aligned.
@@ -78,7 +99,7 @@ def write_model_file(
     header = _header(meta, {name: tensors[name] for name in names})
     with contextlib.ExitStack() as stack:
         file = (
-            stack.enter_context(atomic_output(path))
+            stack.enter_context(atomic_output(path, mode))
             if isinstance(path, str | os.PathLike)
             else path
         )
@@ -118,7 +139,7 @@ def starts_like_model(head: bytes) -> bool:
 
 def is_model_file(path: PathLike) -> bool:
     """Whether to open `path` with `read_model_file`. A pipe is left unread."""
-    if not os.path.isfile(path):
+    if not os.path.isfile(path := os.path.expanduser(path)):
         return False
     with open(path, "rb") as file:
         return starts_like_model(file.read(16))
@@ -137,6 +158,7 @@ def read_model_file(path: PathLike, mapped: bool = True) -> ModelFile:
     Unless `mapped`, `ModelFile.tensor` returns copies. Those outlive another program's writing
     over the file in place, which a mapped array does not.
     """
+    path = os.path.expanduser(path)
     with open(path, "rb") as file:
         head = file.read(32)
         refuse_foreign(path, head)
@@ -147,7 +169,7 @@ def read_model_file(path: PathLike, mapped: bool = True) -> ModelFile:
             )
         if not file.seekable():
             raise FormatError(f"{path} is a pipe; a model must be read from a file")
-        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        content, status = _map(file.fileno()), os.fstat(file.fileno())
 
     data_start = _LENGTH_BYTES + int.from_bytes(head[:_LENGTH_BYTES], "little")
     _check_length(path, content, data_start)
@@ -161,7 +183,17 @@ def read_model_file(path: PathLike, mapped: bool = True) -> ModelFile:
         raise
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise FormatError(f"{path} is damaged: its header cannot be read ({error})") from error
-    return ModelFile(Path(path), version, meta, tensors, mapped)
+    return ModelFile(Path(path), version, meta, tensors, mapped, status)
+
+
+def _map(descriptor: int) -> mmap.mmap:
+    """Memory is set aside for edits to a mapping. Where there is too little, it is read-only."""
+    try:
+        return mmap.mmap(descriptor, 0, access=mmap.ACCESS_COPY)
+    except OSError as error:
+        if error.errno != errno.ENOMEM:
+            raise
+        return mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)
 
 
 def _read_metadata(path: PathLike, metadata: dict[str, str]) -> tuple[int, dict[str, Any]]:

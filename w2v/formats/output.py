@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import re
+import shutil
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,53 +12,95 @@ from typing import BinaryIO
 from w2v.aliases import PathLike
 from w2v.errors import OutputError, W2VError
 
+PRIVATE = 0o600
+
 _OPEN_FILES = "/proc/self/fd"
+_MOST_LINKS = 40
 
 
 def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Raise now if writing `path` after long work would fail, or would destroy an input."""
-    if not os.fspath(path):
+    path = os.path.expanduser(path)
+    if not path:
         raise OutputError("the output's file name is empty")
-    if os.path.isdir(path) or os.fspath(path).endswith(os.sep):
+    if os.path.isdir(path) or path.endswith(os.sep):
         raise OutputError(f"cannot write {path}: it is a folder. Give a file name")
-    if _is_stream(path):
+    if os.path.isfile(path) and any(_is_read_from(path, source) for source in inputs):
+        raise OutputError(f"cannot write {path}: it is also an input. Give another name")
+    if is_stream(path):
         return
     target = Path(os.path.realpath(path))
     with _reported(path):
         if not target.parent.is_dir():
             raise OutputError(f"cannot write {path}: there is no folder {target.parent}")
-        if target.exists():
-            if any(_is_read_from(target, source) for source in inputs):
-                raise OutputError(f"cannot write {path}: it is also an input. Give another name")
-            if not os.access(target, os.W_OK):
-                raise OutputError(f"cannot write {path}: the file is read-only")
-        _Draft(target).close()  # permission bits do not tell the whole story
+        if target.exists() and not os.access(target, os.W_OK):
+            raise OutputError(f"cannot write {path}: the file is read-only")
+        _Draft(target, PRIVATE).close()  # permission bits do not tell the whole story
+
+
+def check_room(path: PathLike, size: int) -> None:
+    """Raise now if the disk cannot take `size` bytes at `path`."""
+    if not is_stream(path):
+        disk = shutil.disk_usage(os.path.dirname(os.path.realpath(path)))
+        if disk.total and disk.free < size:  # some network disks report no sizes
+            raise OutputError(
+                f"cannot write {path}: it needs {size / 1e6:,.1f} MB, and its disk has "
+                f"{disk.free / 1e6:,.1f} MB free"
+            )
 
 
 @contextlib.contextmanager
-def atomic_output(path: PathLike) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` if the block ends well, and else leaves no trace."""
+def atomic_output(path: PathLike, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` if the block ends well, and else leaves no trace.
+
+    A new file gets `mode`, less the umask. An old one keeps its own.
+    """
+    path = os.path.expanduser(path)
     check_writable(path)
     with _reported(path):
-        if _is_stream(path):
-            with open(path, "wb") as stream:
+        if is_stream(path):
+            descriptor = _descriptor(path)  # opened again by its name, a file would be emptied
+            with open(path if descriptor is None else os.dup(descriptor), "wb") as stream:
                 yield stream
             return
-        with contextlib.closing(_Draft(Path(os.path.realpath(path)))) as draft:
+        with contextlib.closing(_Draft(Path(os.path.realpath(path)), mode)) as draft:
             with open(draft.descriptor, "wb", closefd=False) as file:
                 yield file
             draft.publish()
 
 
-def _is_read_from(target: Path, source: PathLike) -> bool:
+def is_stream(path: PathLike) -> bool:
+    """Pipes, devices and open files such as /dev/stdout must be written to, never replaced."""
+    return _descriptor(path) is not None or (os.path.exists(path) and not os.path.isfile(path))
+
+
+def is_open_as(path: PathLike, descriptor: int) -> bool:
+    """Whether `path` is the file or pipe behind one of this process's descriptors."""
+    try:
+        return os.path.samestat(os.stat(path), os.fstat(descriptor))
+    except OSError:
+        return False
+
+
+def _descriptor(path: PathLike) -> int | None:
+    """The N of /dev/fd/N, where `path` is that or a link to it."""
+    for _ in range(_MOST_LINKS):
+        folder, name = os.path.split(path)
+        if re.fullmatch(
+            rf"/dev/fd/\d+|/proc/{os.getpid()}/fd/\d+", f"{os.path.realpath(folder)}/{name}"
+        ):
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
+
+
+def _is_read_from(path: PathLike, source: PathLike) -> bool:
     """A shell may have connected standard input, which is named -, to the very same file."""
-    name = "/dev/stdin" if os.fspath(source) == "-" else source
-    return os.path.exists(name) and target.samefile(name)
-
-
-def _is_stream(path: PathLike) -> bool:
-    """Pipes and devices such as /dev/null must be written to, never replaced."""
-    return os.path.exists(path) and not os.path.isfile(path)
+    if os.fspath(source) == "-":
+        return is_open_as(path, 0)
+    return os.path.exists(source) and os.path.samefile(path, source)
 
 
 @contextlib.contextmanager
@@ -72,17 +116,20 @@ def _reported(path: PathLike) -> Iterator[None]:
 class _Draft:
     """A new file beside `target`. On Linux it has no name yet, so even kill -9 leaves nothing."""
 
-    def __init__(self, target: Path) -> None:
+    def __init__(self, target: Path, mode: int) -> None:
         self.target = target
+        old_mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
+        mode = mode if old_mode is None else PRIVATE
         self.name = target.with_name(f".w2v-{os.urandom(8).hex()}.tmp")
         try:
             os.stat(_OPEN_FILES)  # the only way to give the file a name later
-            self.descriptor = os.open(target.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
+            self.descriptor = os.open(target.parent, os.O_TMPFILE | os.O_WRONLY, mode)
         except (AttributeError, OSError):
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-            self.descriptor = os.open(self.name, flags, 0o666)
-        with contextlib.suppress(AttributeError, OSError):  # a new file, or a disk without modes
-            os.fchmod(self.descriptor, stat.S_IMODE(target.stat().st_mode))
+            self.descriptor = os.open(self.name, flags, mode)
+        if old_mode is not None:
+            with contextlib.suppress(AttributeError, OSError):  # a disk without modes
+                os.fchmod(self.descriptor, old_mode)
 
     def publish(self) -> None:
         os.fsync(self.descriptor)

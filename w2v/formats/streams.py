@@ -1,20 +1,71 @@
 """Opens files that may be compressed."""
 
+import bz2
 import contextlib
 import io
+import lzma
+import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from w2v.aliases import PathLike
 from w2v.errors import FormatError
-from w2v.formats.output import atomic_output
+from w2v.formats.output import atomic_output, is_stream
 from w2v.text_encoding import codec_name
 
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 _BUFFER_BYTES = 1 << 20
+_PACKED_BYTES = 1 << 16
+
+
+class _EveryStream(io.RawIOBase):
+    """Unpacks xz or bzip2 streams that follow one another. Python's own readers take a damaged
+    later stream for trailing rubbish, and stop there without a word."""
+
+    def __init__(self, file: IO[bytes], new_decompressor: Callable[[], Any]) -> None:
+        self._file, self._new_decompressor = file, new_decompressor
+        self._decompressor = new_decompressor()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while True:
+            packed = b""
+            if self._decompressor.eof:
+                packed = self._decompressor.unused_data
+                while not packed.lstrip(b"\0"):  # streams may be padded with zeros
+                    if not (packed := self._file.read(_PACKED_BYTES)):
+                        return 0
+                packed, self._decompressor = packed.lstrip(b"\0"), self._new_decompressor()
+            elif self._decompressor.needs_input and not (packed := self._file.read(_PACKED_BYTES)):
+                raise EOFError("it ends in the middle of a stream")
+            if data := self._decompressor.decompress(packed, len(buffer)):
+                buffer[: len(data)] = data
+                return len(data)
+
+
+@contextlib.contextmanager
+def unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    """The decompressed bytes of an open file, which is itself if it is not compressed."""
+    from xopen import xopen  # slow to import, and most queries read no archive
+
+    stream = xopen(file, "rb", threads=0)
+    if stream is file:
+        yield file
+        return
+    with stream:
+        if isinstance(stream, lzma.LZMAFile):
+            yield io.BufferedReader(
+                _EveryStream(file, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ))
+            )
+        elif isinstance(stream, bz2.BZ2File):
+            yield io.BufferedReader(_EveryStream(file, bz2.BZ2Decompressor))
+        else:
+            yield stream
 
 
 class _Decompressed(io.RawIOBase):
@@ -37,16 +88,16 @@ class _Decompressed(io.RawIOBase):
 @contextlib.contextmanager
 def open_input(path: PathLike) -> Iterator[io.BufferedReader]:
     """The decompressed bytes of a file or pipe. `peek` shows the first megabyte."""
-    from xopen import xopen
-
-    with open(path, "rb") as file, xopen(file, "rb", threads=0) as stream:
+    with open(os.path.expanduser(path), "rb") as file, unpacked(file) as stream:
         yield io.BufferedReader(_Decompressed(path, stream), _BUFFER_BYTES)
 
 
-def as_text(stream: io.BufferedReader, encoding: str, errors: str = "strict") -> io.TextIOWrapper:
-    """Lines with any line end, and without a UTF-8 mark."""
+def as_text(
+    stream: io.BufferedReader, encoding: str, errors: str = "strict", newline: str | None = None
+) -> io.TextIOWrapper:
+    """Lines without a UTF-8 mark. Unless `newline` is given, any line end ends them."""
     name = codec_name(encoding, errors)
-    return io.TextIOWrapper(stream, "utf-8-sig" if name == "utf-8" else name, errors)
+    return io.TextIOWrapper(stream, "utf-8-sig" if name == "utf-8" else name, errors, newline)
 
 
 def split_compression(path: PathLike) -> tuple[Path, str]:
@@ -62,9 +113,10 @@ def open_output(path: PathLike, append: bool = False) -> Iterator[BinaryIO]:
     """An atomic output, compressed as its name says."""
     from xopen import xopen
 
+    path = os.path.expanduser(path)
     _, compression = split_compression(path)
     with atomic_output(path) as file:
-        if append and Path(path).is_file():
+        if append and os.path.isfile(path) and not is_stream(path):
             with open(path, "rb") as earlier:  # all four formats allow one stream after another
                 shutil.copyfileobj(earlier, file)
         if compression:

@@ -9,7 +9,7 @@ import warnings
 import numpy as np
 
 from w2v.aliases import PathLike
-from w2v.errors import FormatError, SettingError
+from w2v.errors import EncodingError, FormatError, SettingError, TruncatedError
 from w2v.formats.foreign import refuse_foreign
 from w2v.formats.model_file import starts_like_model
 from w2v.formats.streams import as_text, open_input
@@ -60,13 +60,15 @@ def read_word2vec(
             if binary or looks_binary:
                 rows = read_binary(stream, limit, encoding, errors)
             else:
-                rows = read_text(as_text(stream, encoding, errors), header, limit)
+                # A word may hold a CR, so that ends a line only in a file of such lines.
+                newline = None if head.count(b"\r") > 2 * head.count(b"\n") else "\n"
+                rows = read_text(as_text(stream, encoding, errors, newline), header, limit)
         except FormatError as error:
             if str(error).startswith(str(path)):
                 raise
             raise FormatError(f"{path}: {error}") from error
         except UnicodeError as error:
-            raise FormatError(
+            raise EncodingError(
                 f"{path} has a word that is not {encoding}. Give its encoding, or "
                 'unicode_errors="surrogateescape" to keep the bytes'
             ) from error
@@ -74,9 +76,16 @@ def read_word2vec(
     _check_row_count(path, rows, limit)
     matrix = np.frombuffer(rows.values, "<f4").reshape(-1, rows.dim)
     words = _decode_base64(rows.words, errors)
-    _check_words(path, rows)
+    _check_words(path, rows, guessed=header is None)
     _warn_of_damage(path, words, matrix, encoding)
     return _first_of_each(path, words, matrix)
+
+
+def starts_like_vectors(head: bytes) -> bool:
+    """Whether these bytes begin with a header and its vectors. An edge list's numbers are whole."""
+    if _first_row_is_text(head):
+        return bool(re.match(rb"[^\n]*\n[^\n]* -?\d+[.e]", head))
+    return _looks_binary(head)
 
 
 def _first_row_is_text(head: bytes) -> bool:
@@ -103,7 +112,7 @@ def _check_row_count(path: PathLike, rows: Rows, limit: int | None) -> None:
     if rows.header is None or found == limit != 0:
         return
     if found < rows.header.rows:
-        raise FormatError(
+        raise TruncatedError(
             f"{path} is truncated: it has {found:,} rows, and its header promises "
             f"{rows.header.rows:,}. To read those that are there, load it with limit={found}"
         )
@@ -123,11 +132,14 @@ def _decode_base64(words: list[str], errors: str) -> list[str]:
     return words
 
 
-def _check_words(path: PathLike, rows: Rows) -> None:
+def _check_words(path: PathLike, rows: Rows, guessed: bool) -> None:
     """A word may be a number or hold spaces, so a number too many would pass for part of one."""
     words, dim = rows.words, rows.dim
-    if rows.header is None and all("." in word and is_number(word) for word in words[:20]):
-        raise FormatError(f"{path} has numbers but no words. Each line must start with its word")
+    if guessed and not rows.header and all("." in word and is_number(word) for word in words[:20]):
+        raise FormatError(
+            f"{path} has numbers but no words. Each line must start with its word; if the first "
+            "numbers are the words, load it with no_header=True"
+        )
     ends = {word: word.split()[-1] for word in words if word.strip() and re.search("[ \t]", word)}
     numeric = [word for word, end in ends.items() if is_number(end)]
     if len(words) > 1 and len(numeric) == len(words):
@@ -173,5 +185,5 @@ def read_counts(path: PathLike, encoding: str, errors: str) -> dict[str, int]:
                 elif line.strip():
                     raise FormatError(f"{path}: line {number:,} is not a word and its count")
         except UnicodeError as error:
-            raise FormatError(f"{path} is not {encoding} text. Give its encoding") from error
+            raise EncodingError(f"{path} is not {encoding} text. Give its encoding") from error
     return counts

@@ -81,12 +81,14 @@ def read_binary(stream: io.BufferedReader, limit: int | None, encoding: str, err
         raise FormatError("a binary file must start with its numbers of rows and of columns")
     wanted = _rows_to_read(header, limit)
     rows = Rows(header, header.dim)
+    gap = re.compile(rb"(\r?\n)*")  # a word may begin with a CR
     data, start = b"", 0
     while len(rows.words) < wanted:
-        space = data.find(b" ", start)
+        begin = gap.match(data, start).end()  # type: ignore[union-attr]
+        space = data.find(b" ", begin + data.startswith(b"  ", begin))  # the word may be a space
         end = space + 1 + 4 * header.dim
         if space >= 0 and end <= len(data):
-            word = data[start:space].lstrip(b"\r\n")
+            word = data[begin:space]
             if b"\0" in word:
                 raise FormatError(
                     f"row {len(rows.words) + 1:,} does not start with a word. The header's size "
@@ -132,7 +134,7 @@ def _filled_lines(text: io.TextIOWrapper) -> Iterator[Line]:
                 "it is not a w2v model, word2vec binary, or vectors as text in the encoding "
                 f"{text.encoding.removesuffix('-sig')}"
             )
-        if line := line.rstrip(" \t\n"):
+        if line := line.rstrip(" \t\r\n"):
             yield number, line
 
 
@@ -144,7 +146,7 @@ def _find_header(sample: list[Line], has_header: bool | None) -> Header | None:
         return None
     if has_header is None and len(sample) > 1 and parse_header(sample[1][1]):
         first, second = (len(line.split()) for _, line in sample[:2])
-        if first == second != header.dim + 1:
+        if first == second != header.dim + 1 and not sample[1][1][:2].isspace():
             return None  # both are short rows of integers
     return header
 
@@ -169,6 +171,8 @@ def _split_row(numbered: Line, dim: int) -> tuple[str, str]:
     if numbers.count(" ") == dim - 1 and numbers and "\t" not in line:
         return word, numbers
     fields = list(_FIELD.finditer(line))
+    if len(fields) == dim and fields[0].start() > 1 and is_number(fields[0][0]):
+        return line[: fields[0].start() - 1], " ".join(match[0] for match in fields)  # a blank word
     if len(fields) <= dim:
         raise FormatError(
             f"line {number:,} has {len(fields) - 1} numbers after its word, not {dim}: "

@@ -37,7 +37,10 @@ def write_word2vec(
     with contextlib.ExitStack() as outputs:  # neither file is replaced until both are written
         if counts is not None:
             counts_path, amounts = counts
-            if os.path.realpath(counts_path) == os.path.realpath(path):
+            if (
+                len({os.path.realpath(os.path.expanduser(name)) for name in (path, counts_path)})
+                == 1
+            ):
                 raise OutputError(f"the vectors and the counts cannot both go to {path}")
             counts_file = outputs.enter_context(open_output(counts_path, append))
             for name, amount in zip(names, amounts.tolist(), strict=True):

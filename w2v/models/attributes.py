@@ -71,13 +71,15 @@ class OutputTable(Attribute):
     def __get__(self, model: Any, owner: type | None = None) -> Any:
         if model is None:
             return self
-        model.network.conform(model.settings)
+        if not model.network.words_were_moved:  # else the user may be about to move these too
+            model.network.conform(model.settings)
         table = getattr(model.network, self._table)
         if not len(table):
             raise AttributeError(f"{self.name} exists only with {self._needs} and a vocabulary")
         return table.expose()
 
     def __set__(self, model: Any, values: Any) -> None:
+        model.network.conform(model.settings)
         array, shape = np.require(values, np.float32, ["C", "W", "E"]), self.__get__(model).shape
         if array.shape != shape:
             raise SettingError(f"{self.name} must have shape {shape}, not {array.shape}")

@@ -11,11 +11,13 @@ import numpy as np
 from w2v.aliases import Key, PathLike
 from w2v.config import Runtime, Settings
 from w2v.corpus import Corpus
+from w2v.corpus.padding import refuse_padding
 from w2v.devices import choose_device
 from w2v.errors import FormatError, SettingError, TrainingError
 from w2v.formats.model_file import read_model_file, wants_mapping
 from w2v.models.attributes import Absent, Optimizer, OutputTable, Recorded, Setting, VectorSize
 from w2v.models.callbacks import check_callbacks
+from w2v.models.from_gensim import network_from_gensim
 from w2v.models.keywords import check_keywords
 from w2v.models.sources import Source, read_source, restore_integers
 from w2v.training import inference, locks, prediction
@@ -26,6 +28,7 @@ from w2v.training.network import Network
 from w2v.training.run import Report, Run
 from w2v.training.storage import load_network, save_network
 from w2v.vectors import KeyedVectors
+from w2v.vectors.keyed_vectors import check_save_keywords
 
 
 class Model:
@@ -36,12 +39,12 @@ class Model:
     optimizer, rho, momentum = Optimizer(), Setting(), Setting()
     device, workers = Setting("runtime"), Setting("runtime")
     encoding, progress, distributed = Setting("runtime"), Setting("runtime"), Setting("runtime")
+    padding = Setting("runtime")
     syn1neg = OutputTable("outputs", needs="negative > 0")
     syn1 = OutputTable("nodes", needs="hs=1")
     corpus_count, corpus_total_words = Recorded("corpus_count"), Recorded("corpus_total_words")
     running_training_loss = Recorded("running_loss")
     random = Absent("training and inference follow from seed alone, so there is nothing to reseed")
-    init_sims = Absent("use wv.get_normed_vectors() or wv.unit_normalize_all()")
 
     def __init__(
         self, settings: Settings, runtime: Runtime, network: Network | None = None
@@ -119,6 +122,8 @@ class Model:
         corpus, numbered = self._read(source), source.is_numbered(self.runtime)
         material = learn_vocabulary(self.network, corpus, numbered, self.settings, self.workers)
         self._latest = source.remembered(), material
+        if source.file is not None:
+            self.network.history.tagged_lines = bool(self.runtime.tagged_lines)
 
     def train(
         self,
@@ -152,7 +157,9 @@ class Model:
         callbacks = check_callbacks(callbacks)
         freeze = self._freeze(train_words, train_outputs)
         material = self._material(Source(corpus_iterable, corpus_file))
-        run = Run(self.network, settings, self.runtime, material, freeze, saver)
+        run = Run(
+            self.network, settings, self.runtime, material, freeze, saver, start_alpha is not None
+        )
         earlier = self.settings
         self.epochs = settings.epochs  # as in gensim, for callbacks to read
         try:
@@ -189,6 +196,9 @@ class Model:
 
     def _read(self, source: Source, inferring: bool = False) -> Corpus:
         corpus = read_source(source, self.settings, self.runtime, inferring)
+        if self.padding is ... and not inferring and -1 not in self.wv:
+            with self.runtime.ranks.together():
+                refuse_padding(corpus)
         if source.file is not None:
             restore_integers(corpus, self.network)
         return corpus
@@ -262,8 +272,9 @@ class Model:
         hidden = prediction.pooled_contexts(self._built(), self.settings, contexts)
         return prediction.best_outputs(self.network, hidden, topn, among, device or self.device)
 
-    def save(self, fname_or_handle: PathLike | BinaryIO) -> None:
+    def save(self, fname_or_handle: PathLike | BinaryIO, **gensim_keywords: Any) -> None:
         """Write one file that holds all that is needed to train on."""
+        check_save_keywords(gensim_keywords)
         save_network(fname_or_handle, self.network, self.settings)
 
     @classmethod
@@ -281,4 +292,18 @@ class Model:
         if settings.documents != hasattr(cls, "dv"):
             kind = file.meta["kind"]
             raise FormatError(f"{fname} holds a {kind} model. Open it with {kind}.load")
-        return cls.assemble(settings, Runtime(device, workers, distributed=distributed), network)
+        tagged = network.history.tagged_lines
+        return cls.assemble(
+            settings,
+            Runtime(device, workers, tagged_lines=tagged, distributed=distributed),
+            network,
+        )
+
+    @classmethod
+    def from_gensim(cls, model: Any, device: str = "auto", workers: Any = None) -> Self:
+        """A copy of a whole model that gensim has loaded, to infer with or to train on."""
+        network, settings = network_from_gensim(model, documents=hasattr(cls, "dv"))
+        return cls.assemble(settings, Runtime(device, workers), network)
+
+    def init_sims(self, replace: bool = False) -> None:
+        self.wv.init_sims(replace)

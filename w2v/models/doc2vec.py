@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from w2v.aliases import Key
+from w2v.aliases import Key, PathLike
 from w2v.config import checked
 from w2v.corpus import TaggedDocument
 from w2v.errors import UnsupportedError
-from w2v.models.attributes import Absent, Setting
+from w2v.models.attributes import Setting
 from w2v.models.base import Model
 from w2v.models.keywords import configure
 from w2v.training import locks
@@ -27,13 +27,13 @@ class Doc2Vec(Model):
     """
 
     dbow_words, tagged_lines = Setting(), Setting("runtime")
-    docvecs = Absent("write dv")
     __iter__ = None  # or Python would count through __getitem__
 
     def __init__(
         self,
         documents: Any = None,
         corpus_file: Any = None,
+        *,
         dm: int = 1,
         dm_mean: int | None = None,
         dbow_words: int = 0,
@@ -55,6 +55,8 @@ class Doc2Vec(Model):
     def dv(self) -> KeyedVectors:
         return self.network.tags
 
+    docvecs = dv  # gensim's older name
+
     @property
     def dm(self) -> bool:
         return not self.sg
@@ -71,7 +73,33 @@ class Doc2Vec(Model):
         """The vector of a word, or else of a tag; a matrix for several."""
         if isinstance(keys, Iterable) and not isinstance(keys, str):
             return np.stack([self[key] for key in keys])
-        return (self.wv if keys in self.wv and not self.wv.untrained else self.dv)[keys]
+        is_word = self.wv.find_exactly(keys) is not None or (
+            keys in self.wv and keys not in self.dv
+        )
+        return (self.wv if is_word and not (self.wv.refusal and keys in self.dv) else self.dv)[keys]
+
+    def init_sims(self, replace: bool = False) -> None:
+        self.dv.init_sims(replace)
+
+    def save_word2vec_format(
+        self,
+        fname: PathLike,
+        doctag_vec: bool = False,
+        word_vec: bool = True,
+        prefix: str = "*dt_",
+        fvocab: PathLike | None = None,
+        binary: bool = False,
+    ) -> None:
+        """Write the words, the tags after a `prefix`, or both, to one word2vec file."""
+        joined = KeyedVectors(self.vector_size)
+        for vectors, wanted, before in ((self.wv, word_vec, ""), (self.dv, doctag_vec, prefix)):
+            if wanted:
+                keys = [f"{before}{key}" for key in vectors]
+                joined.add_vectors(
+                    keys, vectors.exported_matrix(), {"count": vectors.expandos["count"].tolist()}
+                )
+        joined.are_tags = True  # which keeps their order
+        joined.save_word2vec_format(fname, fvocab, binary)
 
     def similarity_unseen_docs(
         self, doc_words1: Iterable[Key], doc_words2: Iterable[Key], **inference: Any

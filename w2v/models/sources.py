@@ -1,7 +1,6 @@
 """The two arguments by which a model is given a corpus."""
 
 import os
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -12,12 +11,11 @@ from w2v.aliases import Key
 from w2v.config import Runtime, Settings
 from w2v.corpus import Corpus, share_corpus, share_files
 from w2v.corpus.keys import ArrayKeys
-from w2v.errors import SettingError
+from w2v.errors import UnsupportedError
+from w2v.keys import as_integer
 from w2v.ranks import ALONE
 from w2v.training.network import Network
 from w2v.vectors import KeyedVectors
-
-INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 
 
 class Source(NamedTuple):
@@ -27,7 +25,7 @@ class Source(NamedTuple):
     def remembered(self) -> "Source":
         """Only what cannot be read a second time. A list or a file might change, so it will be."""
         is_stream = isinstance(self.file, str | os.PathLike) and not (
-            os.path.isfile(self.file) or os.path.isdir(self.file)
+            os.path.isfile(path := os.path.expanduser(self.file)) or os.path.isdir(path)
         )
         return self if is_stream or isinstance(self.iterable, Iterator) else Source()
 
@@ -45,9 +43,19 @@ def read_source(
     source: Source, settings: Settings, runtime: Runtime, inferring: bool = False
 ) -> Corpus:
     if source.iterable is None and source.file is None:
-        raise SettingError("there is no corpus. Give an iterable of token lists, or corpus_file")
+        raise UnsupportedError(
+            "there is no corpus. Give an iterable of token lists, or corpus_file"
+        )
     if source.iterable is not None and source.file is not None:
-        raise SettingError("give either an iterable of token lists or corpus_file, and not both")
+        raise UnsupportedError(
+            "give either an iterable of token lists or corpus_file, and not both"
+        )
+    if source.file is None and not (
+        isinstance(source.iterable, Iterable) or hasattr(source.iterable, "__getitem__")
+    ):
+        raise UnsupportedError(
+            f"a corpus must be an iterable of lists of tokens, not {source.iterable!r:.60}"
+        )
     tagged = bool(settings.documents) and not inferring
     options: dict[str, Any] = {
         "ranks": ALONE if inferring else runtime.ranks,
@@ -55,12 +63,13 @@ def read_source(
         "tokenizer": settings.tokenize,
         "encoding": runtime.encoding,
         "keep_empty": inferring,
+        "padding": None if runtime.padding is ... else runtime.padding,
     }
     if source.file is None:
         return share_corpus(source.iterable, tagged=tagged, **options)
     paths = source.file if isinstance(source.file, list | tuple) else [source.file]
     if not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise SettingError("corpus_file must be a path or a list of paths")
+        raise UnsupportedError("corpus_file must be a path or a list of paths")
     if not (tagged or inferring):
         options["longest_sentence"] = sys.maxsize  # as for LineSentence, blank lines do not count
     form = "tagged" if runtime.tagged_lines else "lines"
@@ -81,7 +90,4 @@ def _has_integers(vectors: KeyedVectors) -> bool:
 
 
 def _as_keys_of(vectors: KeyedVectors, tokens: Iterable[Key]) -> list[Key]:
-    return [
-        int(token) if INTEGER.fullmatch(str(token)) and token not in vectors else token
-        for token in tokens
-    ]
+    return [as_integer(token) if vectors.find_exactly(token) is None else token for token in tokens]

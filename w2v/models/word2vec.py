@@ -25,6 +25,7 @@ class Word2Vec(Model):
         alpha: float | None = None,
         window: int = 5,
         min_count: int = 5,
+        *,
         sample: float = 1e-3,
         seed: int | None = 1,
         workers: int | None = None,

@@ -6,16 +6,19 @@ Only rank 0 touches the file.
 import dataclasses
 import os
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from w2v.aliases import PathLike
 from w2v.config import Settings
-from w2v.errors import SettingError, TrainingError
+from w2v.errors import OutputError, SettingError, TrainingError
 from w2v.formats.model_file import ModelFile, read_model_file
-from w2v.formats.output import check_writable
+from w2v.formats.output import PRIVATE, check_writable
+from w2v.job import Settled
 from w2v.messages import log
 from w2v.ranks import ALONE, Ranks
+from w2v.training.identity import model_checksums
 from w2v.training.network import Network
 from w2v.training.progress import Position
 from w2v.training.storage import load_network, save_network
@@ -32,7 +35,9 @@ class Checkpoint:
             raise SettingError(f"checkpoint must be the path of a file, not {path!r}")
         if not (isinstance(every, int | float) and every >= 0):
             raise SettingError(f"checkpoint_every must be 0 or more seconds, not {every!r}")
-        self.path, self._every, self._settings, self._ranks = path, every, settings, ranks
+        self.path = path = os.path.expanduser(path)
+        self._every, self._settings, self._ranks = every, settings, ranks
+        self.is_current = False  # whether the latest save succeeded
         self._saved_at = time.monotonic()
         self._run: dict[str, Any] = {}
         with ranks.together():
@@ -43,31 +48,54 @@ class Checkpoint:
                 self._refuse(_changes(file.meta["checkpoint"]["facts"], {"ranks": ranks.count}))
 
     def resume(
-        self, network: Network, facts: dict[str, Any], hashes: dict[str, Any], rounds: list[int]
-    ) -> Position | None:
-        """Load what the file holds, if there is one. All of `facts` and `hashes` must be as they
-        were when it was saved; a refusal shows the values of the facts. The size of the `rounds`
-        may have changed, with the GPU or with w2v's tuning."""
-        self._run = {
-            "facts": facts | {"ranks": self._ranks.count},
-            "hashes": hashes | {"round size": rounds},
-        }
+        self,
+        network: Network,
+        facts: dict[str, Any],
+        corpus: str,
+        rounds: list[int],
+        settled: Settled,
+    ) -> tuple[Position | None, Settled]:
+        """Load what the file holds, if there is one. The `facts` and the hash of the `corpus`
+        must be as they were. The size of the `rounds` may have changed, with the GPU or with w2v's
+        tuning. The network must be the one that the run began with, or what it has made of that."""
+        self._start = model_checksums(network, self._settings)
         position = None
         if file := self._open():
             saved = file.meta["checkpoint"]
             self._refuse(_changes(saved["facts"], facts))
+            position, settled = Position(**saved["position"]), Settled(*saved.get("settled", ()))
+            if network.unfinished and network.unfinished[0] == self._start:
+                self._start = network.unfinished[1]
+            elif self._holds_unfinished(file, position):
+                self._start = {name: saved["hashes"].get(name) for name in self._start}
+            hashes = {"corpus": corpus, **self._start}
             differing = [name for name in hashes if saved["hashes"].get(name) != hashes[name]]
             # Whatever follows the first difference is likely to be its consequence.
             self._refuse(f"it differs in its {name}" for name in differing[:1])
-            position = Position(**saved["position"])
             if position.step and saved["hashes"].get("round size") != rounds:
                 log.info("Rounds are of another size now, so the latest chunk is begun again")
                 position.step = 0
-        if position := self._ranks.gather(position)[0]:
+        position, settled = self._ranks.gather((position, settled))[0]
+        self._run = {
+            "facts": facts | {"ranks": self._ranks.count},
+            "hashes": {"corpus": corpus, **self._start, "round size": rounds},
+            "settled": settled,
+        }
+        if position:
             self.restore(network)
             log.info("Resuming from %s, after %d whole epochs", self.path, position.epoch)
-        self._saved_at = time.monotonic()
-        return position
+        network.unfinished, self.is_current, self._saved_at = None, bool(position), time.monotonic()
+        return position, settled
+
+    def _holds_unfinished(self, file: ModelFile, position: Position) -> bool:
+        """Whether the network was loaded from this very checkpoint."""
+        if position.epoch == self._settings.epochs:
+            return False
+        return model_checksums(load_network(file)[0], self._settings) == self._start
+
+    def break_off(self, network: Network) -> None:
+        """The run has stopped early. Let the same network take it up again."""
+        network.unfinished = model_checksums(network, self._settings), self._start
 
     def restore(self, network: Network) -> None:
         """Put the saved values into the network's own arrays, which a user may be holding."""
@@ -82,16 +110,24 @@ class Checkpoint:
                 values[:] = saved_values
                 ranks.broadcast(values)
         network.history, network.locked = ranks.gather((saved.history, dict(saved.locked)))[0]
+        network.words.mark_untrained(ranks.gather(saved.words.untrained_rows)[0])
+        network.tags.mark_untrained(ranks.gather(saved.tags.untrained_rows)[0])
 
     @property
     def due(self) -> bool:
         return time.monotonic() - self._saved_at >= self._every
 
     def save(self, network: Network, position: Position) -> None:
+        """A checkpoint that cannot be written must not cost the run that it is there to protect."""
         with self._ranks.together():
             if self._ranks.rank == 0:
                 extra = self._run | {"position": dataclasses.asdict(position)}
-                save_network(self.path, network, self._settings, checkpoint=extra)
+                try:
+                    save_network(self.path, network, self._settings, PRIVATE, checkpoint=extra)
+                    self.is_current = True
+                except OutputError as error:
+                    self.is_current = False
+                    warnings.warn(f"progress was not saved: {error}", stacklevel=2)
         self._saved_at = time.monotonic()
 
     def _open(self) -> ModelFile | None:

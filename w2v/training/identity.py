@@ -14,6 +14,8 @@ def model_checksums(network: Network, settings: Settings) -> dict[str, list[int]
     from w2v.corpus.checksum import checksum
 
     tensors = network_tensors(network, settings)
+    for name in [name for name in tensors if name.endswith((".untrained", ".digests"))]:
+        del tensors[name]  # they follow from the rest, and a version 1 checkpoint had none
 
     def checksums(names: Iterable[str]) -> list[int]:
         return [checksum(tensors.pop(name)) for name in sorted(names)]

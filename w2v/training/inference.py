@@ -33,9 +33,8 @@ def infer_one(
         raise CorpusError(
             "tokens must be strings or integers. For many documents, use infer_vectors"
         )
-    index = network.words.key_to_index
-    rows = np.array([index[token] for token in tokens if token in index], np.int32)
-    if not len(rows):
+    rows = network.words.find_rows(tokens)
+    if not len(rows := rows[rows >= 0]):
         raise CorpusError(f"no word of {reprlib.repr(tokens)} is in the model's vocabulary")
     return _infer(network, settings, runtime, rows, np.array([0, len(rows)]))[0]
 
@@ -56,7 +55,7 @@ def infer_many(
 
 def _known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
     """The rows of all known words, and where each sentence's begin."""
-    rows = match_vocabulary(network.words.key_to_index, corpus)
+    rows = match_vocabulary(network.words, corpus)
     words = np.empty(corpus.counts[rows >= 0].sum(), np.int32)
     starts, filled = [], 0
     for block in corpus.tokens.blocks():

@@ -9,10 +9,21 @@ import numpy as np
 from w2v.config import Settings
 from w2v.devices import Device
 from w2v.errors import SettingError
-from w2v.job import GPU_WIDEST_ROUND, OPTIMIZERS, TILE, Backend, Job, Lexicon, Objective, Optimizer
+from w2v.job import (
+    GPU_WIDEST_ROUND,
+    OPTIMIZERS,
+    TILE,
+    Backend,
+    Job,
+    Lexicon,
+    Objective,
+    Optimizer,
+    Settled,
+)
 from w2v.training import tuning
 from w2v.training.material import Material
 from w2v.training.network import Network
+from w2v.vectors import KeyedVectors
 
 MOST_ROWS = 2**30  # an output is listed as 2 × row + label, in 32 bits
 EPSILON = {"adagrad": 1e-8, "rmsprop": 1e-8, "adadelta": 1e-6}
@@ -40,7 +51,12 @@ def objective_of(settings: Settings, tags: int = 0) -> Objective:
 
 
 def describe_job(
-    network: Network, settings: Settings, material: Material, device: Device, freeze: Freeze
+    network: Network,
+    settings: Settings,
+    material: Material,
+    device: Device,
+    freeze: Freeze,
+    settled: Settled,
 ) -> Job:
     network.conform(settings)
     if (layout := network.layout()).rows > MOST_ROWS:
@@ -76,6 +92,24 @@ def describe_job(
         words=material.own_words,
         tag_offsets=tags.offsets if tags else np.zeros(1, np.int64),
         tags=material.tags[tags.ids] if tags else np.zeros(0, np.int32),
+        settled=settled,
+    )
+
+
+def settled_rows(network: Network, settings: Settings, material: Material) -> Settled:
+    """A small corpus must not undo what a large one has taught."""
+    if network.knows_nothing(settings):
+        return Settled()
+    new = int(material.word_counts(len(network.words)).sum())
+    whole = min(int(network.counts().sum()), network.history.words_seen + new)
+
+    def first_new(vectors: KeyedVectors) -> int:
+        untrained = vectors.untrained_rows
+        at_end = untrained == np.arange(len(vectors) - len(untrained), len(vectors))
+        return len(vectors) - int(at_end.sum())
+
+    return Settled(
+        tuning.settled_rate(new / whole), first_new(network.words), first_new(network.tags)
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from w2v.aliases import Key
 from w2v.errors import SettingError
 from w2v.job import WEIGHT_LIMIT
+from w2v.table import Table
 from w2v.vectors import KeyedVectors
 
 
@@ -35,21 +36,19 @@ def adopt_vectors(words: KeyedVectors, source: Any, lock: bool) -> int:
             f"the starting vectors have {source.vector_size} columns, and vector_size is "
             f"{words.vector_size}. Make it {source.vector_size}"
         )
-    index = source.key_to_index
-    spelled = {str(key): key for key in index}  # a file cannot tell the integer 7 from "7"
-    names = [key if key in index else spelled.get(str(key)) for key in words]
-    rows = [row for row, name in enumerate(names) if name is not None]
-    if not rows:
+    if not isinstance(source, KeyedVectors):
+        source = KeyedVectors.from_table(source.index_to_key, Table(source.vectors))
+    matrix, their_rows = source.trained_table().read(), source.find_rows(words)
+    rows = np.flatnonzero((their_rows >= 0) & ~np.isin(their_rows, source.untrained_rows))
+    if not len(rows):
         raise SettingError("the starting vectors have no word in common with the vocabulary")
-    vectors = np.asarray(source[[names[row] for row in rows]], np.float32)
+    vectors = np.asarray(matrix[their_rows[rows]], np.float32)
     if not (usable := (np.abs(vectors) < WEIGHT_LIMIT).all(axis=1)).all():
         raise SettingError(
-            f"the starting vector of {names[rows[usable.argmin()]]!r} has a value that is not a "
-            f"number between ±{WEIGHT_LIMIT:g}"
+            f"the starting vector of {words.index_to_key[rows[usable.argmin()]]!r} has a value "
+            f"that is not a number between ±{WEIGHT_LIMIT:g}"
         )
     words.table.write()[rows] = vectors
     if lock:
         words.vectors_lockf[rows] = 0
-    if len(rows) == len(words):
-        words.untrained = None
     return len(rows)

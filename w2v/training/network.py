@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from w2v.errors import SettingError
 from w2v.job import OPTIMIZERS, WEIGHT_LIMIT, Layout, Lexicon
 from w2v.table import Table
 from w2v.vectors import KeyedVectors
+from w2v.vectors.store import former_rows, rows_at
 from w2v.vocab import (
     HuffmanTree,
     Vocabulary,
@@ -23,7 +24,9 @@ from w2v.vocab import (
     graft,
     huffman_tree,
     keep_thresholds,
+    match_vocabulary,
     noise_table,
+    rearranged,
 )
 
 UNTRAINED_WORDS = (
@@ -40,6 +43,8 @@ class History:
     loss: list[float | None] = field(default_factory=list)  # None for an epoch with no windows
     running_loss: float = 0.0  # summed over the latest run
     first_line_tags: dict[str, int] = field(default_factory=dict)  # by corpus fingerprint
+    words_seen: int = 0  # the known tokens of every finished run's corpus
+    tagged_lines: bool = False  # whether its latest file of documents had tags
 
 
 class Placed(NamedTuple):
@@ -61,7 +66,14 @@ class Network:
         self.optimizer = settings.optimizer  # whose state this is
         self.state: dict[str, np.ndarray] = {}  # float32[states, rows, dim], by table
         self.history = History()
+        self.unfinished: tuple[dict, dict] | None = (
+            None  # a broken-off run's last and first checksums
+        )
         self._lexicon: tuple[np.ndarray, object, Lexicon] | None = None
+        self._keys: dict[str, list[Key]] = {}  # in whose order the other tables' rows are
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_lexicon": None}
 
     @property
     def locked(self) -> Mapping[str, np.ndarray]:
@@ -73,14 +85,17 @@ class Network:
 
     def add_words(self, corpus: Corpus, settings: Settings, workers: int) -> np.ndarray:
         """Give the corpus's new words vectors. Returns the row of each of its keys, or -1."""
+        self.conform(settings)
         old = len(self.words)
         limits = settings.min_count, settings.max_final_vocab
         if old:
             known = Vocabulary(self.words.index_to_key, self.counts())
-            vocabulary, rows = extend_vocabulary(known, corpus, *limits)
+            vocabulary, rows = extend_vocabulary(
+                known, corpus, match_vocabulary(self.words, corpus), *limits
+            )
         else:
             vocabulary, rows = build_vocabulary(corpus, *limits)
-            self.words.untrained = None if settings.word_window else UNTRAINED_WORDS
+            self.words.refusal = None if settings.word_window else UNTRAINED_WORDS
         seed = [settings.seed, 0, old]
         _append(self.words, vocabulary.keys[old:], vocabulary.counts, seed, workers)
         return rows
@@ -88,19 +103,14 @@ class Network:
     def add_tags(self, keys: list[Key], counts: np.ndarray, seed: int, workers: int) -> None:
         """New integers go first, in rising order, so that tags 0, 1, 2... are their own rows."""
         old = len(self.tags)
-        rows = self.tag_rows(keys)
+        rows = self.tags.find_rows(keys)
         unseen = np.flatnonzero(rows < 0).tolist()
         new = sorted((i for i in unseen if isinstance(keys[i], int)), key=keys.__getitem__)
         new += [i for i in unseen if isinstance(keys[i], str)]
         totals = np.zeros(old, np.int64) if self.tags.counts is None else self.tags.counts.copy()
-        totals[rows[rows >= 0]] += counts[rows >= 0]
+        np.add.at(totals, rows[rows >= 0], counts[rows >= 0])
         added = [keys[index] for index in new]
         _append(self.tags, added, np.concatenate([totals, counts[new]]), [seed, 1, old], workers)
-
-    def tag_rows(self, keys: list[Key]) -> np.ndarray:
-        """Each tag's row, or -1."""
-        index = self.tags.key_to_index
-        return np.array([index.get(key, -1) for key in keys], np.int32)
 
     def counts(self) -> np.ndarray:
         """A word that was added by hand counts as seen once."""
@@ -108,7 +118,17 @@ class Network:
         return np.ones(len(self.words), np.int64) if counts is None else np.maximum(counts, 1)
 
     def conform(self, settings: Settings) -> None:
-        """Bring the other tables up to the words and tags, which may have been added to."""
+        """Bring the other tables up to the words and tags, which may have been edited."""
+        for name, vectors in (("words", self.words), ("tags", self.tags)):
+            if vectors.table.read().shape != (len(vectors), settings.vector_size):
+                raise SettingError(
+                    f"{len(vectors):,} {name} with vector_size {settings.vector_size} do not fit "
+                    f"vectors of shape {vectors.table.read().shape}"
+                )
+            keys = vectors.aligned_keys()
+            if self._keys.setdefault(name, keys) is not keys:
+                self._follow(name, former_rows(self._keys[name], keys))
+                self._keys[name] = keys
         size = len(self.words)
         if size and (settings.negative or len(self.outputs)):
             self.outputs = _with_rows(self.outputs, size)
@@ -118,18 +138,44 @@ class Network:
             elif len(self.tree.depths) < size:
                 self.tree = graft(self.tree, self.counts())
             self.nodes = _with_rows(self.nodes, size - 1)
-        for name, vectors in (("words", self.words), ("tags", self.tags)):
-            if vectors.table.read().shape != (len(vectors), settings.vector_size):
-                raise SettingError(
-                    f"{len(vectors):,} {name} with vector_size {settings.vector_size} do not fit "
-                    f"vectors of shape {vectors.table.read().shape}"
-                )
         if self.optimizer != settings.optimizer:
             self.optimizer, self.state = settings.optimizer, {}
         if states := OPTIMIZERS[settings.optimizer]:
             for name, _, table in self.tables():
                 shape = (states, len(table), settings.vector_size)
-                self.state[name] = _padded(self.state.get(name, np.zeros(shape, np.float32)), shape)
+                state = _padded(self.state.get(name, np.zeros(shape, np.float32)), shape)
+                self.state[name] = np.require(state, requirements="W")
+
+    @property
+    def words_were_moved(self) -> bool:
+        """Whether they have been cut or sorted by hand since `conform`."""
+        keys = self.words.aligned_keys()
+        return self._keys.get("words", keys) is not keys
+
+    def _follow(self, name: str, rows: np.ndarray) -> None:
+        """The words or tags were cut or sorted by hand, and used to be at these rows."""
+        moves = {name: rows}
+        if name == "words":
+            self._lexicon = None
+            if len(self.outputs):
+                self.outputs, moves["syn1neg"] = Table(rows_at(self.outputs.read(), rows)), rows
+            if self.tree:
+                tree = rearranged(self.tree, rows, self.counts()) if len(rows) else (None, rows)
+                self.tree, moves["syn1"] = tree
+                self.nodes = Table(self.nodes.read()[moves["syn1"]])
+        for table in moves.keys() & self.state.keys():
+            self.state[table] = np.stack(
+                [rows_at(plane, moves[table]) for plane in self.state[table]]
+            )
+
+    def clear_passed_over(self, free: np.ndarray) -> None:
+        """Rows that a run was `free` to train and never reached become zero, in place of noise."""
+        keyed = [(self.words, 0), (self.tags, len(self.words))]
+        if any(len(vectors.untrained_rows) < len(vectors) for vectors, _ in keyed):
+            for vectors, first_row in keyed:
+                if len(rows := vectors.untrained_rows[free[first_row + vectors.untrained_rows]]):
+                    vectors.table.write()[rows] = 0
+                    vectors.mark_untrained(rows)
 
     def check_weights(self) -> None:
         """Raise if a table holds what training cannot start from, which only an edit can cause."""

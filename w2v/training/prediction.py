@@ -18,13 +18,13 @@ def pooled_contexts(
     """The hidden vector of each context's known words; NaN if it has none."""
     if not settings.negative or network.outputs.is_zero():
         raise TrainingError("predicting words needs a model that was trained with negative > 0")
-    index, vectors = network.words.key_to_index, network.words.trained_table().read()
+    words, vectors = network.words, network.words.trained_table().read()
     hidden = []
     for context in contexts:
         if isinstance(context, str) or not isinstance(context, Iterable):
             raise SettingError(f"a context must be a list of words: write [{context!r}]")
-        words = context.tolist() if hasattr(context, "tolist") else context
-        if rows := [index[word] for word in words if word in index]:
+        known = words.find_rows(context).tolist()
+        if rows := [row for row in known if row >= 0 and not words.is_untrained(row)]:
             hidden.append(vectors[rows].sum(axis=0) / (len(rows) if settings.cbow_mean else 1))
         else:
             hidden.append(np.full(settings.vector_size, np.nan, np.float32))
@@ -37,7 +37,8 @@ def likeliest_words(network: Network, hidden: np.ndarray, topn: int) -> list[tup
     scores = network.outputs.read() @ hidden
     odds = np.exp(scores - scores.max())
     probabilities = odds / odds.sum()
-    best = np.argsort(-scores, kind="stable")[: max(topn, 0)]
+    rows = network.words.candidate_rows(None)
+    best = rows[np.argsort(-scores[rows], kind="stable")[: max(topn, 0)]]
     return [(network.words.index_to_key[row], float(probabilities[row])) for row in best]
 
 
@@ -46,7 +47,7 @@ def best_outputs(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(rows, scores) for each hidden vector. Where that is NaN they are -1 and NaN."""
     unknown = np.isnan(hidden[:, 0])
-    candidates = None if among is None else network.words.candidate_rows(among)
+    candidates = network.words.candidate_rows(among)
     rows, scores = top_rows(
         network.outputs, np.nan_to_num(hidden), topn, cosine=False, among=candidates, device=device
     )

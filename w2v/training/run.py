@@ -1,6 +1,7 @@
 """The epoch loop: one call of `train`, from the first upload to the last download."""
 
 import contextlib
+import dataclasses
 import math
 import time
 import warnings
@@ -11,13 +12,13 @@ import numpy as np
 
 from w2v.config import Runtime, Settings
 from w2v.devices import choose_device
-from w2v.errors import TrainingError
-from w2v.job import LOSS_UNIT, WEIGHT_LIMIT, Backend, Job
+from w2v.errors import EmptyCorpusError, TrainingError, W2VError
+from w2v.job import LOSS_UNIT, WEIGHT_LIMIT, Backend, Job, Settled
 from w2v.messages import log
 from w2v.streams import substream
 from w2v.training import identity, jobs
 from w2v.training.checkpoint import Checkpoint
-from w2v.training.material import Material, check_trainable
+from w2v.training.material import Material, why_nothing_to_train
 from w2v.training.network import Network
 from w2v.training.progress import Position, ProgressBar, Traffic
 from w2v.training.schedule import Schedule
@@ -50,6 +51,7 @@ class Run:
         material: Material,
         freeze: jobs.Freeze,
         checkpoint: Checkpoint | None = None,
+        full_rate: bool = False,
     ) -> None:
         self._network, self._settings, self._runtime = network, settings, runtime
         self._material, self._freeze, self._checkpoint = material, freeze, checkpoint
@@ -62,18 +64,40 @@ class Run:
                 "train_outputs": not freeze.outputs,
             }
             identity.require_same_settings(ranks, settings, **self._facts)
-            check_trainable(material)
+            self._obstacle = why_nothing_to_train(material)
+        self._is_first = network.knows_nothing(settings)
+        self._settled = Settled()
+        if not (full_rate or self._obstacle):
+            self._settled = jobs.settled_rows(network, settings, material)
         self._words = material.corpus.token_count * settings.epochs
         self._position, self._resumed = Position(), False
         self._signal, self._traffic = HeldSignal(), Traffic()
-        self._seconds = 0.0
+        self._seconds, self._prepared = 0.0, False
 
     def train(self, notify: Callable[[str], None] | None = None) -> Report:
         """`notify(event)` calls the user's callbacks, which may read and change the network."""
+        if self._obstacle:
+            self._found_nothing(self._obstacle)
+            return Report(str(self._device), "none", [], self._words, 0, 0.0, 0.0)
+        try:
+            return self._train(notify)
+        except BaseException:
+            if self._checkpoint and self._prepared:
+                with contextlib.suppress(W2VError):  # a callback may have left it in pieces
+                    self._checkpoint.break_off(self._network)
+            raise
+
+    def _found_nothing(self, cause: str) -> None:
+        """One batch of many may well be empty, but a model's first must teach it something."""
+        if self._is_first:
+            raise EmptyCorpusError(cause)
+        warnings.warn(f"nothing was trained: {cause}", stacklevel=4)
+
+    def _train(self, notify: Callable[[str], None] | None) -> Report:
         # A held signal acts last, when all ranks have finished talking.
         with contextlib.ExitStack() as stack, self._ranks.together(), jobs.working_on(self._device):
             job = self._describe_job()
-            self._prepare(job)
+            job = self._prepare(job)
             resumed_at = self._words_done(0)
             wanted = bool(self._runtime.progress) and self._ranks.rank == 0
             self._bar = ProgressBar(wanted, self._words, resumed_at)
@@ -84,7 +108,8 @@ class Run:
 
         loss = self._network.history.loss[-self._settings.epochs :]
         if all(mean is None for mean in loss):
-            warnings.warn("subsampling left nothing to train on. Set sample=0", stacklevel=3)
+            self._found_nothing("subsampling left no word beside another. Set sample=0")
+            self._position.kept = 0
         return Report(
             device=str(self._device),
             kernel="tiles" if job.tiled else "windows",
@@ -100,38 +125,41 @@ class Run:
         if self._ranks.count > 1:
             identity.require_same_model(self._ranks, self._network, self._settings)
         arguments = self._network, self._settings, self._material, self._device, self._freeze
-        return jobs.describe_job(*arguments)
+        return jobs.describe_job(*arguments, self._settled)
 
-    def _prepare(self, job: Job) -> None:
-        settings, corpus, history = self._settings, self._material.corpus, self._network.history
-        key = substream(settings.seed, 0, len(history.loss))  # a second run makes other draws
+    def _prepare(self, job: Job) -> Job:
+        settings, corpus, network = self._settings, self._material.corpus, self._network
         own_kept = jobs.kept_counts(job, self._material, own=True) * settings.epochs
+        rounds = jobs.round_shape(job, own_kept, self._device)
+        kept = jobs.kept_counts(job, self._material)
+        steps = bool(settings.negative) + settings.negative
+        steps += np.average(job.lexicon.depths, weights=kept) if settings.hs else 0
+        self._untrained_loss = math.log(2) * steps
+
+        network.history.running_loss = 0.0
+        if settings.word_window and not self._freeze.words:
+            network.words.refusal = None
+        if self._checkpoint:
+            facts = self._facts | {"a corpus of length": corpus.token_count}
+            position, self._settled = self._checkpoint.resume(
+                network, facts, corpus.fingerprint(), list(rounds), self._settled
+            )
+            if position:
+                self._position, self._resumed = position, True
+        self._prepared = True
+
+        earlier_epochs = len(network.history.loss) - self._position.epoch
+        key = substream(settings.seed, 0, earlier_epochs)  # a second run makes other draws
         self._schedule = Schedule(
             corpus.segments,
             substream(key, self._ranks.rank) if self._ranks.rank else key,
             settings.epochs,
             settings.alpha,
             settings.min_alpha,
-            *jobs.round_shape(job, own_kept, self._device),
+            *rounds,
             most_segments=max(self._ranks.gather(len(corpus.segments))),
         )
-        kept = jobs.kept_counts(job, self._material)
-        steps = bool(settings.negative) + settings.negative
-        steps += np.average(job.lexicon.depths, weights=kept) if settings.hs else 0
-        self._untrained_loss = math.log(2) * steps
-
-        history.running_loss = 0.0
-        if settings.word_window and not self._freeze.words:
-            self._network.words.untrained = None
-        if self._checkpoint:
-            facts = self._facts | {"a corpus of length": corpus.token_count}
-            hashes = {
-                "corpus": corpus.fingerprint(),
-                **identity.model_checksums(self._network, settings),
-            }
-            rounds = [self._schedule.unit, self._schedule.width, self._schedule.widest]
-            if position := self._checkpoint.resume(self._network, facts, hashes, rounds):
-                self._position, self._resumed = position, True
+        return dataclasses.replace(job, settled=self._settled)
 
     @property
     def _finished(self) -> bool:
@@ -146,7 +174,7 @@ class Run:
         if self._checkpoint and not was_finished:
             self._checkpoint.save(self._network, self._position)
         self._signal.number = max(self._ranks.gather(self._signal.number))
-        if self._checkpoint and self._signal.number:
+        if self._checkpoint and self._checkpoint.is_current and self._signal.number:
             log.info("Progress is saved in %s. The same command resumes", self._checkpoint.path)
 
     def _train_with_callbacks(self, notify: Callable[[str], None]) -> None:
@@ -187,6 +215,11 @@ class Run:
             raise
         self._seconds += time.perf_counter() - started
         trainer.download(self._network)
+        if self._finished:
+            self._network.history.words_seen += int(
+                self._material.word_counts(len(self._network.words)).sum()
+            )
+            self._network.clear_passed_over(~job.locked)
 
     def _train_and_look_up(self, trainer: Trainer, stop_epoch: int) -> None:
         """Between steps it sees to the bar, checkpoints and signals."""
@@ -214,7 +247,7 @@ class Run:
 
     def _open_trainer(self, job: Job, backend: Backend) -> Trainer:
         if self._ranks.count == 1:
-            return Trainer(backend, self._schedule)
+            return Trainer(backend, self._schedule, self._is_first)
         from w2v.training.replicas.trainer import ReplicaTrainer
 
         whole = self._material, self._network, self._settings, self._device, self._traffic
@@ -242,7 +275,13 @@ class Run:
         """Bring the loss up to date, and stop a run that has exploded."""
         self._collect_loss(trainer)
         loss, largest = self._position.mean_loss or 0, trainer.largest_weight()
-        if not (largest < WEIGHT_LIMIT and 0 <= loss < EXPLODED * self._untrained_loss):
+        is_sound = 0 <= loss < EXPLODED * self._untrained_loss
+        if not is_sound and loss >= 0 and self._network.history.words_seen:
+            # A trained model may be sure of itself and wrong about new text. Then no weight grows.
+            is_sound = largest < EXPLODED * max(
+                np.abs(table.read()).max() for *_, table in self._network.tables()
+            )
+        if not (largest < WEIGHT_LIMIT and is_sound):
             raise TrainingError(
                 f"training exploded in epoch {self._position.epoch + 1}: the loss is {loss:.3g} "
                 f"({self._untrained_loss:.3g} untrained) and the largest weight is {largest:.3g}. "

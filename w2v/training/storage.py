@@ -31,7 +31,7 @@ def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarra
 
 
 def save_network(
-    path: PathLike | BinaryIO, network: Network, settings: Settings, **extra: Any
+    path: PathLike | BinaryIO, network: Network, settings: Settings, mode: int = 0o666, **extra: Any
 ) -> None:
     meta = {
         "kind": "Doc2Vec" if settings.documents else "Word2Vec",
@@ -40,7 +40,7 @@ def save_network(
         **{name: vectors.to_meta() for name, vectors in _keyed(network, settings).items()},
         **extra,
     }
-    write_model_file(path, meta, network_tensors(network, settings))
+    write_model_file(path, meta, network_tensors(network, settings), mode)
 
 
 def load_network(file: ModelFile) -> tuple[Network, Settings]:
@@ -52,11 +52,19 @@ def load_network(file: ModelFile) -> tuple[Network, Settings]:
         network.history = History(**file.meta["history"])
         _load_tables(file, network, settings)
         network.conform(settings)
+        if file.version == 1:
+            _upgrade_version_1(network)
     except FormatError:
         raise
     except (TypeError, ValueError, KeyError) as error:
         raise file.damaged(str(error)) from error
     return network, settings
+
+
+def _upgrade_version_1(network: Network) -> None:
+    history = network.history
+    history.words_seen = int(network.counts().sum()) if history.loss else 0
+    history.tagged_lines = not history.first_line_tags and set(map(type, network.tags)) == {str}
 
 
 def _load_tables(file: ModelFile, network: Network, settings: Settings) -> None:

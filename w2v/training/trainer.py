@@ -13,8 +13,8 @@ PAUSE_SECONDS = 0.2  # how often the run looks up, for the bar, checkpoints and 
 class Trainer:
     """For one process. Its steps are rounds."""
 
-    def __init__(self, backend: Backend, schedule: Schedule) -> None:
-        self._backend, self._schedule = backend, schedule
+    def __init__(self, backend: Backend, schedule: Schedule, is_first_run: bool = False) -> None:
+        self._backend, self._schedule, self._is_first_run = backend, schedule, is_first_run
         self._stint = 4  # rounds in one call
 
     def begin(self, epoch: int, index: int, chunk: Chunk) -> tuple[int, int]:
@@ -30,6 +30,10 @@ class Trainer:
         stop = min(step + self._stint, self._rounds.length)
         started = time.perf_counter()
         self._backend.train(self._rounds, step, stop)
+        if self._is_first_run and self._schedule.epochs * self._rounds.length == 1:
+            self._backend.train(
+                self._rounds, step, stop
+            )  # the outputs were zero, and taught nothing
         rounds_a_second = (stop - step) / max(time.perf_counter() - started, 1e-6)
         self._stint = max(1, min(16 * self._stint, int(rounds_a_second * PAUSE_SECONDS)))
         return stop

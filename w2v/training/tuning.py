@@ -14,6 +14,7 @@ USUAL_ALPHA = 0.025
 USUAL_NEGATIVE = 5
 LONG_RUN = 6e7  # positions, in all epochs together
 LONGEST_STEP = 1.0
+SETTLING = 0.75
 WAVE = 528  # tiles that 132 multiprocessors hold at once, four on each
 
 # (word, tag, output, node) with five negatives, by whether the objective is CBOW.
@@ -78,6 +79,11 @@ def damping(objective: Objective, shared: int, optimizer: str, momentum: float) 
         noise_load=max(1, round(noise_load)),
         longest_step=LONGEST_STEP,
     )
+
+
+def settled_rate(share: float) -> float:
+    """For a corpus that is this share of all that the model has seen."""
+    return min(share, 1.0) ** SETTLING
 
 
 def round_tiles(objective: Objective, shared: int, positions: float, crowded: bool = False) -> int:

@@ -34,7 +34,8 @@ class Evaluation:
         self._table = vectors.trained_table()
         self._ignore_case = ignore_case
         self._words = [self._fold(str(key)) for key in vectors.index_to_key[:limit]]
-        self._rows = {word: row for row, word in reversed(list(enumerate(self._words)))}
+        self._trained = np.setdiff1d(np.arange(len(self._words)), vectors.untrained_rows, True)
+        self._rows = {self._words[row]: row for row in self._trained[::-1].tolist()}
 
     def _fold(self, word: str) -> str:
         return unicodedata.normalize("NFC", word.upper() if self._ignore_case else word)
@@ -72,7 +73,7 @@ class Evaluation:
             b - a + c,
             _GUESSES,
             cosine=True,
-            among=np.arange(len(self._words)),
+            among=self._trained,
             exclude=rows,
             device=device,
         )

@@ -1,12 +1,13 @@
 """KeyedVectors: the queries, with evaluation and files."""
 
+import itertools
 from typing import Any, BinaryIO, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from w2v.aliases import PathLike
-from w2v.errors import SettingError, W2VError
+from w2v.errors import SettingError, UnsupportedError
 from w2v.formats.evaluation_sets import read_analogies, read_pairs
 from w2v.formats.model_file import read_model_file, wants_mapping, write_model_file
 from w2v.formats.word2vec_reader import read_counts, read_word2vec
@@ -15,6 +16,12 @@ from w2v.table import Table
 from w2v.vectors.evaluation import AnalogyScore, Evaluation, PairScore
 from w2v.vectors.similarity import SimilarityQueries
 from w2v.vectors.store import require_float32
+
+
+def check_save_keywords(keywords: dict[str, Any]) -> None:
+    """gensim's say how to pickle, and mean nothing for a model file."""
+    for name in keywords.keys() - {"separately", "sep_limit", "ignore", "pickle_protocol"}:
+        raise UnsupportedError(f"{name} is not a keyword of save")
 
 
 class KeyedVectors(SimilarityQueries):
@@ -52,8 +59,9 @@ class KeyedVectors(SimilarityQueries):
         evaluation = Evaluation(self, restrict_vocab, case_insensitive)
         return evaluation.pairs(read_pairs(pairs, delimiter, encoding), dummy4unknown)
 
-    def save(self, fname_or_handle: PathLike | BinaryIO) -> None:
+    def save(self, fname_or_handle: PathLike | BinaryIO, **gensim_keywords: Any) -> None:
         """Write a model file that holds these vectors alone."""
+        check_save_keywords(gensim_keywords)
         meta = {"kind": "KeyedVectors", "words": self.to_meta()}
         write_model_file(fname_or_handle, meta, self.to_tensors("words"))
 
@@ -81,7 +89,8 @@ class KeyedVectors(SimilarityQueries):
         `fvocab` gets each word and its count. To join sets of vectors in one file, give the
         first `total_vec`, and the others `append=True, write_header=False` and a `prefix`.
         """
-        matrix = self.trained_table().read()
+        self.aligned_keys()
+        matrix = self.exported_matrix()
         if sort_attr == "count" and self.counts is None and fvocab is not None:
             raise SettingError("fvocab cannot be written: these vectors have no counts")
         amounts = np.array([self.get_vecattr(key, sort_attr) for key in self])
@@ -134,18 +143,30 @@ class KeyedVectors(SimilarityQueries):
 
     def to_gensim(self) -> Any:
         """A copy as gensim's KeyedVectors."""
-        try:
-            from gensim.models import KeyedVectors as GensimVectors
-        except ImportError as error:
-            raise W2VError("to_gensim needs gensim. Run pip install gensim") from error
+        from w2v.gensim import original
 
-        copy = GensimVectors(self.vector_size)
-        copy.vectors = self.trained_table().read().copy()
-        copy.index_to_key, copy.key_to_index = list(self), dict(self.key_to_index)
-        copy.next_index = len(self)
-        if self.counts is not None:
-            copy.expandos["count"] = self.counts.copy()
-        for attr, values in self.to_meta()["attributes"].items():
-            has_text = any(isinstance(value, str) for value in values)
-            copy.expandos[attr] = np.array(values, object if has_text else None)
+        copy = original("KeyedVectors")(self.vector_size)
+        copy.index_to_key, copy.key_to_index = list(self.aligned_keys()), dict(self.key_to_index)
+        copy.vectors, copy.next_index = self.exported_matrix().copy(), len(self)
+        copy.expandos = {attr: values.copy() for attr, values in self.expandos.items()}
         return copy
+
+    def wmdistance(self, document1: list[str], document2: list[str], norm: bool = True) -> float:
+        """The Word Mover's Distance, which gensim computes."""
+        words = self.vectors_for_all(filter(self.has_learned, [*document1, *document2]))
+        return words.to_gensim().wmdistance(document1, document2, norm)
+
+    def intersect_word2vec_format(
+        self,
+        fname: PathLike,
+        lockf: float = 0.0,
+        binary: bool | None = None,
+        encoding: str = "utf8",
+        unicode_errors: str = "surrogateescape",
+    ) -> None:
+        """Copy a file's vectors for the keys that are here too. With `lockf` 0 they are locked."""
+        theirs = self.load_word2vec_format(fname, None, binary, encoding, unicode_errors)
+        rows = theirs.find_rows(self)
+        shared = list(itertools.compress(self, rows >= 0))
+        self[shared] = theirs.table.read()[rows[rows >= 0]]
+        self.vectors_lockf[rows >= 0] = lockf

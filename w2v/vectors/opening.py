@@ -1,15 +1,13 @@
 """Opens whatever a user gives as MODEL: a model file, or vectors in a word2vec format."""
 
-import re
-import unicodedata
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from w2v.aliases import Key, PathLike
 from w2v.errors import FormatError, SettingError
-from w2v.formats.model_file import is_model_file, read_model_file
+from w2v.formats.model_file import ModelFile, is_model_file, read_model_file
 from w2v.vectors.keyed_vectors import KeyedVectors
-from w2v.vectors.spelling import unknown_key
 
 
 @dataclass(frozen=True)
@@ -18,18 +16,21 @@ class OpenedVectors:
 
     vectors: KeyedVectors
     tokenizer: str | None  # None for tags, which are never split or changed
+    file: ModelFile | None = None  # that the vectors are mapped from
+
+    def check_unchanged(self) -> None:
+        if self.file:
+            self.file.check_unchanged()
 
     def spells_key(self, text: str) -> bool:
-        return self._find(text) is not None
+        return text in self.vectors
 
     def keys_for(self, texts: Iterable[str]) -> list[Key]:
         """For each text the key that it spells, or else the keys of its tokens."""
         keys = []
         for text in texts:
             for token in [text] if self.spells_key(text) else self._tokens(text):
-                if (key := self._find(token)) is None:
-                    raise unknown_key(token, self.vectors.index_to_key)
-                keys.append(key)
+                keys.append(self.vectors.index_to_key[self.vectors.get_index(token)])
         return keys
 
     def _tokens(self, text: str) -> list[str]:
@@ -39,29 +40,29 @@ class OpenedVectors:
 
         return tokenize(text, self.tokenizer) or [text]
 
-    def _find(self, text: str) -> Key | None:
-        spellings: list[Key] = [text]
-        if re.fullmatch(r"-?[0-9]{1,600}", text):
-            spellings.append(int(text))
-        spellings += [unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)]
-        return next((key for key in dict.fromkeys(spellings) if key in self.vectors), None)
+
+def read_steady(path: PathLike) -> ModelFile:
+    """A model file for long use. It is copied if memory allows, since cp would change a mapping."""
+    from w2v.corpus.memory import free_memory
+
+    return read_model_file(path, mapped=2 * os.path.getsize(path) > free_memory())
 
 
-def open_model(path: PathLike, tags: bool = False) -> OpenedVectors:
-    """The word vectors in `path`, or with `tags` its document vectors. A model file is mapped."""
+def open_model(path: PathLike, tags: bool = False, briefly: bool = False) -> OpenedVectors:
+    """The word vectors in `path`, or with `tags` its document vectors."""
+    path = os.path.expanduser(path)
     if not is_model_file(path):
         if tags:
             with open(path, "rb"):  # a missing file is the better thing to report
                 raise FormatError(f"{path} is not a w2v model, so it has no document vectors")
         return OpenedVectors(KeyedVectors.load_word2vec_format(path), "whitespace")
 
-    file = read_model_file(path)
-    if not tags:
-        tokenizer = file.meta.get("settings", {}).get("tokenize", "whitespace")
-        return OpenedVectors(KeyedVectors.from_model_file(file, "words"), tokenizer)
-    if "tags" not in file.meta:
+    file = read_model_file(path) if briefly else read_steady(path)
+    if tags and "tags" not in file.meta:
         raise SettingError(f"{path} has no document vectors. Train it with --documents")
-    return OpenedVectors(KeyedVectors.from_model_file(file, "tags"), None)
+    tokenizer = None if tags else file.meta.get("settings", {}).get("tokenize", "whitespace")
+    vectors = KeyedVectors.from_model_file(file, "tags" if tags else "words")
+    return OpenedVectors(vectors, tokenizer, file if file.mapped else None)
 
 
 def open_vectors(path: PathLike, tags: bool = False) -> KeyedVectors:

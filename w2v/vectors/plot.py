@@ -93,6 +93,7 @@ def _choose_marks(vectors: SimilarityQueries, keys: list[Key], topn: int) -> lis
             f"a picture holds at most {MAX_LABELS} labels, and this could have {most:,}. Give "
             "fewer words or a smaller --topn"
         )
+    vectors.get_mean_vector(keys, ignore_missing=False)  # refuses a key that was never trained
     owners = {vectors.get_index(key): owner for owner, key in enumerate(keys)}
     if topn:
         rows, cosines = vectors.nearest(keys, topn, device="cpu")

@@ -95,7 +95,8 @@ def top_rows(
 
 
 def _checked_rows(among: np.ndarray, row_count: int) -> np.ndarray:
-    rows = np.unique(np.asarray(among, np.int64))
+    rows = np.asarray(among, np.int64)
+    rows = rows if (rows[1:] > rows[:-1]).all() else np.unique(rows)
     if len(rows) and (rows[0] < 0 or rows[-1] >= row_count):
         raise SettingError(f"among must hold rows from 0 to {row_count - 1}")
     return rows

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from w2v.aliases import Key
-from w2v.errors import SettingError
+from w2v.errors import NoKeysError, SettingError, UntrainedError
 from w2v.vectors.search import (
     NO_ROW,
     best_of,
@@ -40,26 +40,45 @@ class SimilarityQueries(VectorStore):
         table = self.trained_table()
         check_topn(topn)
         vectors, own_rows = self._batch(queries)
-        if among is None and len(self) > 1 and (own_rows != NO_ROW).all():
-            topn = min(topn, len(self) - 1)
+        candidates = self.candidate_rows(among)
+        if among is None and len(candidates) > 1 and (own_rows != NO_ROW).all():
+            topn = min(topn, len(candidates) - 1)
+        if (untrained := np.isin(own_rows, self.untrained_rows)).any():
+            warnings.warn(
+                f"{untrained.sum():,} of the queries were never trained, and get no neighbours",
+                stacklevel=2,
+            )
+            vectors[untrained] = np.nan
         return top_rows(
             table,
             vectors,
             topn,
             cosine=True,
-            among=None if among is None else self.candidate_rows(among),
+            among=candidates,
             exclude=own_rows[:, None],
             device=device,
         )
 
     def candidate_rows(self, among: Any) -> np.ndarray:
-        """The rows that a list of keys, or a boolean mask, stands for."""
+        """The trained rows that a list of keys, a boolean mask or None (all) stands for."""
         listed = _on_host(among) if hasattr(among, "dtype") else _listed(among)
-        if not (len(listed) and isinstance(listed[0], bool | np.bool_)):
-            return self.get_indices(listed)
-        if np.shape(listed) != (len(self),):
-            raise SettingError(f"a mask for among needs {len(self):,} entries, one for each key")
-        return np.flatnonzero(listed)
+        wanted = np.full(len(self), among is None)
+        if len(listed) and isinstance(listed[0], bool | np.bool_):
+            if np.shape(listed) != (len(self),):
+                raise SettingError(
+                    f"a mask for among needs {len(self):,} entries, one for each key"
+                )
+            wanted[:] = listed
+        elif len(listed):
+            rows = self.find_rows(listed)
+            if unknown := np.count_nonzero(rows < 0):
+                warnings.warn(
+                    f"{unknown:,} of the {len(rows):,} keys in among are unknown, and skipped",
+                    stacklevel=3,
+                )
+            wanted[rows[rows >= 0]] = True
+        wanted[self.untrained_rows] = False
+        return np.flatnonzero(wanted)
 
     def _batch(self, queries: Any) -> tuple[np.ndarray, np.ndarray]:
         """The queries as a matrix, and the row of each one that is a key."""
@@ -160,14 +179,15 @@ class SimilarityQueries(VectorStore):
             raise SettingError(f"{len(terms)} keys need {len(terms)} weights, not {factors.size}")
         total, total_weight = np.zeros(self.vector_size), 0.0
         for term, factor in zip(terms, factors.tolist(), strict=True):
-            if not (ignore_missing and _is_key(term) and term not in self):
+            if not (ignore_missing and _is_key(term) and not self.has_learned(term)):
                 total += factor * self._vector(term, norm=pre_normalize)
                 total_weight += abs(factor)
         mean = total / (total_weight or 1)
         return (unit(mean) if post_normalize else mean).astype(np.float32)
 
     def similarity(self, w1: Term, w2: Term) -> np.float32:
-        return unit(self._vector(w1)) @ unit(self._vector(w2))
+        first, second = (unit(self._vector(term).astype(np.float64)) for term in (w1, w2))
+        return np.float32(first @ second)
 
     def distance(self, w1: Term, w2: Term) -> np.float32:
         return 1 - self.similarity(w1, w2)
@@ -182,7 +202,7 @@ class SimilarityQueries(VectorStore):
         vector = self._vector(word_or_vector)
         others: list[Any] = [other_words] if _is_key(other_words) else list(other_words)
         if others:
-            return 1 - self.cosine_similarities(vector, self[others])
+            return 1 - self.cosine_similarities(vector, [self._vector(key) for key in others])
         return 1 - self._cosines(unit(vector))
 
     @staticmethod
@@ -191,14 +211,18 @@ class SimilarityQueries(VectorStore):
 
     def most_similar_to_given(self, key1: Term, keys_list: Sequence[Key]) -> Key:
         keys = _several(keys_list)
+        keys = [key for key in keys if not self.is_untrained(self.get_index(key))] or keys
         return keys[np.argmin(self.distances(key1, keys))]
 
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """The keys that are nearer to `key1` than `key2` is."""
         distances = self.distances(key1)
         closer = distances < distances[self.get_index(key2)]
-        closer[self.get_index(key1)] = False
+        closer[self.get_index(key1)] = closer[self.untrained_rows] = False
         return [self.index_to_key[row] for row in np.flatnonzero(closer)]
+
+    def words_closer_than(self, word1: Key, word2: Key) -> list[Key]:
+        return self.closer_than(word1, word2)
 
     def rank(self, key1: Key, key2: Key) -> int:
         """The place of `key2` among the neighbours of `key1`, from 1."""
@@ -215,12 +239,16 @@ class SimilarityQueries(VectorStore):
         self, words: Iterable[Key], use_norm: bool = True
     ) -> list[tuple[np.float32, Key]]:
         """(score, word) for each known word, from the nearest to their mean to the farthest."""
+        self.trained_table()
         words = _several(words)
-        known = [word for word in words if word in self]
+        known = [word for word in words if self.has_learned(word)]
         if not known:
             raise SettingError(f"none of {words!r:.80} is in the vocabulary")
-        if unknown := [word for word in words if word not in self]:
-            warnings.warn(f"left out, as not in the vocabulary: {unknown!r:.80}", stacklevel=2)
+        if unknown := [word for word in words if not self.has_learned(word)]:
+            warnings.warn(
+                f"left out, as not in the vocabulary or never trained: {unknown!r:.80}",
+                stacklevel=2,
+            )
         vectors = unit(self[known]) if use_norm else self[known]
         scored = zip(vectors @ unit(vectors.mean(axis=0)), known, strict=True)
         return sorted(scored, key=lambda pair: (pair[0], str(pair[1])), reverse=True)
@@ -229,10 +257,25 @@ class SimilarityQueries(VectorStore):
         """The word farthest from the mean of them all."""
         return self.rank_by_centrality(words)[-1][1]
 
+    def has_learned(self, key: Key) -> bool:
+        """Whether the key has a vector, and training has reached it."""
+        return (row := self.get_index(key, NO_ROW)) != NO_ROW and not self.is_untrained(row)
+
     def _vector(self, term: Any, norm: bool = False) -> np.ndarray:
         """A key's vector, scaled to length 1 if `norm`; or the vector given, as it is."""
         if _is_key(term):
-            return self.get_vector(term, norm)
+            vector = self.get_vector(term, norm)
+            if self.is_untrained(self.get_index(term)):
+                why = (
+                    "its document has no known word"
+                    if self.are_tags
+                    else "it never stood beside another known word"
+                )
+                raise UntrainedError(
+                    f"{term!r} was never trained, so it is like nothing: {why}, it was locked "
+                    "from its start, or train has not been called since it was added"
+                )
+            return vector
         vector = np.asarray(term)
         if vector.shape != (self.vector_size,) or vector.dtype.kind not in "fiu":
             raise SettingError(
@@ -258,6 +301,8 @@ class SimilarityQueries(VectorStore):
             return []
         first = rows.indices(len(self))[0]
         given = set(self._rows_of(terms).tolist())
+        untrained = self.untrained_rows - first
+        scores[untrained[(untrained >= 0) & (untrained < len(scores))]] = np.nan
         return [
             (self.index_to_key[first + place], float(scores[place]))
             for place in best_of(scores, topn + len(given)).tolist()
@@ -294,7 +339,7 @@ def _several(terms: Any) -> list[Any]:
     if _is_key(terms):
         raise SettingError(f"expected a list of keys, such as [{terms!r:.40}] or text.split()")
     if not (listed := list(terms)):
-        raise SettingError("at least one key or vector is needed")
+        raise NoKeysError("at least one key or vector is needed")
     return listed
 
 

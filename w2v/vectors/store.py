@@ -2,23 +2,35 @@
 
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from w2v.aliases import Key
-from w2v.errors import SettingError, UnknownKeyError, W2VError
+from w2v.errors import SettingError, UnknownKeyError, UntrainedError
 from w2v.formats.keys import decode_keys, encode_keys
 from w2v.formats.model_file import ModelFile
+from w2v.keys import composed, respelled
 from w2v.table import Table
 from w2v.vectors.search import row_norms, unit
 from w2v.vectors.spelling import unknown_key
 
 KEY_TYPES = (str, int, np.integer)
 
+# What is kept beside each row, and what a key that is added by hand gets.
+_COLUMNS: dict[str, np.generic] = {
+    "counts": np.int64(0),
+    "lock_factors": np.float32(1),
+    "start_marks": np.uint32(0),  # of an untrained row's values
+    "digests": np.uint32(0),  # of a numbered line's words
+}
 _SCANS = 16
+_MARKED_COLUMNS = 16
+_MARK_FACTORS = np.cumprod(np.full(_MARKED_COLUMNS, 0x01000193), dtype=np.uint32)
 
 
 def plain_key(key: Any) -> Key:
@@ -31,6 +43,31 @@ def plain_key(key: Any) -> Key:
 def require_float32(name: str, dtype: DTypeLike) -> None:
     if np.dtype(dtype) != np.float32:
         raise SettingError(f"{name}={np.dtype(dtype)} is not supported: vectors are float32")
+
+
+def former_rows(before: list[Key], now: list[Key]) -> np.ndarray:
+    """Where each key was before an edit by hand, or -1. A key in a lost one's place is renamed."""
+    index = dict(zip(before, itertools.count()))
+    rows = np.fromiter((index.get(key, -1) for key in now), np.int64, len(now))
+    if len(before) == len(now):
+        renamed = np.setdiff1d(np.flatnonzero(rows < 0), rows)
+        rows[renamed] = renamed
+    return rows
+
+
+def rows_at(array: np.ndarray, rows: np.ndarray, fill: Any = 0) -> np.ndarray:
+    """`array[rows]`, with `fill` for the rows that it does not have."""
+    taken = np.full((len(rows), *array.shape[1:]), fill, array.dtype)
+    there = (rows >= 0) & (rows < len(array))
+    taken[there] = array[rows[there]]
+    return taken
+
+
+def _marks(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A hash of each row's first values, as the GPU rounds them. It is never 0."""
+    with np.errstate(invalid="ignore"):
+        steps = np.rint(vectors[rows, :_MARKED_COLUMNS] * np.float32(2**16)).astype(np.int32)
+    return 2 * (steps.view(np.uint32) @ _MARK_FACTORS[: steps.shape[1]]) + 1
 
 
 def _attribute(attr: str, given: Any) -> Any:
@@ -49,13 +86,13 @@ class VectorStore:
         if not isinstance(vector_size, int | np.integer) or vector_size < 1:
             raise SettingError(f"vector_size must be at least 1, not {vector_size!r}")
         require_float32("dtype", dtype)
-        self.index_to_key: list[Key] = []
-        self.untrained: str | None = None  # why these vectors must not be queried
+        self.refusal: str | None = None  # why none of these vectors may even be looked up
         self.are_tags = False  # then the rows' order is the documents', and an export keeps it
-        self._table = Table(np.empty((0, vector_size), np.float32))
-        self._appended: list[np.ndarray] = []  # rows that join the table when it is next used
-        self._counts: np.ndarray | None = None
-        self._lock_factors = np.ones(0, np.float32)
+        self.table = Table(np.empty((0, vector_size), np.float32))
+        self._keys: list[Key] = []
+        self._aligned_keys: list[Key] = []  # the keys in whose order the columns are
+        self._keys_replaced = False
+        self._columns: dict[str, Table] = {}
         self._attributes: dict[str, dict[Key, Any]] = {}
         self._scanned: dict[Key, int | None] = {}
 
@@ -63,38 +100,94 @@ class VectorStore:
     def from_table(cls, keys: list[Key], table: Table, counts: np.ndarray | None = None) -> Self:
         """Vectors over `table` itself, with no copy. The keys must be distinct."""
         store = cls(table.read().shape[1])
-        store.index_to_key, store.table, store.counts = list(keys), table, counts
+        store._keys, store._aligned_keys = list(keys), list(keys)
+        store.table, store.counts = table, counts
         return store
+
+    @property
+    def index_to_key(self) -> list[Key]:
+        return self._keys
+
+    @index_to_key.setter
+    def index_to_key(self, keys: Iterable[Key]) -> None:
+        self._keys, self._keys_replaced = keys if isinstance(keys, list) else list(keys), True
+        self._forget_lookups()
 
     @functools.cached_property
     def key_to_index(self) -> dict[Key, int]:
-        return dict(zip(self.index_to_key, range(len(self)), strict=True))
+        return dict(zip(self._keys, itertools.count()))
+
+    @functools.cached_property
+    def _decomposed_keys(self) -> dict[Key, int]:
+        """The rows of the keys that are not in NFC, by their NFC."""
+        pairs = reversed(list(enumerate(self._keys)))
+        return {composed(key): row for row, key in pairs if composed(key) != key}
+
+    def _forget_lookups(self) -> None:
+        self._scanned.clear()
+        for name in ("key_to_index", "_decomposed_keys"):
+            vars(self).pop(name, None)
+
+    def aligned_keys(self, thorough: bool = True) -> list[Key]:
+        """Users cut, sort and rename the keys and vectors by hand; this makes the columns follow.
+
+        The list that it returns is a new one after each such edit. Unless `thorough`, one that
+        keeps `index_to_key` and its length may go unnoticed.
+        """
+        suspect = thorough or self._keys_replaced or len(self._keys) != len(self._aligned_keys)
+        if suspect and self._keys != self._aligned_keys:
+            keys = list(map(plain_key, self._keys))
+            if len(set(keys)) < len(keys):
+                [(key, _)] = Counter(keys).most_common(1)
+                raise SettingError(f"index_to_key has {key!r:.60} more than once")
+            rows = former_rows(self._aligned_keys, keys)
+            for name, column in self._columns.items():
+                self._columns[name] = Table(rows_at(column.read(), rows, _COLUMNS[name]))
+            self._keys[:], self._aligned_keys = keys, keys
+            self._forget_lookups()
+            self.table.forget_derived()
+        self._keys_replaced = False
+        return self._aligned_keys
+
+    def column(self, name: str) -> np.ndarray:
+        """One of _COLUMNS, writable."""
+        size = len(self.aligned_keys(thorough=False))
+        if name not in self._columns:
+            self._columns[name] = Table(np.full(size, _COLUMNS[name]))
+        if missing := size - len(self._columns[name]):
+            self._columns[name].append(np.full(missing, _COLUMNS[name]))
+        return self._columns[name].write()
+
+    def _set_column(self, name: str, values: ArrayLike) -> None:
+        array = np.asarray(values, _COLUMNS[name].dtype)
+        if array.shape != (len(self.aligned_keys()),):
+            raise SettingError(f"{name} needs {len(self):,} values, one for each key")
+        self._columns[name] = Table(array)
 
     @property
     def vector_size(self) -> int:
-        return self._table.read().shape[1]
-
-    @property
-    def table(self) -> Table:
-        if self._appended:
-            parts = [self._table.read()] * bool(len(self._table)) + self._appended
-            self.table = Table(np.concatenate(parts) if len(parts) > 1 else parts[0])
-        return self._table
-
-    @table.setter
-    def table(self, table: Table) -> None:
-        self._table, self._appended = table, []
+        return self.table.read().shape[1]
 
     @property
     def counts(self) -> np.ndarray | None:
         """How often each key was seen in training, if known. Keys added by hand count 0."""
-        if self._counts is not None and len(self._counts) < len(self):
-            self._counts = np.pad(self._counts, (0, len(self) - len(self._counts)))
-        return self._counts
+        return self.column("counts") if "counts" in self._columns else None
 
     @counts.setter
     def counts(self, counts: np.ndarray | None) -> None:
-        self._counts = None if counts is None else np.asarray(counts, np.int64)
+        if counts is None:
+            self._columns.pop("counts", None)
+        else:
+            self._set_column("counts", counts)
+
+    @property
+    def expandos(self) -> Mapping[str, np.ndarray]:
+        """The counts and other attributes as gensim keeps them, for reading."""
+        arrays = {"count": np.arange(len(self), 0, -1) if self.counts is None else self.counts}
+        for attr, values in self.to_meta()["attributes"].items():
+            has_text = any(isinstance(value, str) for value in values)
+            arrays[attr] = np.array(values, object if has_text else None)
+        return MappingProxyType(arrays)
 
     @property
     def vectors(self) -> np.ndarray:
@@ -111,16 +204,16 @@ class VectorStore:
     @property
     def vectors_lockf(self) -> np.ndarray:
         """The locks, as gensim spells them: 0 for a row that training leaves alone, else 1."""
-        if (missing := len(self) - len(self._lock_factors)) > 0:
-            self._lock_factors = np.pad(self._lock_factors, (0, missing), constant_values=1)
-        return self._lock_factors
+        return self.column("lock_factors")
 
     @vectors_lockf.setter
     def vectors_lockf(self, values: ArrayLike) -> None:
         factors = np.require(values, np.float32, "W").reshape(-1)
         if len(factors) not in (1, len(self)):
             raise SettingError(f"vectors_lockf needs one value, or {len(self):,}: one for each key")
-        self._lock_factors = factors if len(factors) == len(self) else factors.repeat(len(self))
+        self._set_column(
+            "lock_factors", factors.repeat(len(self)) if len(factors) == 1 else factors
+        )
 
     @property
     def locked(self) -> np.ndarray:
@@ -131,14 +224,46 @@ class VectorStore:
         flags.flags.writeable = False
         return flags
 
+    def mark_untrained(self, rows: np.ndarray) -> None:
+        """These rows count as untrained until training, or an edit, changes their values."""
+        self.column("start_marks")[rows] = _marks(self.table.read(), rows)
+        self.table.forget_derived()
+
+    @property
+    def untrained_rows(self) -> np.ndarray:
+        """The rows that hold no more than their start, in order."""
+
+        def unchanged(vectors: np.ndarray) -> np.ndarray:
+            marks = self.column("start_marks")
+            rows = np.flatnonzero(marks)
+            marks[rows] *= _marks(vectors, rows) == marks[rows]
+            return rows[marks[rows] > 0]
+
+        if "start_marks" not in self._columns:
+            return np.empty(0, np.int64)
+        return self._whole_table().derived("untrained", unchanged)
+
+    def is_untrained(self, row: int) -> bool:
+        if "start_marks" not in self._columns or not self.column("start_marks")[row]:
+            return False
+        return _marks(self.table.read(), np.array([row]))[0] == self.column("start_marks")[row]
+
     def trained_table(self) -> Table:
         """The table, for a query or an export."""
-        if self.untrained:
-            raise W2VError(self.untrained)
+        if self.refusal and len(self.untrained_rows) == len(self):
+            raise UntrainedError(self.refusal)
         return self._whole_table()
 
+    def exported_matrix(self) -> np.ndarray:
+        """For another tool, which would take a random start for a vector: those rows are zero."""
+        matrix, untrained = self.trained_table().read(), self.untrained_rows
+        if matrix[untrained].any():
+            matrix = matrix.copy()
+            matrix[untrained] = 0
+        return matrix
+
     def _whole_table(self) -> Table:
-        if len(self.table) != len(self):
+        if len(self.table) != len(self.aligned_keys(thorough=False)):
             raise SettingError(f"there are {len(self):,} keys but {len(self.table):,} vectors")
         return self.table
 
@@ -163,6 +288,28 @@ class VectorStore:
         return self.get_vector(keys)
 
     def _find(self, key: Any) -> int | None:
+        row = self.find_exactly(key)
+        return self._find_respelled(key) if row is None else row
+
+    def _find_respelled(self, key: Any) -> int | None:
+        if not isinstance(key, KEY_TYPES):
+            return None
+        other = respelled(plain_key(key))
+        row = None if other == key else self.find_exactly(other)
+        if row is None and isinstance(other, str) and not other.isascii():
+            return self._decomposed_keys.get(other)
+        return row
+
+    def find_rows(self, keys: Iterable[Key]) -> np.ndarray:
+        """Each key's row, or -1."""
+        index, listed = self.key_to_index, keys.tolist() if hasattr(keys, "tolist") else list(keys)
+        rows = np.fromiter(map(index.get, listed, itertools.repeat(-1)), np.int32, len(listed))
+        for place in np.flatnonzero(rows < 0).tolist() if index else ():
+            if (row := self._find_respelled(listed[place])) is not None:
+                rows[place] = row
+        return rows
+
+    def find_exactly(self, key: Any) -> int | None:
         """Indexing a million keys takes half a second, so the first few lookups scan instead."""
         if "key_to_index" in vars(self) or len(self._scanned) >= _SCANS:
             return self.key_to_index.get(key)
@@ -196,6 +343,10 @@ class VectorStore:
         vector = self.trained_table().read()[self.get_index(key)]
         return unit(vector) if norm else vector
 
+    def word_vec(self, *args: Any, **kwargs: Any) -> np.ndarray:
+        """gensim's older name for `get_vector`."""
+        return self.get_vector(*args, **kwargs)
+
     def get_normed_vectors(self) -> np.ndarray:
         """A copy of the matrix with rows of length 1."""
         return unit(self.trained_table().read())
@@ -224,7 +375,7 @@ class VectorStore:
             return len(self) - row if self.counts is None else self.counts[row]
         if attr not in self._attributes:
             raise UnknownKeyError(f"no attribute {attr!r} has been set")
-        return self._attributes[attr].get(key, 0)
+        return self._attributes[attr].get(self._keys[row], 0)
 
     # Changing
 
@@ -232,24 +383,26 @@ class VectorStore:
         """Keep a number or a string with the key. It is saved in the model file."""
         row, value = self.get_index(key), _attribute(attr, val)
         if attr == "count":
-            counts = np.zeros(len(self), np.int64) if self.counts is None else self.counts
-            counts[row] = value
-            self.counts = counts
+            self.column("counts")[row] = value
         else:
-            self._attributes.setdefault(attr, {})[key] = value
+            self._attributes.setdefault(attr, {})[self._keys[row]] = value
 
     def extend(self, keys: list[Key], vectors: np.ndarray, counts: np.ndarray | None) -> None:
-        """Append keys that are all new, taking over `vectors`. `counts` covers all keys."""
+        """Append new, untrained keys, taking over `vectors`. `counts` covers all keys."""
         self._append(keys, np.require(vectors, np.float32, ["C", "W"]))
+        self.mark_untrained(np.arange(len(self) - len(keys), len(self)))
         self.counts = counts
 
     def _append(self, keys: list[Key], vectors: np.ndarray) -> None:
         if keys:
+            self._whole_table().append(vectors)
+            if "_decomposed_keys" in vars(self) and any(composed(key) != key for key in keys):
+                del self._decomposed_keys
             if len(self) or "key_to_index" in vars(self):  # else it is built when first needed
                 self.key_to_index.update(zip(keys, itertools.count(len(self))))
             self._scanned.clear()
-            self.index_to_key.extend(keys)
-            self._appended.append(vectors)
+            self._keys += keys
+            self._aligned_keys += keys
 
     def add_vectors(
         self,
@@ -297,35 +450,46 @@ class VectorStore:
 
     def unit_normalize_all(self) -> None:
         """Scale every vector to length 1, in place."""
+        untrained = self.untrained_rows
         self.table.write()[:] = self.get_normed_vectors()
+        self.mark_untrained(untrained)
+
+    def init_sims(self, replace: bool = False) -> None:
+        """gensim's older name for `unit_normalize_all`, if `replace`."""
+        if replace:
+            self.unit_normalize_all()
 
     def vectors_for_all(
         self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
     ) -> Self:
         """New vectors for those of `keys` that are known, in the order given."""
         known = [plain_key(key) for key in dict.fromkeys(keys) if key in self]
-        subset = self.from_table(known, Table(self[known]))
+        subset, rows = self.from_table(known, Table(self[known])), self.get_indices(known)
+        subset.mark_untrained(np.flatnonzero(np.isin(rows, self.untrained_rows)))
         if copy_vecattrs:
-            subset.counts = None if self.counts is None else self.counts[self.get_indices(known)]
+            subset.counts = self.expandos["count"][rows]
             subset._attributes = {
-                attr: {key: values[key] for key in known if key in values}
-                for attr, values in self._attributes.items()
+                attr: {key: self.get_vecattr(key, attr) for key in known}
+                for attr in self._attributes
             }
         return subset
 
     # The model file
 
     def to_tensors(self, prefix: str) -> dict[str, np.ndarray]:
-        tensors = {"keys": encode_keys(self.index_to_key), "vectors": self._whole_table().read()}
-        if self.counts is not None:
-            tensors["counts"] = self.counts
+        tensors = {"keys": encode_keys(self.aligned_keys()), "vectors": self._whole_table().read()}
+        tensors |= {
+            name: self.column(name) for name in ("counts", "digests") if name in self._columns
+        }
+        if len(self.untrained_rows):
+            tensors["untrained"] = self.untrained_rows
         return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
 
     def to_meta(self) -> dict[str, Any]:
         attributes = {
             attr: [values.get(key, 0) for key in self] for attr, values in self._attributes.items()
         }
-        return {"untrained": self.untrained, "attributes": attributes, "are_tags": self.are_tags}
+        return {"untrained": self.refusal, "attributes": attributes, "are_tags": self.are_tags}
 
     @classmethod
     def from_model_file(cls, file: ModelFile, prefix: str) -> Self:
@@ -337,12 +501,23 @@ class VectorStore:
         try:
             store = cls.from_table(keys, Table(vectors))
             meta = file.meta[prefix]
-            store.untrained = meta["untrained"]
+            store.refusal = meta["untrained"]
             store.are_tags = meta.get("are_tags", prefix == "tags")
             for attr, values in meta["attributes"].items():
                 store._attributes[attr] = dict(zip(keys, values, strict=True))
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise file.damaged(f"its description of the {prefix} cannot be read") from error
-        if f"{prefix}.counts" in file.tensors:
-            store.counts = file.tensor(f"{prefix}.counts", np.int64, (len(keys),))
+        for name in ("counts", "digests"):
+            if (tensor := f"{prefix}.{name}") in file.tensors:
+                store._set_column(name, file.tensor(tensor, _COLUMNS[name].dtype, (len(keys),)))
+        if f"{prefix}.untrained" in file.tensors:
+            rows = file.tensor(f"{prefix}.untrained", np.int64, (None,))
+            if ((rows < 0) | (rows >= len(keys))).any():
+                raise file.damaged(f"{prefix}.untrained names rows that it does not have")
+            store.mark_untrained(rows)
+        elif file.version == 1 and store.refusal:
+            store.mark_untrained(np.arange(len(keys)))
+        elif file.version == 1 and store.are_tags and store.counts is not None:  # blank documents
+            is_start = np.abs(vectors[store.counts == 0]).max(axis=1) <= 1.01 / vectors.shape[1]
+            store.mark_untrained(np.flatnonzero(store.counts == 0)[is_start])
         return store

@@ -1,6 +1,6 @@
 """Counts become a vocabulary, a Huffman tree, and the tables for noise and subsampling."""
 
-from w2v.vocab.huffman import HuffmanTree, graft, huffman_tree
+from w2v.vocab.huffman import HuffmanTree, graft, huffman_tree, rearranged
 from w2v.vocab.sampling import keep_thresholds, noise_table
 from w2v.vocab.vocabulary import Vocabulary, build_vocabulary, extend_vocabulary, match_vocabulary
 
@@ -14,4 +14,5 @@ __all__ = [
     "keep_thresholds",
     "match_vocabulary",
     "noise_table",
+    "rearranged",
 ]

@@ -77,6 +77,33 @@ def graft(tree: HuffmanTree, counts: np.ndarray) -> HuffmanTree:
     )
 
 
+def rearranged(
+    tree: HuffmanTree, rows: np.ndarray, counts: np.ndarray
+) -> tuple[HuffmanTree, np.ndarray]:
+    """The tree for words that were at `rows`, or -1 if new; and the old nodes that it begins with.
+
+    A node goes when one of its sides has no word left.
+    """
+    is_old = (rows >= 0) & (rows < len(tree.leaf_steps))
+    if not is_old.any():
+        return huffman_tree(counts), np.empty(0, np.int64)
+    leaf_steps = climbing = tree.leaf_steps[rows[is_old]]
+    taken = np.zeros(2 * len(tree.node_steps), bool)
+    while len(climbing := climbing[climbing != ROOT]):
+        taken[climbing] = True
+        climbing = np.unique(tree.node_steps[climbing >> 1])
+    stays = np.append(taken[::2] & taken[1::2], True)  # the last stands for the root's parent
+    steps = np.concatenate([leaf_steps, tree.node_steps[stays[:-1]]])
+    while (gone := ~stays[steps >> 1]).any():
+        steps[gone] = tree.node_steps[steps[gone] >> 1]
+    steps = np.where(steps == ROOT, ROOT, 2 * (np.cumsum(stays) - 1)[steps >> 1] + steps % 2)
+
+    order = np.argsort(~is_old, kind="stable")
+    grown = graft(HuffmanTree.from_steps(*np.split(steps, [len(leaf_steps)])), counts[order])
+    in_rows = HuffmanTree.from_steps(grown.leaf_steps[np.argsort(order)], grown.node_steps)
+    return in_rows, np.flatnonzero(stays[:-1])
+
+
 def _cheapest_sibling(tree: HuffmanTree, counts: np.ndarray, new_weight: int) -> int:
     """Which old word or node, counting words first, the new ones should be hung beside.
 

@@ -12,13 +12,14 @@ def keep_thresholds(counts: np.ndarray, sample: float) -> np.ndarray:
     """A word of count c is kept with probability (√(c/t) + 1) × t/c.
 
     As in gensim, t is `sample` times the sum of the counts, and 0 keeps every word. From 1 up,
-    `sample` is a count, and t is 2.618 times that.
+    `sample` is a count, and t is 2.618 times that. But t is at least 1: however small the corpus,
+    a word that it has once or twice is not frequent.
     """
     counts = np.asarray(counts, np.float64)
     t = sample * counts.sum() if sample < 1 else np.floor(sample * (3 + 5**0.5) / 2)
     chance = np.ones(len(counts))
     if t > 0:
-        ratio = t / np.maximum(counts, t)
+        ratio = max(t, 1) / np.maximum(counts, max(t, 1))
         chance = np.minimum(np.sqrt(ratio) + ratio, 1)
     return (np.ceil(chance * DRAWS) - 1).clip(0).astype(np.uint32)
 

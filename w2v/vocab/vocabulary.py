@@ -1,15 +1,14 @@
 """Chooses the words that get vectors, and gives each key of a corpus its row."""
 
-import itertools
 import reprlib
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from w2v.aliases import Key
 from w2v.corpus import Corpus
-from w2v.errors import CorpusError
+from w2v.errors import EmptyCorpusError
+from w2v.vectors.store import VectorStore
 
 NO_ROW = -1
 
@@ -30,21 +29,22 @@ def build_vocabulary(
     _refuse_empty(corpus)
     chosen = _most_frequent(corpus.counts, corpus.counts >= min_count, max_final_vocab)
     if len(chosen) < 2:
-        raise CorpusError(_why_too_few_words(corpus, min_count, max_final_vocab))
+        raise EmptyCorpusError(_why_too_few_words(corpus, min_count, max_final_vocab))
     rows = np.full(len(corpus.keys), NO_ROW, np.int32)
     rows[chosen] = np.arange(len(chosen))
     return Vocabulary(corpus.keys.take(chosen), corpus.counts[chosen]), rows
 
 
 def extend_vocabulary(
-    old: Vocabulary, corpus: Corpus, min_count: int, max_final_vocab: int | None
+    old: Vocabulary, corpus: Corpus, rows: np.ndarray, min_count: int, max_final_vocab: int | None
 ) -> tuple[Vocabulary, np.ndarray]:
-    """Old words keep their rows and add their new counts. New words follow, while there is room."""
-    _refuse_empty(corpus)
-    rows = match_vocabulary(dict(zip(old.keys, itertools.count())), corpus)
+    """Old words keep their rows and add their new counts. New words follow, while there is room.
+
+    `rows` is each corpus key's old row, or -1, and is completed.
+    """
     known = rows != NO_ROW
     counts = old.counts.astype(np.int64)
-    counts[rows[known]] += corpus.counts[known]
+    np.add.at(counts, rows[known], corpus.counts[known])
 
     room = None if max_final_vocab is None else max(0, max_final_vocab - len(old))
     chosen = _most_frequent(corpus.counts, ~known & (corpus.counts >= min_count), room)
@@ -53,11 +53,9 @@ def extend_vocabulary(
     return Vocabulary(keys, np.concatenate([counts, corpus.counts[chosen]])), rows
 
 
-def match_vocabulary(key_to_index: Mapping[Key, int], corpus: Corpus) -> np.ndarray:
+def match_vocabulary(words: VectorStore, corpus: Corpus) -> np.ndarray:
     """Each corpus key's row in a vocabulary that exists, or -1."""
-    keys = itertools.chain.from_iterable(corpus.keys.batches())
-    rows = map(key_to_index.get, keys, itertools.repeat(NO_ROW))
-    return np.fromiter(rows, np.int32, len(corpus.keys))
+    return np.concatenate([np.empty(0, np.int32), *map(words.find_rows, corpus.keys.batches())])
 
 
 def _most_frequent(counts: np.ndarray, eligible: np.ndarray, limit: int | None) -> np.ndarray:
@@ -70,7 +68,7 @@ def _refuse_empty(corpus: Corpus) -> None:
         cause = "its sentences have no tokens"
         if not corpus.sentence_count:
             cause = "it has no sentences (a generator or a pipe can be read only once)"
-        raise CorpusError(f"the corpus is empty: {cause}")
+        raise EmptyCorpusError(f"the corpus is empty: {cause}")
 
 
 def _why_too_few_words(corpus: Corpus, min_count: int, max_final_vocab: int | None) -> str:

@@ -1,0 +1,29 @@
+"""When two spellings are one key.
+
+A key is found as it is given. Failing that, it is found by its text in NFC, where an integer's
+text is its digits. So 7 finds "7" and "7" finds 7, but "007" finds neither.
+"""
+
+import re
+import unicodedata
+
+from w2v.aliases import Key
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+
+
+def composed(key: Key) -> Key:
+    """The key with its accents composed, as text from files has them."""
+    return unicodedata.normalize("NFC", key) if isinstance(key, str) else key
+
+
+def as_integer(key: Key) -> Key:
+    """The integer that a key spells, or else the key."""
+    return int(key) if isinstance(key, str) and _INTEGER.fullmatch(key) else key
+
+
+def respelled(key: Key) -> Key:
+    """What to look for when a key is not found as it is given."""
+    if isinstance(key, str):
+        return as_integer(key) if key.isascii() else composed(key)
+    return str(key) if abs(key) < 10**100 else key
