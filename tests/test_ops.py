@@ -1,7 +1,5 @@
 """Single steps on explicit windows: Deeplearning4j's worked cases, and random ones."""
 
-import json
-
 import numpy as np
 import pytest
 
@@ -23,50 +21,71 @@ def run(device, op, tables, contexts, **batch):
     return {n: t if t is None or xp is np else t.get() for n, t in moved.items()}, states
 
 
-def padded(rows):
-    width = max(map(len, rows))
-    return np.array([row + [-1] * (width - len(row)) for row in rows], int).reshape(len(rows), -1)
+# From Deeplearning4j's own tests (Apache-2.0): NlpTests.cpp, HierarchicSoftmaxTests.java and
+# AggregatesTests.java. The tables start at 0.01, 0.02 and 0.03, and an inference vector at 0.04.
+# Each case is (op, contexts, the batch, its figures as {(table, rows): value}).
+TWO_WAYS, BOTH_ONES = {"nodes": [[1, 2]], "codes": [[0, 1]]}, {"nodes": [[4, 5]], "codes": [[1, 1]]}
+UP_AND_DOWN = {("input", 0): 0.01, ("hs", 1): 0.020005, ("hs", 2): 0.019995}
+CBOW_DOWN = {("input", (0, 1, 2)): 0.0095, ("hs", (4, 5)): 0.019875, ("hs", 6): 0.02}
+SLOW, QUICK, ROW_0 = {"alphas": 0.001}, {"alphas": 0.025}, {"noise": [0], "random_states": 2}
+DEEPLEARNING4J = {
+    "one node": (
+        "skipgram",
+        [[0]],
+        SLOW | {"nodes": [[1]], "codes": [[0]]},
+        {("input", 0): 0.01001, ("hs", 1): 0.020005},
+    ),
+    "opposite codes": ("skipgram", [[0]], SLOW | TWO_WAYS, UP_AND_DOWN),
+    "one negative": (
+        "skipgram",
+        [[1]],
+        SLOW | ROW_0 | {"targets": [3], "negative": 1},
+        {("input", 1): 0.01},
+    ),
+    "a batch": (
+        "skipgram",
+        [[0], [5]],
+        {"alphas": [0.001, 0.024], "nodes": [[1, 2], [3, 4]], "codes": [[0, 1], [1, 1]]},
+        UP_AND_DOWN,
+    ),
+    "a disjoint batch": (
+        "skipgram",
+        [[0], [3]],
+        SLOW | {"nodes": [[1, 2], [4, 5]], "codes": [[0, 1]] * 2},
+        UP_AND_DOWN | {("input", 3): 0.01, ("hs", 4): 0.020005, ("hs", 5): 0.019995},
+    ),
+    "no outputs": ("skipgram", [[0]], SLOW, {("input", 0): 0.01}),
+    "inference": ("skipgram", [[0]], QUICK | BOTH_ONES, {("inference", 0): 0.0395}),
+    "cbow": ("cbow", [[0, 1, 2]], QUICK | BOTH_ONES, CBOW_DOWN),
+    "a cbow batch": (
+        "cbow",
+        [[0, 1, 2], [7, 8, 9]],
+        QUICK | {"nodes": [[4, 5], [7, 8]], "codes": [[1, 1]] * 2},
+        CBOW_DOWN,
+    ),
+    "a repeated negative": (
+        "cbow",
+        [[0, 1, 2]],
+        QUICK | ROW_0 | {"targets": [6], "negative": 2},
+        {("input", (0, 1, 2)): 0.0096265625, ("ns", 6): 0.030125, ("input", 3): 0.01},
+    ),
+    "no inputs": ("cbow", [[-1]], QUICK | BOTH_ONES, {("hs", 4): 0.02}),
+    "cbow inference": ("cbow", [[0, 1]], QUICK | BOTH_ONES, {("inference", 0): 0.0395}),
+}
 
 
-@pytest.mark.parametrize("index", range(13))
-def test_deeplearning4j_case(device, shared, index):
-    cases = json.loads(shared("conformance/dl4j_steps.json").read_text())["cases"]
-    assert len(cases) == 13
-    case, steps = cases[index], cases[index]["steps"]
-    tables = {
-        name: table and np.full((table["rows"], table["dim"]), table["fill"], np.float32)
-        for name, table in case["tables"].items()
-    }
-    if vector := case["inference_vector"]:
-        tables["inference"] = np.full_like(tables["input"][:1], vector["fill"])
-    noise = case["negative_table"]
-
-    after, _ = run(
-        device,
-        getattr(ops, case["op"]),
-        tables,
-        padded([[s["input_row"]] if s["context"] is None else s["context"] for s in steps]),
-        targets=[-1 if step["target"] is None else step["target"] for step in steps],
-        negative=case["ns_rounds"],
-        noise=noise and noise["start"] + noise["step"] * np.arange(noise["length"]),
-        random_states=[step["random_state"] for step in steps],
-        nodes=padded([step["hs_nodes"] for step in steps]),
-        codes=padded([step["hs_codes"] for step in steps]),
-        alphas=[step["alpha"] for step in steps],
-        label_counts=[step["num_labels"] for step in steps],
-        train_words=case["train_words"],
-    )
-
-    for expected in case["expected"]:
-        rows = after[expected["table"]][expected["rows"]]
-        np.testing.assert_allclose(rows, expected["value"], rtol=0, atol=case["upstream_atol"])
-    for row in case["computed_rows"]:
-        tables[row["table"]][row["row"]] = row["value"]
-    # Deeplearning4j's second draw of the same row sees the first one's update.
-    tolerance = 2e-6 if case["id"] == "cbow_ns_repeated_negative" else 1e-7
-    for name, table in tables.items():
-        if table is not None:
-            np.testing.assert_allclose(after[name], table, rtol=0, atol=tolerance)
+@pytest.mark.parametrize("name", DEEPLEARNING4J)
+def test_deeplearning4j_case(device, name):
+    op, contexts, batch, figures = DEEPLEARNING4J[name]
+    fills = {"input": 0.01, "hs": 0.02, "ns": 0.03}
+    tables = {name: np.full((10, 10), fill, np.float32) for name, fill in fills.items()}
+    if "inference" in name:
+        tables["inference"] = np.full((1, 10), 0.04, np.float32)
+    after, _ = run(device, getattr(ops, op), tables, contexts, **batch)
+    for (table, rows), value in figures.items():
+        # Its own tolerance of 1e-5 is larger than some of the steps.
+        step = abs(value - float(tables[table][0, 0]))
+        assert after[table][rows, :] == pytest.approx(value, abs=max(step / 100, 1e-7))
 
 
 @pytest.fixture

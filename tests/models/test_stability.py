@@ -64,8 +64,8 @@ def test_rows_grow_no_longer_than_gensims(device, mode, case):
     settings = SHAPE | {"min_count": 2, "sample": 1e-3, "epochs": 3} | WORD_MODES[mode] | changes
     ours = Word2Vec(corpus, device=device, **settings)
     theirs = GensimWord2Vec(corpus, workers=1, **settings | {"alpha": ours.alpha})
-    assert longest_row(ours) < 1.5 * longest_row(theirs)
-    assert ours.loss_history[-1] < ours.loss_history[0]
+    assert 0.2 * longest_row(theirs) < longest_row(ours) < 1.5 * longest_row(theirs)
+    assert ours.loss_history[-1] < 0.999 * ours.loss_history[0]
 
 
 @each(WORD_MODES, "cbow-ns", "skipgram-ns", "cbow-hs", "skipgram-hs")
@@ -96,6 +96,8 @@ def test_a_high_rate_gives_bounded_weights_or_an_error(device, kernel, mode, alp
         assert model.wv.vectors.tobytes() == before.tobytes()
     else:
         assert longest_row(model) < 5 * usual
+        assert (model.wv.vectors != before).any(axis=1).all()
+        assert word_purity(model) > 0.5  # chance is 0.17
 
 
 def test_an_explosion_leaves_the_whole_model_as_it_was(device):

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from multiprocessing.connection import Client, Listener
+from multiprocessing.connection import Client, Listener, wait
 from pathlib import Path
 
 import pytest
@@ -42,10 +42,20 @@ def outcome(process):
 class Team:
     def __init__(self, count, folder):
         with Listener(str(folder / "socket"), backlog=count) as listener:
-            listener._listener._socket.settimeout(PATIENCE)
             self._process = launch(count, "-m", __name__, listener.address)
-            connections = [listener.accept() for _ in range(count)]
+            connections = [self._accept(listener) for _ in range(count)]
         self._connections = sorted(connections, key=lambda connection: connection.recv())
+
+    def _accept(self, listener):
+        for _ in range(10 * PATIENCE):
+            if wait([listener._listener._socket], timeout=0.1):
+                return listener.accept()
+            if self._process.poll() is not None:
+                break
+        self._process.terminate()
+        pytest.fail(
+            "mpiexec did not start the ranks: status {}\n{}{}".format(*outcome(self._process))
+        )
 
     def __call__(self, function, *arguments, **keywords):
         """What each rank's call returned."""
