@@ -5,10 +5,9 @@ from pathlib import Path
 import cupy
 import numpy as np
 
-from w2v.corpus import SENTENCE_START
 from w2v.cuda.arguments import multiprocessors, row_defines, row_stride
 from w2v.cuda.compiler import load_kernel
-from w2v.job import TILE, Job
+from w2v.job import NODE_TABLE, OUTPUT_TABLE, SENTENCE_START, TAG_TABLE, TILE, Job
 
 SAMPLED_TOKENS = 2**22
 SAMPLED_TILES = 2**15
@@ -16,28 +15,30 @@ SAMPLED_TILES = 2**15
 
 def tile_rows(job: Job) -> tuple[np.ndarray, float]:
     """The distinct rows of each of a sample of tiles, and the corpus words that those cover."""
-    rng, lexicon, layout = np.random.default_rng(0), job.lexicon, job.layout
+    rng, sampling = np.random.default_rng(0), job.sampling
     tokens = np.empty(min(len(job.tokens), SAMPLED_TOKENS), np.uint32)
     job.tokens.read_into(0, tokens)
     words = job.words[tokens % SENTENCE_START]
-    kept = (words >= 0) & (rng.integers(2**32, size=len(words)) <= lexicon.keep[words])
+    kept = (words >= 0) & (rng.integers(2**32, size=len(words)) <= sampling.keep[words])
     words, documents = words[kept], np.cumsum(tokens >= SENTENCE_START)[kept] - 1
 
-    window = job.objective.window
+    window = job.objective.window.radius
     tiles = rng.permutation(np.arange(1, len(words) // TILE - 2))[:SAMPLED_TILES, None]
     own = TILE * tiles + np.arange(TILE)
     columns = [words[TILE * tiles + np.arange(-window, TILE + window)]] if window else []
     if job.objective.tags:
-        columns.append(layout.first_tag + documents[own])
+        columns.append(job.first_row(TAG_TABLE) + documents[own])
     if job.objective.negative:
-        drawn = rng.integers(len(lexicon.noise), size=(len(tiles), job.shared_negatives))
-        stays = rng.integers(2**32, size=drawn.shape) <= lexicon.noise[drawn, 0]
-        columns.append(layout.first_output + words[own])
-        columns.append(layout.first_output + np.where(stays, drawn, lexicon.noise[drawn, 1]))
-    steps = lexicon.leaf_steps[words[own]] if job.objective.hs else np.array(-1)
+        drawn = rng.integers(len(sampling.noise), size=(len(tiles), job.shared_negatives))
+        stays = rng.integers(2**32, size=drawn.shape) <= sampling.noise[drawn, 0]
+        columns.append(job.first_row(OUTPUT_TABLE) + words[own])
+        columns.append(
+            job.first_row(OUTPUT_TABLE) + np.where(stays, drawn, sampling.noise[drawn, 1])
+        )
+    steps = sampling.leaf_steps[words[own]] if job.objective.hs else np.array(-1)
     while (steps >= 0).any():
-        columns.append(np.where(steps >= 0, layout.first_node + steps // 2, -1))
-        steps = np.where(steps >= 0, lexicon.node_steps[steps // 2], -1)
+        columns.append(np.where(steps >= 0, job.first_row(NODE_TABLE) + steps // 2, -1))
+        steps = np.where(steps >= 0, sampling.node_steps[steps // 2], -1)
 
     rows = np.sort(np.hstack(columns, dtype=np.int32, casting="unsafe"), axis=1)
     distinct = rows[(np.diff(rows, axis=1, prepend=-1) > 0)]
@@ -49,7 +50,7 @@ def ceiling(job: Job) -> tuple[float, float]:
     rows, words = tile_rows(job)
     dim = job.objective.dim
     kernel = load_kernel(str(Path(__file__).with_suffix(".cu")), "touch_rows", **row_defines(dim))
-    table = cupy.ones((job.layout.rows, row_stride(dim)), cupy.float32)
+    table = cupy.ones((job.rows, row_stride(dim)), cupy.float32)
     arguments = cupy.asarray(rows), np.int32(len(rows)), table
     times = []
     for _ in range(5):

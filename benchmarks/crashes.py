@@ -22,7 +22,7 @@ from pathlib import Path
 import click
 
 from w2v.formats.model_file import read_model_file
-from w2v.training.storage import load_network
+from w2v.model.storage import load_network
 
 SAVES_IN_RUN = 50
 ATTEMPTS = 20  # at one kill

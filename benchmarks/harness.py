@@ -8,12 +8,9 @@ from typing import Any
 import click
 
 from w2v import Doc2Vec, Word2Vec
-from w2v.config import Runtime, Settings
-from w2v.corpus import Corpus, read_corpus, read_files
-from w2v.devices import available_cores, choose_device
-from w2v.training.jobs import Freeze
-from w2v.training.material import Material, learn_vocabulary
-from w2v.training.run import Run
+from w2v.corpus import Corpus
+from w2v.devices import choose_device
+from w2v.resources import available_cores
 
 USUAL = {"vector_size": 128, "window": 5, "sample": 1e-3, "alpha": 0.025, "epochs": 5}
 MODES: dict[str, dict[str, Any]] = {
@@ -35,22 +32,22 @@ device_option = click.option("--device", default="auto", show_default=True)
 
 
 def read(source: Any, documents: bool = False) -> Corpus:
-    workers = available_cores()
     if isinstance(source, Path):
-        return read_files([source], workers=workers, documents="lines" if documents else None)
-    return read_corpus(source, workers=workers, tagged=documents)
+        return Corpus.from_files(source, documents="lines" if documents else None)
+    return Corpus.from_tokens(source)
 
 
-def untrained(corpus: Corpus, runtime: Runtime, **chosen: Any) -> tuple[Any, Material]:
-    settings = Settings(**chosen, documents=corpus.tags is not None)
-    model = (Doc2Vec if settings.documents else Word2Vec).assemble(settings, runtime)
-    return model, learn_vocabulary(model.network, corpus, False, settings, runtime.workers)
+def untrained(corpus: Corpus, device: str, workers: Any = None, **chosen: Any) -> Any:
+    if corpus.tags is not None:
+        chosen["dm"] = not chosen.pop("sg", 0)
+    model = (Word2Vec if corpus.tags is None else Doc2Vec)(device=device, workers=workers, **chosen)
+    model.build_vocab(corpus)
+    return model
 
 
 def train(corpus: Corpus, device: str, workers: Any = None, **chosen: Any) -> Any:
-    """What `Word2Vec(corpus, ...)` does once it has read the corpus."""
-    model, material = untrained(corpus, Runtime(device, workers), **chosen)
-    model.report = Run(model.network, model.settings, model.runtime, material, Freeze()).train()
+    model = untrained(corpus, device, workers, **chosen)
+    model.train()
     return model
 
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from benchmarks.harness import seconds
 from w2v.devices import choose_device
-from w2v.table import Table
 from w2v.vectors import KeyedVectors
+from w2v.vectors.matrix import Matrix
 
 CHECKED_QUERIES = 20
 
@@ -24,7 +24,7 @@ CHECKED_QUERIES = 20
 def random_vectors(rows: int, dim: int) -> KeyedVectors:
     weights = np.random.default_rng(1).random((rows, dim), np.float32)
     weights -= 0.5
-    return KeyedVectors.from_table([f"word{row}" for row in range(rows)], Table(weights))
+    return KeyedVectors.from_table([f"word{row}" for row in range(rows)], Matrix(weights))
 
 
 def report(case: str, elapsed: float, remark: str = "") -> None:

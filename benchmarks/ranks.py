@@ -16,9 +16,9 @@ import numpy as np
 
 from benchmarks import harness
 from benchmarks.datasets import Datasets, data_option
-from w2v.corpus import share_files
-from w2v.ranks import join
-from w2v.training.replicas import timetable
+from w2v import Word2Vec
+from w2v.distributed import timetable
+from w2v.distributed.ranks import join
 from w2v.training.run import Report
 
 COLUMNS = {
@@ -49,20 +49,28 @@ def costs(report: Report) -> list[float]:
 @click.option("--mode", "modes", type=click.Choice(harness.MODES), multiple=True)
 @click.option("--seeds", default=3, show_default=True)
 @click.option("--workers", type=int, help="Threads for each rank.")
-@click.option("--dose", default=timetable.DOSE, show_default=True, help="Lower exchanges more.")
+@click.option(
+    "--total-rate", default=timetable.TOTAL_RATE, show_default=True, help="Lower exchanges more."
+)
 @click.option("--seconds", default=np.inf, help="Begin no further seed after this long.")
 def main(data: Datasets, device: str, corpus: str, modes: tuple[str, ...], **given: Any) -> None:
     ranks, started = join(), time.monotonic()
-    timetable.DOSE, workers = given["dose"], given["workers"] or ranks.cores
+    timetable.TOTAL_RATE, workers = given["total_rate"], given["workers"] or ranks.cores
     path = ranks.gather(None if ranks.rank else getattr(data, corpus))[0]
-    text = share_files([path], ranks, workers=workers)
 
     # Each rank keeps some of the models, so that all can score at once when training is over.
     kept, turns, link = [], itertools.cycle(range(ranks.count)), ""
     for seed in range(1, given["seeds"] + 1):
         for mode in modes or harness.MODES:
             settings = harness.USUAL | harness.MODES[mode]
-            model = harness.train(text, device, workers, seed=seed, **settings)
+            model = Word2Vec(
+                corpus_file=path,
+                device=device,
+                workers=workers,
+                seed=seed,
+                distributed=True,
+                **settings,
+            )
             link = f" through {model.report.traffic.link}" if model.report.traffic else ""
             if next(turns) == ranks.rank:
                 kept.append((mode, model.wv, costs(model.report)))

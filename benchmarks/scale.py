@@ -15,10 +15,12 @@ import numpy as np
 
 from benchmarks import harness
 from w2v import KeyedVectors
-from w2v.corpus import Corpus, store
+from w2v.corpus import Corpus
 from w2v.corpus.builder import CorpusBuilder
-from w2v.corpus.keys import ArrayKeys
-from w2v.devices import available_cores
+from w2v.corpus.key_lists import ArrayKeys
+from w2v.corpus.tokens import SPILL_BYTES
+from w2v.cpu.simd import store
+from w2v.resources import available_cores
 
 WORDS = 100_000
 SENTENCE = 64
@@ -28,7 +30,7 @@ GROUPS, GROUP_WORDS = 8, 8  # words that occur only at the very end, each with i
 
 def generate(length: int, pool: np.ndarray) -> Corpus:
     """`length` tokens in blocks from `pool`, and then the late words."""
-    rng, builder = np.random.default_rng(0), CorpusBuilder(keep_lengths=False)
+    rng, builder = np.random.default_rng(0), CorpusBuilder()
 
     def add(ids: np.ndarray) -> None:
         builder.add(ids, np.arange(SENTENCE, len(ids) + 1, SENTENCE))
@@ -36,7 +38,7 @@ def generate(length: int, pool: np.ndarray) -> Corpus:
     for done in range(0, length, BLOCK):
         start = SENTENCE * rng.integers((len(pool) - BLOCK) // SENTENCE)
         block = pool[start : start + min(BLOCK, length - done)]
-        add(block.copy() if 4 * done < store.SPILL_BYTES else block)  # until then, it keeps them
+        add(block.copy() if 4 * done < SPILL_BYTES else block)  # until then, it keeps them
     sentences = 2**12
     groups = rng.integers(GROUPS, size=(sentences, 1))
     late = WORDS + GROUP_WORDS * groups + rng.integers(GROUP_WORDS, size=(sentences, SENTENCE))

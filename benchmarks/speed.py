@@ -14,14 +14,12 @@ import numpy as np
 
 from benchmarks.ceiling import ceiling
 from benchmarks.datasets import Datasets, data_option
-from benchmarks.harness import MODES, SHAPES, USUAL, announce, heading, read, row, untrained
-from w2v.config import Runtime
+from benchmarks.harness import MODES, SHAPES, USUAL, announce, heading, read, row, train
 from w2v.corpus import Corpus
-from w2v.corpus.checksum import checksum
+from w2v.corpus.hashing import checksum
 from w2v.devices import choose_device
-from w2v.job import Settled
-from w2v.training.jobs import Freeze, describe_job
-from w2v.training.run import Run
+from w2v.model.encoded_corpus import encode
+from w2v.training.preparation import Freeze, Settled, describe_job
 
 # name: (corpus, settings beyond skip-gram NS at the usual ones)
 CASES: dict[str, tuple[str, dict[str, Any]]] = {
@@ -64,12 +62,14 @@ def main(data: Datasets, repeats: int, only: tuple[str, ...]) -> None:
         chosen = USUAL | {"sg": 1} | settings
         speeds, checksums = [], set()
         for _ in range(repeats):
-            model, material = untrained(corpus_named(data, corpus), Runtime("cuda"), **chosen)
-            parts = model.network, model.settings
-            speeds.append(Run(*parts, model.runtime, material, Freeze()).train().words_per_second)
-            checksums.add(tuple(checksum(table.read()) for _, _, table in model.network.tables()))
+            model = train(corpus_named(data, corpus), "cuda", **chosen)
+            speeds.append(model.report.words_per_second)
+            checksums.add(tuple(checksum(table.matrix.read()) for table in model.network.tables()))
         speed = statistics.median(speeds)
-        job = describe_job(*parts, material, choose_device("cuda"), Freeze(), Settled())
+        encoded = encode(model.network, corpus_named(data, corpus))
+        job = describe_job(
+            model.network, model.settings, encoded, choose_device("cuda"), Freeze(), Settled()
+        )
         if job.tiled:
             rows, most = ceiling(job)
             figures = f"{most / 1e6:,.0f}", f"{speed / most:.0%}", f"{rows / 1e9:.2f}"

@@ -5,8 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v.job import LOAD_UNIT, OPTIMIZERS, REPEAT_SPAN, SCORE_LIMIT, TILE
-from w2v.streams import LCG_INCREMENT, LCG_MULTIPLIER, MASK, substream
+from w2v.job import (
+    LOAD_UNIT,
+    NODE_TABLE,
+    OPTIMIZERS,
+    OUTPUT_TABLE,
+    REPEAT_SPAN,
+    SCORE_LIMIT,
+    TAG_TABLE,
+    TILE,
+)
+from w2v.random_streams import LCG_INCREMENT, LCG_MULTIPLIER, MASK, substream
 
 
 class Stream:
@@ -23,9 +32,8 @@ class Stream:
         return self.draw() * bound >> 32
 
     def radius(self, objective):
-        if objective.shrink and objective.window:
-            return 1 + self.below(objective.window)
-        return objective.window
+        window = objective.window
+        return 1 + self.below(window.radius) if window.shrink and window.radius else window.radius
 
     def noise_word(self, noise):
         column = self.below(len(noise))
@@ -48,7 +56,7 @@ def subsample(job, tokens, chunk, key):
             token = int(tokens[position])
             sentence += position > start and token >> 31
             word = job.words[token & 0x7FFFFFFF]
-            if word >= 0 and Stream(key, position).draw() <= job.lexicon.keep[word]:
+            if word >= 0 and Stream(key, position).draw() <= job.sampling.keep[word]:
                 words.append(int(word))
                 sentences.append(sentence)
     return words, sentences
@@ -57,15 +65,15 @@ def subsample(job, tokens, chunk, key):
 def path_outputs(model, word):
     """The word's Huffman nodes, with label = 1 - code."""
     outputs = []
-    step = model.lexicon.leaf_steps[word] if model.objective.hs else -1
+    step = model.sampling.leaf_steps[word] if model.objective.hs else -1
     while step >= 0:
-        outputs.append(Output(model.layout.first_node + step // 2, 1 - step % 2))
-        step = model.lexicon.node_steps[step // 2]
+        outputs.append(Output(model.first_row(NODE_TABLE) + step // 2, 1 - step % 2))
+        step = model.sampling.node_steps[step // 2]
     return outputs
 
 
 def window_outputs(model, target, negatives, weight=1.0, noise_load=0):
-    first = model.layout.first_output
+    first = model.first_row(OUTPUT_TABLE)
     outputs = [Output(first + target, 1)] if model.objective.negative else []
     outputs += [Output(first + word, 0, weight, noise_load) for word in negatives if word != target]
     return outputs + path_outputs(model, target)
@@ -119,13 +127,18 @@ class Round:
             self.loads[output.row] += hidden_count * target_repeats * output.load / LOAD_UNIT
 
 
+def neighbourhood(window, position, radius, length):
+    first, last = position - min(radius, window.before), position + min(radius, window.after)
+    return range(max(first, 0), min(last + 1, length))
+
+
 def window_inputs(job, words, sentences, position, radius, soft=False):
     inputs = []
     if job.objective.tags:
         document = sentences[position] & 0x7FFFFFFF
         tags = job.tags[job.tag_offsets[document] : job.tag_offsets[document + 1]]
-        inputs += [(job.layout.first_tag + int(tag), 1.0) for tag in tags]
-    for other in range(max(position - radius, 0), min(position + radius + 1, len(words))):
+        inputs += [(job.first_row(TAG_TABLE) + int(tag), 1.0) for tag in tags]
+    for other in neighbourhood(job.objective.window, position, radius, len(words)):
         if other != position and sentences[other] == sentences[position]:
             weight = (radius + 1 - abs(other - position)) / radius if soft else 1.0
             inputs.append((words[other], weight))
@@ -136,8 +149,8 @@ def add_single_window(job, current, words, sentences, position, key):
     if position < len(words):
         stream = Stream(key, position)
         inputs = window_inputs(job, words, sentences, position, stream.radius(job.objective))
-        negatives = [stream.noise_word(job.lexicon.noise) for _ in range(job.objective.negative)]
-        outputs = window_outputs(job, words[position], negatives, 1.0, job.damping.noise_load)
+        negatives = [stream.noise_word(job.sampling.noise) for _ in range(job.objective.negative)]
+        outputs = window_outputs(job, words[position], negatives, 1.0, job.noise_load)
         current.add_window(inputs, outputs)
         current.add_loads(inputs, outputs)
 
@@ -149,21 +162,25 @@ def add_tile(job, current, words, sentences, tile, key):
     first = tile * TILE
     inputs = {}
     for position in range(first, min(first + TILE, len(words))):
-        radius = objective.window if objective.soft else Stream(key, position).radius(objective)
+        radius = (
+            objective.window.radius if objective.soft else Stream(key, position).radius(objective)
+        )
         if found := window_inputs(job, words, sentences, position, radius, objective.soft):
             inputs[position] = found
     noise_key = substream(key, -1)
     negatives = [
-        Stream(noise_key, tile * shared + index).noise_word(job.lexicon.noise)
+        Stream(noise_key, tile * shared + index).noise_word(job.sampling.noise)
         for index in range(shared)
     ]
-    nearby = Counter(words[max(first - objective.window, 0) : first + TILE + objective.window])
-    thinning = max(TILE + 2 * objective.window, REPEAT_SPAN)
+    nearby = Counter(
+        words[max(first - objective.window.before, 0) : first + TILE + objective.window.after]
+    )
+    thinning = max(TILE + objective.window.reach, REPEAT_SPAN)
     nearby = {word: -(-count * REPEAT_SPAN // thinning) for word, count in nearby.items()}
     targets = Counter(words[position] for position in inputs)
     for position, found in inputs.items():
         target, weight = words[position], objective.negative / max(shared, 1)
-        outputs = window_outputs(job, target, negatives, weight, job.damping.noise_load)
+        outputs = window_outputs(job, target, negatives, weight, job.noise_load)
         current.add_window(found, outputs)
         current.add_loads(found, outputs, nearby, targets[target])
 
@@ -173,15 +190,14 @@ def apply_round(job, current, planes, full_alpha):
     rule = list(OPTIMIZERS)[job.optimizer.rule]
     _, decay, epsilon = job.optimizer
     for row in np.flatnonzero((current.loads > 0) & ~job.locked):
-        table = np.searchsorted(job.layout[:3], row, side="right")
-        is_new = table < 2 and row - [0, job.layout.first_tag][table] >= job.settled[1 + table]
-        alpha, stiffness = full_alpha * (1 if is_new else job.settled.rate), job.damping[table]
-        gradient = -current.sums[row] / max(1, alpha * current.loads[row] * stiffness)
+        [table] = [table for table in job.tables if table.first_row <= row < table.stop_row]
+        alpha = full_alpha * (1 if row >= table.first_new_row else job.settled_rate)
+        gradient = -current.sums[row] / max(1, alpha * current.loads[row] * table.stiffness)
         weights, *state = planes[:, row]
         if rule == "sgd":
             step = alpha * gradient
             if not job.tiled:
-                step /= max(1, np.linalg.norm(step) / job.damping.longest_step)
+                step /= max(1, np.linalg.norm(step) / job.longest_step)
         elif rule == "nesterov":
             velocity = decay * state[0] + alpha * gradient
             step = (1 + decay) * velocity - decay * state[0]
@@ -202,7 +218,7 @@ def train(job, planes, words, sentences, rounds, first, stop):
     add = add_tile if job.tiled else add_single_window
     loss = predictions = 0.0
     for index in range(first, stop):
-        current = Round(job.objective, job.layout.first_node, planes[0])
+        current = Round(job.objective, job.first_row(NODE_TABLE), planes[0])
         for slot in range(rounds.width):
             add(job, current, words, sentences, index + slot * rounds.length, rounds.key)
         apply_round(job, current, planes, rounds.alpha + index * rounds.alpha_step)
@@ -223,30 +239,30 @@ def step_windows(objective, first_node, weights, locked, windows):
 
 
 def infer(model, weights, words, key, alphas):
-    """One document's vector. `model` has an objective, a layout and a lexicon."""
-    objective, lexicon = model.objective, model.lexicon
+    """One document's vector. `model` is a Job."""
+    objective, sampling = model.objective, model.sampling
     if not len(words):
         return np.full(objective.dim, np.nan)
     key = sum(substream(key, index, int(word)) for index, word in enumerate(words)) & MASK
     start = [Stream(substream(key, 0), column).draw() for column in range(objective.dim)]
     vector = (np.array(start) / 2**32 - 0.5) / objective.dim
-    frozen = Round(objective, model.layout.first_node, weights[:, : objective.dim])
+    frozen = Round(objective, model.first_row(NODE_TABLE), weights[:, : objective.dim])
     for epoch, alpha in enumerate(alphas):
         keep_key, window_key = substream(key, 2 * epoch + 1), substream(key, 2 * epoch + 2)
-        kept = [w for i, w in enumerate(words) if Stream(keep_key, i).draw() <= lexicon.keep[w]]
+        kept = [w for i, w in enumerate(words) if Stream(keep_key, i).draw() <= sampling.keep[w]]
         kept = kept or list(words)  # or a short document might keep its random start
         for position, target in enumerate(kept):
             stream = Stream(window_key, position)
             hidden, count = vector, 1
             if objective.cbow:
                 radius = stream.radius(objective)
-                context = kept[max(position - radius, 0) : position]
-                context += kept[position + 1 : position + 1 + radius]
+                around = neighbourhood(objective.window, position, radius, len(kept))
+                context = [kept[other] for other in around if other != position]
                 count += len(context)
                 hidden = (vector + frozen.weights[context].sum(0)) / (
                     count if objective.mean else 1
                 )
-            negatives = [stream.noise_word(lexicon.noise) for _ in range(objective.negative)]
+            negatives = [stream.noise_word(sampling.noise) for _ in range(objective.negative)]
             error = frozen.predict(hidden, window_outputs(model, target, negatives), float(alpha))
             vector = vector + error / (1 if objective.mean else count)
     return vector

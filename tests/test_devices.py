@@ -10,6 +10,7 @@ import pytest
 
 from tests.optional import require
 from w2v import Word2Vec, devices
+from w2v.cpu.device import CPU
 from w2v.errors import DeviceError
 
 
@@ -30,6 +31,9 @@ def machine(monkeypatch):
             getDeviceProperties=lambda _: {"name": b"Card", "major": major, "minor": minor}
         )
         cuda = SimpleNamespace(runtime=runtime, nvrtc=SimpleNamespace(getVersion=lambda: (13, 0)))
+        monkeypatch.setitem(
+            sys.modules, "w2v.cuda.device", SimpleNamespace(Gpu=lambda index, _: f"cuda:{index}")
+        )
         monkeypatch.setattr(devices, "_driver", lambda: driver)
         monkeypatch.setitem(sys.modules, "cupy", capability and SimpleNamespace(cuda=cuda))
 
@@ -49,7 +53,7 @@ def test_auto_takes_the_first_gpu_and_others_can_be_named(machine):
 @pytest.mark.filterwarnings("error")
 def test_with_no_gpu_auto_is_silent_and_cuda_fails_before_the_reading(machine):
     machine(status=100)
-    assert devices.choose_device("auto") == devices.CPU
+    assert devices.choose_device("auto") == CPU
     with pytest.raises(DeviceError, match=r"no NVIDIA GPU.*pip install"):
         Word2Vec(corpus_file="missing.txt", device="cuda")
 
@@ -68,7 +72,7 @@ def test_a_gpu_that_cannot_be_used_is_explained(machine, fault, message):
     with pytest.raises(DeviceError, match=message):
         devices.choose_device("cuda")
     with pytest.warns(UserWarning, match=f"using the CPU.*{message}"):
-        assert devices.choose_device("auto") == devices.CPU
+        assert devices.choose_device("auto") == CPU
 
 
 def test_cupy_starts_for_a_user_with_no_home_and_leaves_nothing(tmp_path):

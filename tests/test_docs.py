@@ -12,10 +12,10 @@ import pytest
 
 import w2v
 from w2v.cli import cli
-from w2v.config import Runtime, Settings
+from w2v.settings import Runtime, Settings
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["commands", "library", "documents", "extending", "ops", "gensim"]
+PAGES = ["commands", "library", "documents", "extending", "ops", "gensim", "input"]
 
 
 def page(name):
@@ -38,6 +38,7 @@ def test_the_examples_run(name, thinned_corpus, tmp_path, monkeypatch, request):
     monkeypatch.setattr(w2v, "replace_gensim", lambda: request.addfinalizer(replace().close))
 
     examples = re.findall(r"^```(python|sh)\n(.*?)^```$", page(name), re.MULTILINE | re.DOTALL)
+    examples = [each for each in examples if "books/" not in each[1]]  # of files that are not here
     assert examples
     variables = {}
     for language, code in examples:

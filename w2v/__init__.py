@@ -4,14 +4,16 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from w2v.corpus import LineSentence, TaggedDocument
+    from w2v.api.callbacks import CallbackAny2Vec
+    from w2v.api.doc2vec import Doc2Vec
+    from w2v.api.word2vec import Word2Vec
+    from w2v.corpus import Corpus, LineSentence, TaggedDocument
     from w2v.gensim import replace_gensim
-    from w2v.models import Doc2Vec, Word2Vec
-    from w2v.models.callbacks import CallbackAny2Vec
     from w2v.vectors import KeyedVectors
 
 __all__ = [
     "CallbackAny2Vec",
+    "Corpus",
     "Doc2Vec",
     "KeyedVectors",
     "LineSentence",
@@ -21,12 +23,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "CallbackAny2Vec": "w2v.models.callbacks",
-    "Doc2Vec": "w2v.models",
+    "CallbackAny2Vec": "w2v.api.callbacks",
+    "Corpus": "w2v.corpus",
+    "Doc2Vec": "w2v.api.doc2vec",
     "KeyedVectors": "w2v.vectors",
     "LineSentence": "w2v.corpus",
     "TaggedDocument": "w2v.corpus",
-    "Word2Vec": "w2v.models",
+    "Word2Vec": "w2v.api.word2vec",
     "replace_gensim": "w2v.gensim",
 }
 
@@ -35,7 +38,7 @@ def __getattr__(name: str) -> Any:
     """Each name is imported when it is first used, so that `w2v --help` need not load NumPy."""
     if name in _HOMES:
         return getattr(importlib.import_module(_HOMES[name]), name)
-    if name in ("errors", "models", "ops"):
+    if name in ("errors", "ops"):
         return importlib.import_module(f"w2v.{name}")
     raise AttributeError(f"module 'w2v' has no attribute {name!r}")
 

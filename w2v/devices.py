@@ -9,35 +9,49 @@ import sys
 import tempfile
 import threading
 import warnings
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, Protocol
 
 from w2v.errors import DeviceError, SettingError
+
+if TYPE_CHECKING:  # the driver is woken before NumPy is imported
+    import numpy as np
+
+    from w2v.job import Backend, Documents, FrozenModel, Job, Objective, Search, Windows
+    from w2v.vectors.matrix import Matrix
 
 OLDEST_CAPABILITY = 75
 KERNEL_CACHE_ROOM = 2**21  # bytes: more than one run's kernels take
 NO_GPU_STATUSES = (34, 100)  # from cuInit: the library is a stub; there is no device
 
 
-@dataclass(frozen=True)
-class Device:
-    """The CPU (`gpu` is None) or the GPU with that index."""
+class Device(Protocol):
+    """All that differs between the CPU and a GPU. Its `str` is its `device` setting."""
 
-    gpu: int | None = None
-    model: str = ""
-    capability: int = 0  # 90 for sm_90
+    gpu: int | None  # its index
+    model: str
+    xp: Any  # NumPy or CuPy
+    widest_round: int  # tiles
 
-    def __str__(self) -> str:
-        return "cpu" if self.gpu is None else f"cuda:{self.gpu}"
+    def in_use(self) -> AbstractContextManager[None]:
+        """The other methods must be called within this."""
 
+    def tiles_fit(self, objective: "Objective", shared_negatives: int, rule: int) -> bool: ...
 
-CPU = Device()
+    def open_backend(self, job: "Job", workers: int) -> "Backend": ...
 
+    def keep(self, matrix: "Matrix") -> Any:
+        """The matrix on this device, for reading. A copy is kept for as long as it is current."""
 
-def available_cores() -> int:
-    """The cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    def infer(self, model: "FrozenModel", documents: "Documents", workers: int) -> "np.ndarray": ...
+
+    def step_windows(
+        self, objective: "Objective", first_node: int, weights: Any, locked: Any, windows: "Windows"
+    ) -> None:
+        """One undamped step on an explicit batch, in place."""
+
+    def search(self, search: "Search") -> "tuple[np.ndarray, np.ndarray]":
+        """Each query's best places among the candidates, or -1, and their scores."""
 
 
 def requested_gpu(setting: str) -> int | None:
@@ -50,9 +64,11 @@ def requested_gpu(setting: str) -> int | None:
 
 def choose_device(setting: str) -> Device:
     """The device for `setting`. `auto` warns when it sees a GPU that it cannot use."""
+    from w2v.cpu.device import CPU
+
     index = requested_gpu(setting)
     try:
-        if index is None or (setting == "auto" and not _gpu_count()):
+        if index is None or (setting == "auto" and not gpu_count()):
             return CPU
         return _open_gpu(index)
     except DeviceError as error:
@@ -60,14 +76,6 @@ def choose_device(setting: str) -> Device:
             raise
         warnings.warn(f"using the CPU: {error}", stacklevel=2)
         return CPU
-
-
-def gpu_in_turn(setting: str, turn: int) -> str:
-    """The setting for one of several processes on a machine, which take its GPUs in turn."""
-    with contextlib.suppress(DeviceError):  # choose_device will report it
-        if setting in ("auto", "cuda") and (gpus := _gpu_count()) > 1:
-            return f"cuda:{turn % gpus}"
-    return setting
 
 
 def wake_gpu(setting: str) -> None:
@@ -90,7 +98,7 @@ def _driver() -> ctypes.CDLL | None:
     return None
 
 
-def _gpu_count() -> int:
+def gpu_count() -> int:
     """Asks the driver, not CuPy, so that a GPU is seen where CuPy is missing."""
     driver, count = _driver(), ctypes.c_int(0)
     if not driver or (status := driver.cuInit(0)) in NO_GPU_STATUSES:
@@ -125,7 +133,7 @@ def ensure_kernel_cache() -> None:
 
 @functools.cache  # asking for a card's properties takes longer than inferring a vector
 def _open_gpu(index: int) -> Device:
-    count = _gpu_count()
+    count = gpu_count()
     if not count:
         raise DeviceError(
             "no NVIDIA GPU was found. Use device cpu, or install the NVIDIA driver and run "
@@ -144,11 +152,9 @@ def _open_gpu(index: int) -> Device:
         raise DeviceError(
             f"there is a GPU, but CuPy does not work ({cause}). Run {_install_command()}"
         ) from error
-    device = Device(
-        index, properties["name"].decode(), 10 * properties["major"] + properties["minor"]
-    )
-    if device.capability < OLDEST_CAPABILITY:
-        raise DeviceError(
-            f"{device.model} is sm_{device.capability}; w2v needs sm_{OLDEST_CAPABILITY} or later"
-        )
-    return device
+    name, capability = properties["name"].decode(), 10 * properties["major"] + properties["minor"]
+    if capability < OLDEST_CAPABILITY:
+        raise DeviceError(f"{name} is sm_{capability}; w2v needs sm_{OLDEST_CAPABILITY} or later")
+    from w2v.cuda.device import Gpu
+
+    return Gpu(index, name)

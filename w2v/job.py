@@ -12,16 +12,48 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 if TYPE_CHECKING:
-    from w2v.corpus import TokenStore
+    from w2v.corpus.tokens import TokenStore
+    from w2v.vectors.matrix import Matrix
 
+# The kernels get these as defines.
 TILE = 32
-GPU_WIDEST_ROUND = 4752  # tiles
+SENTENCE_START = 1 << 31  # set on the first token of each sentence; the other bits are its id
 LOAD_UNIT = 256  # loads are integers, so that the order of adding them cannot matter
 LOSS_UNIT = 2**16  # and so are losses
 REPEAT_SPAN = 42  # a tile counts an input's repeats for this many positions, its reach at window 5
 SCORE_LIMIT = 6.0
-WEIGHT_LIMIT = 256.0  # below this, adds on the GPU's grid of 2**-16 are exact
+GRID = 2**-16  # the GPU's steps are multiples of this, so that adding them is exact
+TABLES = ("words", "tags", "syn1neg", "syn1")  # one matrix holds them, in this order
+WORD_TABLE, TAG_TABLE, OUTPUT_TABLE, NODE_TABLE = range(len(TABLES))
 OPTIMIZERS = {"sgd": 0, "adagrad": 1, "rmsprop": 1, "adadelta": 2, "nesterov": 1}  # state tables
+
+WEIGHT_LIMIT = GRID * 2**24  # below this, float32 holds every point of the grid
+
+
+class Window(NamedTuple):
+    """The neighbours that predict a word: those within a radius, as far as each side reaches."""
+
+    radius: int  # 0 leaves only the tags
+    before: int
+    after: int
+    shrink: bool  # each window's own radius is drawn from 1..radius
+
+    @classmethod
+    def around(cls, radius: int, shrink: bool = True) -> "Window":
+        return cls(radius, radius, radius, shrink)
+
+    @property
+    def reach(self) -> int:
+        """The most neighbours that a window has."""
+        return self.before + self.after
+
+    @property
+    def neighbours(self) -> float:
+        """How many it has on average, in a long sentence."""
+        if not (self.shrink and self.radius):
+            return self.reach
+        sides = (side * (2 * self.radius + 1 - side) for side in (self.before, self.after))
+        return sum(sides) / (2 * self.radius)
 
 
 class Objective(NamedTuple):
@@ -30,8 +62,7 @@ class Objective(NamedTuple):
     dim: int
     cbow: bool  # the inputs predict together, not one by one
     mean: bool  # CBOW: by their mean, not their sum
-    window: int  # 0 leaves only the tags
-    shrink: bool  # each window's radius is drawn from 1..window
+    window: Window
     negative: int
     hs: bool
     tags: int  # the most that any document has
@@ -44,36 +75,16 @@ class Objective(NamedTuple):
     @property
     def soft(self) -> bool:
         """Whether tiles weight each pair by its chance of being in the window, with no draw."""
-        return self.shrink and not self.cbow and self.window > 0
+        return self.window.shrink and not self.cbow and self.window.radius > 0
 
 
-class Layout(NamedTuple):
-    """One matrix holds every table: words from row 0, then tags, output words and tree nodes."""
+class Table(NamedTuple):
+    """One of TABLES. A row's step is divided by max(1, its rate × load in pairs × stiffness)."""
 
-    first_tag: int
-    first_output: int
-    first_node: int
-    rows: int
-
-
-class Damping(NamedTuple):
-    """A row's step is scaled by 1 / max(1, alpha × load in pairs × its table's stiffness)."""
-
-    word: float
-    tag: float
-    output: float
-    node: float
-    noise_load: int  # what a negative adds to its row's load, where a target adds LOAD_UNIT
-    longest_step: float  # SGD on single windows: the furthest that a row moves in a round
-
-
-class Settled(NamedTuple):
-    """What earlier runs have learned moves at a fraction of alpha. That is every row but the words
-    and tags from these on, counted within their tables."""
-
-    rate: float = 1.0
-    first_new_word: int = 0
-    first_new_tag: int = 0
+    first_row: int
+    first_new_row: int  # the rows before it train at the job's `settled_rate`
+    stop_row: int
+    stiffness: float
 
 
 class Optimizer(NamedTuple):
@@ -82,8 +93,8 @@ class Optimizer(NamedTuple):
     epsilon: float = 0.0
 
 
-class Lexicon(NamedTuple):
-    """The tables of `w2v.vocab`. Those that the objective has no use for are empty."""
+class SamplingTables(NamedTuple):
+    """For subsampling, negatives and the Huffman tree. Those that are not used are empty."""
 
     keep: np.ndarray  # uint32[words]
     noise: np.ndarray  # uint32[words, 2]
@@ -97,18 +108,26 @@ class Job:
     """All that stays fixed through one training run."""
 
     objective: Objective
-    layout: Layout
-    damping: Damping
+    tables: tuple[Table, ...]
+    settled_rate: float  # the fraction of alpha for rows that earlier runs have trained
+    noise_load: int  # what a negative adds to its row's load, where a target adds LOAD_UNIT
+    longest_step: float  # SGD on single windows: the furthest that a row moves in a round
     optimizer: Optimizer
-    lexicon: Lexicon
+    sampling: SamplingTables
     tiled: bool
     shared_negatives: int  # in each tile
-    locked: np.ndarray  # bool[layout.rows]
+    locked: np.ndarray  # bool[rows]
     tokens: "TokenStore"
     words: np.ndarray  # int32: the word for each token id, or -1
     tag_offsets: np.ndarray  # int64: where each document's tags begin in `tags`
-    tags: np.ndarray  # int32, counted from layout.first_tag
-    settled: Settled = Settled()  # noqa: RUF009
+    tags: np.ndarray  # int32, counted from the first tag
+
+    @property
+    def rows(self) -> int:
+        return self.tables[-1].stop_row
+
+    def first_row(self, table: int) -> int:
+        return self.tables[table].first_row
 
     @property
     def plane_count(self) -> int:
@@ -117,7 +136,7 @@ class Job:
 
     @property
     def longest_path(self) -> int:
-        return int(self.lexicon.depths.max()) if self.objective.hs else 0
+        return int(self.sampling.depths.max()) if self.objective.hs else 0
 
 
 class Chunk(NamedTuple):
@@ -148,11 +167,11 @@ class Windows(NamedTuple):
     rates: Any  # float32[windows]
 
 
-class Frozen(NamedTuple):
+class FrozenModel(NamedTuple):
     """A trained model as inference reads it: float32[rows, dim] tables, empty where unused."""
 
     objective: Objective
-    lexicon: Lexicon
+    sampling: SamplingTables
     words: Any
     outputs: Any
     nodes: Any
@@ -165,6 +184,17 @@ class Documents(NamedTuple):
     offsets: np.ndarray  # int64[documents + 1]
     key: int
     alphas: np.ndarray  # float32, one for each epoch
+
+
+class Search(NamedTuple):
+    """The best rows of a matrix for each query, by cosine or by dot product."""
+
+    matrix: "Matrix"
+    candidates: np.ndarray  # the rows that may be returned, in order
+    queries: np.ndarray  # float32[n, dim]
+    barred: np.ndarray  # [n, any]: places among the candidates that a query must not return, or -1
+    topn: int
+    cosine: bool
 
 
 class Backend(Protocol):

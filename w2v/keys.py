@@ -1,15 +1,18 @@
-"""When two spellings are one key.
+"""Keys, which are words or tags, and when two spellings are one key.
 
 A key is found as it is given. Failing that, it is found by its text in NFC, where an integer's
 text is its digits. So 7 finds "7" and "7" finds 7, but "007" finds neither.
 """
 
+import os
 import re
 import unicodedata
 
-from w2v.aliases import Key
-
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+
+Key = str | int  # a word or a tag
+PathLike = str | os.PathLike[str]
 
 
 def composed(key: Key) -> Key:
@@ -27,3 +30,11 @@ def respelled(key: Key) -> Key:
     if isinstance(key, str):
         return as_integer(key) if key.isascii() else composed(key)
     return str(key) if abs(key) < 10**100 else key
+
+
+def one_line(key: Key) -> str:
+    """The key for people to read: tabs, line ends, controls and blanks appear as escapes."""
+    text = str(key)
+    if not text.replace("\ufeff", "").strip():
+        return ascii(text)
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)

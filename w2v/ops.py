@@ -20,10 +20,11 @@ from typing import Any
 
 import numpy as np
 
-from w2v.config import checked
+from w2v.devices import choose_device
 from w2v.errors import SettingError
-from w2v.job import Objective, Windows
-from w2v.streams import LCG_INCREMENT, LCG_MULTIPLIER
+from w2v.job import Objective, Window, Windows
+from w2v.random_streams import LCG_INCREMENT, LCG_MULTIPLIER
+from w2v.settings import checked
 
 __all__ = ["cbow", "skipgram"]
 
@@ -99,36 +100,24 @@ def _step(
     listed = np.hstack(places[:3]).astype(np.int32), outputs.clip(min=-1).astype(np.int32), rates
     locked = np.repeat([not written for _, _, written in uses], np.diff(firsts))
 
-    objective = Objective(dim, cbow, mean, window=0, shrink=False, negative=0, hs=False, tags=0)
+    objective = Objective(dim, cbow, mean, window=Window.around(0), negative=0, hs=False, tags=0)
     parts = [
         (table, distinct, slice(first, first + len(distinct)), written)
         for (table, _, written), distinct, first in zip(uses, touched, firsts, strict=False)
         if len(distinct)
     ]
-    if parts and xp is np:
-        _step_parts(np, objective, firsts[4], parts, locked, Windows(*listed))
-    elif parts:
-        with syn0.device:
-            _step_parts(xp, objective, firsts[4], parts, locked, Windows(*listed))
+    device = choose_device("cpu" if xp is np else f"cuda:{syn0.device.id}")
+    with device.in_use():
+        weights = xp.zeros((len(locked), objective.stride), np.float32)
+        for table, rows, place, _ in parts:
+            weights[place, :dim] = table[xp.asarray(rows)]
+        if parts:
+            windows = Windows(*map(xp.asarray, listed))
+            device.step_windows(objective, firsts[4], weights, xp.asarray(locked), windows)
+        for table, rows, place, written in parts:
+            if written:
+                table[xp.asarray(rows)] = weights[place, :dim]
     return states
-
-
-def _step_parts(
-    xp: Any, objective: Objective, first_node: int, parts: list, locked: Any, windows: Windows
-) -> None:
-    if xp is np:
-        from w2v.cpu.windows import step_windows
-    else:
-        from w2v.cuda.windows import step_windows
-
-    weights = xp.zeros((len(locked), objective.stride), np.float32)
-    for table, rows, place, _ in parts:
-        weights[place, : objective.dim] = table[xp.asarray(rows)]
-    on_device = Windows(*map(xp.asarray, windows))
-    step_windows(objective, first_node, weights, xp.asarray(locked), on_device)
-    for table, rows, place, written in parts:
-        if written:
-            table[xp.asarray(rows)] = weights[place, : objective.dim]
 
 
 def _writable_contexts(contexts: np.ndarray, batch: _Batch, rows: int) -> np.ndarray:

@@ -102,7 +102,7 @@ def test_what_comes_of_a_private_model_is_private():
 
 def test_a_disk_with_no_room_for_the_model_is_refused_before_training(monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: types.SimpleNamespace(total=10**9, free=99))
-    monkeypatch.delattr("w2v.models.base.Model.train")
+    monkeypatch.delattr("w2v.api.base.Model.train")
     assert "MB free" in run(*WRITERS["out.w2v"], "new").stderr
 
 
@@ -126,7 +126,7 @@ def test_every_path_takes_a_tilde(folder, monkeypatch):
 
 @pytest.mark.parametrize("fits", [True, False])
 def test_cp_over_a_model_that_is_being_served_gives_no_wrong_answer(folder, fits):
-    too_large = "import w2v.corpus.memory as m; m.free_memory = lambda: 0; " * (not fits)
+    too_large = "import w2v.resources as m; m.free_memory = lambda: 0; " * (not fits)
     command = [
         sys.executable,
         "-c",

@@ -43,6 +43,6 @@ def test_a_refused_plot_writes_nothing(tmp_path, word, out, status, message):
 
 
 def test_without_matplotlib_it_says_what_to_install(monkeypatch):
-    monkeypatch.delitem(sys.modules, "w2v.vectors.plot", raising=False)
+    monkeypatch.delitem(sys.modules, "w2v.vectors.picture", raising=False)
     monkeypatch.setitem(sys.modules, "matplotlib.style", None)
     assert "pip install matplotlib" in run("plot", "m", "king", "-o", "p.png").stderr

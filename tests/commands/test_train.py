@@ -120,6 +120,7 @@ def test_messy_copies_give_the_same_file(device, folder):
         (None, "--negative 0", "negative=0"),
         (None, "--workers -1", "workers"),
         (None, "--epochs 0", "epochs"),
+        (None, "--rho 0.5", "rho needs optimizer"),
         (None, "--sample nan", "sample"),
         (None, "--alpha 50", "alpha"),
         (None, "--alpha 10 --optimizer rmsprop", "Lower alpha"),
@@ -144,7 +145,7 @@ def test_an_error_is_one_line_and_loses_nothing(folder, content, options, messag
 
 
 @pytest.mark.parametrize(
-    "options", ["--skipgram --cbow", "--dbow-words", "--lock-init", "--rho 0.5", "--window five"]
+    "options", ["--skipgram --cbow", "--dbow-words", "--lock-init", "--window five"]
 )
 def test_wrong_usage_has_its_own_status(options):
     result = train("cpu", *options.split())

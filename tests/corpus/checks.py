@@ -6,7 +6,8 @@ from collections import Counter
 
 import numpy as np
 
-from w2v.corpus import SENTENCE_START, segments
+from w2v.corpus import tokens as token_store
+from w2v.job import SENTENCE_START
 
 
 def random_sentences(seed, count=80, words=60, longest=12):
@@ -46,11 +47,11 @@ def expected_segments(lengths):
     sentence_at = [i for i, length in enumerate(filter(None, lengths)) for _ in range(length)]
     sentence_starts = set(itertools.accumulate(lengths, initial=0))
     starts = []
-    for first in range(0, len(sentence_at), segments.STRIPE):
-        stripe = range(first, min(first + segments.STRIPE, len(sentence_at)))
+    for first in range(0, len(sentence_at), token_store.STRIPE):
+        stripe = range(first, min(first + token_store.STRIPE, len(sentence_at)))
         if inside := sentence_starts.intersection(stripe):
             starts.append(min(inside))
-        elif len(stripe) == segments.STRIPE:
+        elif len(stripe) == token_store.STRIPE:
             starts.append(first)
     return [*starts, len(sentence_at)], [sentence_at[start] for start in starts]
 
@@ -61,6 +62,6 @@ def assert_holds(corpus, sentences):
     assert [(type(key), key) for key in keys_of(corpus)] == [(type(key), key) for key in counts]
     assert corpus.counts.dtype == np.int64
     assert corpus.counts.tolist() == list(counts.values())
-    assert corpus.sentence_count == len(sentences)
+    assert len(corpus) == len(sentences)
     found = corpus.segments.starts.tolist(), corpus.segments.first_sentence.tolist()
     assert found == expected_segments([len(sentence) for sentence in sentences])

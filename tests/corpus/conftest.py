@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from w2v.corpus import arrays, blocks, builder, device_arrays, iterables, numbering, segments, store
+from w2v.corpus import arrays, builder, files, sentences, tokens
 
 
 @pytest.fixture
@@ -29,12 +29,12 @@ def any_block_size(request):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 61)
+    monkeypatch.setattr(files, "BLOCK_BYTES", 61)
     monkeypatch.setattr(arrays, "BLOCK_IDS", 37)
-    monkeypatch.setattr(device_arrays, "CHUNK_IDS", 41)
-    monkeypatch.setattr(iterables, "BATCH_TOKENS", 23)
-    monkeypatch.setattr(numbering, "WORTH_PACKING", 4)
-    monkeypatch.setattr(numbering, "MAX_CACHED", 16)
-    monkeypatch.setattr(store, "BLOCK_TOKENS", 29)
+    monkeypatch.setattr(arrays, "CHUNK_IDS", 41)
+    monkeypatch.setattr(sentences, "BATCH_TOKENS", 23)
+    monkeypatch.setattr(sentences, "WORTH_PACKING", 4)
+    monkeypatch.setattr(sentences, "MAX_CACHED", 16)
+    monkeypatch.setattr(tokens, "BLOCK_TOKENS", 29)
     monkeypatch.setattr(builder, "BLOCK_TOKENS", 29)
-    monkeypatch.setattr(segments, "STRIPE", 16)
+    monkeypatch.setattr(tokens, "STRIPE", 16)

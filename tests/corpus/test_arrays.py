@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tests.corpus.checks import assert_holds, keys_of, tokens_of
-from w2v.corpus import read_corpus
-from w2v.corpus.device_arrays import number_ids
+from w2v import Corpus
+from w2v.corpus.arrays import number_ids
 from w2v.errors import CorpusError
 
 
@@ -26,33 +26,33 @@ def walks(shape, dtype=np.int64):
 def test_ids_are_keys_whatever_their_size(xp, any_block_size, dtype):
     array = walks((40, 9), dtype)
     given = xp.array(array)
-    corpus = read_corpus(given, workers=3)
+    corpus = Corpus.from_tokens(given, workers=3)
     assert_holds(corpus, array.tolist())
-    assert corpus.fingerprint() == read_corpus(array.tolist(), workers=1).fingerprint()
+    assert corpus.fingerprint() == Corpus.from_tokens(array.tolist(), workers=1).fingerprint()
     assert given.tolist() == array.tolist()
 
 
 @pytest.mark.parametrize("shape", [(1, 500), (3, 74), (200, 1), (0, 5), (4, 0)])
 def test_any_shape(xp, any_block_size, shape):
-    corpus = read_corpus(xp.array(walks(shape)), workers=2, keep_empty=True)
+    corpus = Corpus.from_tokens(xp.array(walks(shape)), workers=2)
     assert_holds(corpus, walks(shape).tolist())
-    assert len(corpus.empty_documents) == (0 if shape[1] else shape[0])
+    assert len(corpus.empty_sentences) == (0 if shape[1] else shape[0])
 
 
 def test_any_layout(xp, any_block_size):
     array = xp.array(walks((30, 20)))
     for view in (array.T, array[::2, ::-3]):
-        assert_holds(read_corpus(view, workers=2), view.tolist())
+        assert_holds(Corpus.from_tokens(view, workers=2), view.tolist())
 
 
 def test_big_endian_ids():
     array = walks((5, 5)).astype(">i8")
-    assert_holds(read_corpus(array, workers=1), array.tolist())
+    assert_holds(Corpus.from_tokens(array, workers=1), array.tolist())
 
 
 def test_the_cards_method_agrees_when_numpy_runs_it(any_block_size):
     array = walks((40, 9))
-    corpus = read_corpus(array, workers=1)
+    corpus = Corpus.from_tokens(array, workers=1)
     found = [part.tolist() for part in number_ids(array.ravel(), np.arange(0, 360, 9), np)]
     assert found == [tokens_of(corpus), keys_of(corpus), corpus.counts.tolist()]
 
@@ -62,7 +62,10 @@ def test_a_large_array_stays_on_the_card():
     import cupy
 
     array = np.random.default_rng(0).zipf(1.3, (250_000, 80))
-    on_card, on_host = read_corpus(cupy.array(array), workers=1), read_corpus(array, workers=8)
+    on_card, on_host = (
+        Corpus.from_tokens(cupy.array(array), workers=1),
+        Corpus.from_tokens(array, workers=8),
+    )
     assert isinstance(on_card.tokens.device_array, cupy.ndarray)
     assert on_card.fingerprint() == on_host.fingerprint()
     assert np.array_equal(on_card.counts, on_host.counts)
@@ -71,13 +74,13 @@ def test_a_large_array_stays_on_the_card():
 
 def test_arrays_that_are_not_ids(xp):
     with pytest.raises(CorpusError, match="must hold integers, not float64"):
-        read_corpus(xp.zeros((2, 2)), workers=1)
+        Corpus.from_tokens(xp.zeros((2, 2)), workers=1)
     with pytest.raises(CorpusError, match=r"must be 2-D.*shape \(4,\)"):
-        read_corpus(xp.zeros(4, int), workers=1)
+        Corpus.from_tokens(xp.zeros(4, int), workers=1)
     with pytest.raises(CorpusError, match="has no tags"):
-        read_corpus(xp.zeros((2, 2), int), tagged=True, workers=1)
+        Corpus.from_tokens(xp.zeros((2, 2), int), tagged=True, workers=1)
 
 
 def test_a_mask_is_not_ignored():
     with pytest.raises(CorpusError, match="compressed"):
-        read_corpus(np.ma.masked_equal([[1, -1]], -1), workers=1)
+        Corpus.from_tokens(np.ma.masked_equal([[1, -1]], -1), workers=1)

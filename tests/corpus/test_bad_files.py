@@ -4,8 +4,11 @@ import pytest
 from xopen import xopen
 
 from tests.corpus.checks import keys_of, random_sentences, text_of
-from w2v.corpus import TOKENIZERS, LineSentence, blocks, input_files, read_files
-from w2v.corpus.keys import MAX_TOKEN_BYTES
+from w2v import Corpus
+from w2v.corpus import LineSentence, files
+from w2v.corpus.files import input_files
+from w2v.corpus.key_lists import MAX_TOKEN_BYTES
+from w2v.corpus.tokenizers import TOKENIZERS
 from w2v.errors import CorpusError, SettingError
 
 NOT_UTF8 = {
@@ -27,7 +30,7 @@ NOT_UTF8 = {
 def test_bytes_that_are_not_utf8(write, any_block_size, tokenizer, kind):
     paths = [write("fine\n"), write(b"good line\r\n" * 30 + NOT_UTF8[kind], "bad.txt")]
     with pytest.raises(CorpusError, match=r"bad.txt is not utf-8 text \(line 31 .*--encoding"):
-        read_files(paths, tokenizer=tokenizer, workers=2)
+        Corpus.from_files(paths, tokenize=tokenizer, workers=2)
 
 
 @pytest.mark.parametrize("kind", NOT_UTF8)
@@ -42,13 +45,13 @@ def test_line_sentence_refuses_the_same_bytes(write, kind):
 )
 def test_bytes_that_are_not_in_the_named_encoding(write, data, encoding):
     with pytest.raises(CorpusError, match=f"bad.txt is not {encoding} text.*--encoding"):
-        read_files([write(data, "bad.txt")], encoding=encoding, workers=1)
+        Corpus.from_files([write(data, "bad.txt")], encoding=encoding, workers=1)
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "hex", "locale", None])
 def test_an_unknown_encoding(write, encoding):
     with pytest.raises(SettingError, match=f"encoding must be .* not {encoding!r}"):
-        read_files([write("a")], encoding=encoding, workers=1)
+        Corpus.from_files([write("a")], encoding=encoding, workers=1)
 
 
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
@@ -59,14 +62,14 @@ def test_a_broken_archive(tmp_path, write, suffix):
     whole = path.read_bytes()
     for kept in (len(whole) // 2, len(whole) - 1):
         with pytest.raises(CorpusError, match=f"corpus.{suffix} is a truncated archive"):
-            read_files([write(whole[:kept], path.name)], workers=2)
+            Corpus.from_files([write(whole[:kept], path.name)], workers=2)
     with pytest.raises(CorpusError, match=f"corpus.{suffix} is a damaged archive, or not the kind"):
-        read_files([write("<html>404 Not Found</html>", path.name)], workers=2)
+        Corpus.from_files([write("<html>404 Not Found</html>", path.name)], workers=2)
 
 
 def test_every_path_is_checked_before_any_is_read(tmp_path, write):
     with pytest.raises(CorpusError, match=r"cannot read .*absent.txt: No such file"):
-        read_files([write(b"\xff"), tmp_path / "absent.txt"], workers=1)
+        Corpus.from_files([write(b"\xff"), tmp_path / "absent.txt"], workers=1)
 
 
 def test_paths_that_name_no_text(tmp_path):
@@ -80,14 +83,17 @@ def test_paths_that_name_no_text(tmp_path):
 
 def test_the_limit_on_a_token(write):
     longest = "x" * MAX_TOKEN_BYTES
-    assert keys_of(read_files([write(f"a {longest} {longest}")], workers=2)) == ["a", longest]
+    assert keys_of(Corpus.from_files([write(f"a {longest} {longest}")], workers=2)) == [
+        "a",
+        longest,
+    ]
     with pytest.raises(CorpusError, match="line 2 has a token of over 1,048,576 bytes"):
-        read_files([write(f"a\nb {longest}x")], workers=2)
+        Corpus.from_files([write(f"a\nb {longest}x")], workers=2)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
 @pytest.mark.parametrize(("filler", "message"), [("x", "no place to cut"), ("\0", "NUL bytes")])
 def test_endless_data_is_not_held(write, small_blocks, monkeypatch, encoding, filler, message):
-    monkeypatch.setattr(blocks, "MAX_UNBROKEN_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_UNBROKEN_BYTES", 1000)
     with pytest.raises(CorpusError, match=message):
-        read_files([write(filler * 20_000)], encoding=encoding, workers=2)
+        Corpus.from_files([write(filler * 20_000)], encoding=encoding, workers=2)

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from tests.corpus.checks import assert_holds, random_sentences, text_of
-from w2v.corpus import TaggedDocument, read_corpus, read_files
+from w2v import Corpus
+from w2v.corpus import TaggedDocument
 from w2v.errors import CorpusError, SettingError
 
 SENTENCES = random_sentences(seed=3)
@@ -17,7 +18,7 @@ TAGS = [[f"doc{i}", f"thème{i % 3}"][: 1 + i % 2] for i in range(len(SENTENCES)
 
 def assert_tagged(corpus, tags):
     assert_holds(corpus, SENTENCES)
-    assert corpus.empty_documents.tolist() == EMPTY
+    assert corpus.empty_sentences.tolist() == EMPTY
     counts = {}
     for sentence, own in zip(SENTENCES, tags, strict=True):
         counts |= {tag: counts.get(tag, 0) + len(sentence) for tag in own}
@@ -30,7 +31,7 @@ def assert_tagged(corpus, tags):
 
 
 def test_lines_are_tagged_with_their_numbers(write, any_block_size):
-    corpus = read_files([write(text_of(SENTENCES))], documents="lines", workers=2)
+    corpus = Corpus.from_files([write(text_of(SENTENCES))], documents="lines", workers=2)
     assert_tagged(corpus, [[i] for i in range(len(SENTENCES))])
 
 
@@ -38,15 +39,15 @@ def test_lines_are_tagged_with_their_numbers(write, any_block_size):
 def test_tagged_lines(write, any_block_size, line_end):
     lines = [" ".join(tags) + "\t" + "\t".join(s) for tags, s in zip(TAGS, SENTENCES, strict=True)]
     text = "\ufeff" + line_end.join(lines).replace("è", "e\u0300", 5)
-    corpus = read_files([write(text)], documents="tagged", workers=2)
+    corpus = Corpus.from_files([write(text)], documents="tagged", workers=2)
     assert_tagged(corpus, TAGS)
-    given = read_corpus(map(TaggedDocument, SENTENCES, TAGS), tagged=True, workers=1)
+    given = Corpus.from_tokens(map(TaggedDocument, SENTENCES, TAGS), tagged=True, workers=1)
     assert corpus.fingerprint() == given.fingerprint()
 
 
 def test_tags_are_not_tokenized_and_blank_lines_have_none(write):
     path = write("Doc.1\tHello, you\n\n \t \n2\tBye\n")
-    corpus = read_files([path], documents="tagged", tokenizer="words", workers=1)
+    corpus = Corpus.from_files([path], documents="tagged", tokenize="words", workers=1)
     assert_holds(corpus, [["hello", "you"], [], [], ["bye"]])
     assert corpus.tags.keys == ["Doc.1", "2"]
 
@@ -54,25 +55,27 @@ def test_tags_are_not_tokenized_and_blank_lines_have_none(write):
 def test_anything_with_words_and_tags_is_a_document(any_block_size):
     tags = [[10**9 + i, "1", 1][: i % 4] for i in range(len(SENTENCES))]
     documents = (SimpleNamespace(words=s, tags=t) for s, t in zip(SENTENCES, tags, strict=True))
-    assert_tagged(read_corpus(documents, tagged=True, workers=1), tags)
+    assert_tagged(Corpus.from_tokens(documents, tagged=True, workers=1), tags)
 
 
 def test_a_repeated_tag_counts_once():
-    tags = read_corpus([TaggedDocument(["a", "b"], np.array([5, 5]))], tagged=True, workers=1).tags
+    tags = Corpus.from_tokens(
+        [TaggedDocument(["a", "b"], np.array([5, 5]))], tagged=True, workers=1
+    ).tags
     assert (tags.keys, tags.counts.tolist(), tags.ids.tolist()) == ([5], [2], [0])
 
 
 def test_tags_change_the_fingerprint():
     one, other = (
-        read_corpus([TaggedDocument(["a"], [t])], tagged=True, workers=1) for t in (1, "1")
+        Corpus.from_tokens([TaggedDocument(["a"], [t])], tagged=True, workers=1) for t in (1, "1")
     )
     assert one.fingerprint() != other.fingerprint()
 
 
 def test_empty_sentences_are_listed_on_request(write, any_block_size):
-    from_file = read_files([write(text_of(SENTENCES))], keep_empty=True, workers=2)
-    from_list = read_corpus(SENTENCES, keep_empty=True, workers=2)
-    assert from_file.empty_documents.tolist() == from_list.empty_documents.tolist() == EMPTY
+    from_file = Corpus.from_files([write(text_of(SENTENCES))], workers=2)
+    from_list = Corpus.from_tokens(SENTENCES, workers=2)
+    assert from_file.empty_sentences.tolist() == from_list.empty_sentences.tolist() == EMPTY
     assert from_file.tags is from_list.tags is None
 
 
@@ -89,7 +92,7 @@ def test_empty_sentences_are_listed_on_request(write, any_block_size):
 )
 def test_a_bad_document(document, message):
     with pytest.raises(CorpusError, match=message):
-        read_corpus([document], tagged=True, workers=1)
+        Corpus.from_tokens([document], tagged=True, workers=1)
 
 
 @pytest.mark.parametrize(
@@ -105,9 +108,11 @@ def test_a_bad_document(document, message):
 )
 def test_a_bad_tagged_line(write, any_block_size, line, message):
     with pytest.raises(CorpusError, match=f"bad.tsv.*{message}"):
-        read_files([write(b"tag\ttext\n" * 20 + line, "bad.tsv")], documents="tagged", workers=2)
+        Corpus.from_files(
+            [write(b"tag\ttext\n" * 20 + line, "bad.tsv")], documents="tagged", workers=2
+        )
 
 
 def test_an_unknown_kind_of_documents(write):
     with pytest.raises(SettingError, match="lines or tagged"):
-        read_files([write("a")], documents="rows", workers=1)
+        Corpus.from_files([write("a")], documents="rows", workers=1)

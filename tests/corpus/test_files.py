@@ -12,7 +12,9 @@ import pytest
 from xopen import xopen
 
 from tests.corpus.checks import assert_holds, keys_of, random_sentences, sentences_of, text_of
-from w2v.corpus import LineSentence, input_files, read_corpus, read_files
+from w2v import Corpus
+from w2v.corpus import LineSentence
+from w2v.corpus.files import input_files
 from w2v.errors import CorpusError, SettingError
 
 SENTENCES = [*random_sentences(seed=0), ["last"]]
@@ -44,12 +46,12 @@ def pack(path, text):
 @pytest.mark.parametrize("form", SAVED_AS)
 @pytest.mark.parametrize("name", ["plain.txt", "packed.gz"])
 def test_the_form_of_a_file_does_not_matter(tmp_path, any_block_size, form, name):
-    assert_holds(read_files([pack(tmp_path / name, SAVED_AS[form])], workers=3), SENTENCES)
+    assert_holds(Corpus.from_files([pack(tmp_path / name, SAVED_AS[form])], workers=3), SENTENCES)
 
 
 def test_blank_lines_do_not_change_the_fingerprint(write):
     texts = CLEAN, CLEAN.replace("\n", "\n \n"), CLEAN.replace("last", "lost"), CLEAN + "last"
-    clean, spaced, *others = (read_files([write(t)], workers=1).fingerprint() for t in texts)
+    clean, spaced, *others = (Corpus.from_files([write(t)], workers=1).fingerprint() for t in texts)
     assert spaced == clean
     assert clean not in others
 
@@ -57,14 +59,14 @@ def test_blank_lines_do_not_change_the_fingerprint(write):
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
 def test_archives_are_known_by_their_content(tmp_path, suffix):
     path = pack(tmp_path / f"corpus.{suffix}", CLEAN)
-    assert_holds(read_files([path], workers=2), SENTENCES)
-    assert_holds(read_files([path.rename(tmp_path / "no-suffix")], workers=2), SENTENCES)
+    assert_holds(Corpus.from_files([path], workers=2), SENTENCES)
+    assert_holds(Corpus.from_files([path.rename(tmp_path / "no-suffix")], workers=2), SENTENCES)
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "cp1252", "utf-8-sig", "gb18030"])
 def test_a_named_encoding(write, any_block_size, encoding):
     assert_holds(
-        read_files([write(CLEAN.encode(encoding))], encoding=encoding, workers=2), SENTENCES
+        Corpus.from_files([write(CLEAN.encode(encoding))], encoding=encoding, workers=2), SENTENCES
     )
 
 
@@ -73,14 +75,14 @@ def test_a_named_pipe_is_read_once(tmp_path, name):
     data, pipe = pack(tmp_path / name, CLEAN).read_bytes(), tmp_path / "pipe"
     os.mkfifo(pipe)
     threading.Thread(target=pipe.write_bytes, args=[data], daemon=True).start()
-    assert_holds(read_files([pipe], workers=2), SENTENCES)
+    assert_holds(Corpus.from_files([pipe], workers=2), SENTENCES)
 
 
 @pytest.mark.parametrize("name", ["plain.txt", "packed.gz"])
 def test_standard_input(tmp_path, monkeypatch, name):
     with pack(tmp_path / name, CLEAN).open() as file:
         monkeypatch.setattr(sys, "stdin", file)
-        assert_holds(read_files(["-"], workers=2), SENTENCES)
+        assert_holds(Corpus.from_files(["-"], workers=2), SENTENCES)
         assert not file.closed
 
 
@@ -99,18 +101,18 @@ def test_a_folder_is_read_in_order_without_hidden_files(tmp_path, write):
         "empty.txt",
         "b.txt",
     ]
-    assert_holds(read_files([tmp_path], workers=2), [["first"], ["second"], ["third"]])
+    assert_holds(Corpus.from_files([tmp_path], workers=2), [["first"], ["second"], ["third"]])
 
 
 @pytest.mark.parametrize(("text", "lines"), [("", 0), ("\ufeff", 0), ("\n", 1), (" \r\n\t", 2)])
 def test_an_empty_corpus_is_returned_as_it_is(write, text, lines):
-    assert_holds(read_files([write(text)], workers=2), [[]] * lines)
+    assert_holds(Corpus.from_files([write(text)], workers=2), [[]] * lines)
 
 
 def test_one_line_of_many_blocks_keeps_every_token(write):
     words = [f"w{i}" for i in range(1000)]
-    corpus = read_files([write(" ".join(words * 1500))], workers=4)
-    assert (len(corpus.tokens), corpus.sentence_count) == (1_500_000, 1)
+    corpus = Corpus.from_files([write(" ".join(words * 1500))], workers=4)
+    assert (len(corpus.tokens), len(corpus)) == (1_500_000, 1)
     assert keys_of(corpus) == words
     assert set(corpus.counts) == {1500}
     assert corpus.segments.first_sentence.tolist() == [0] * (1_500_000 // 2**16)
@@ -118,7 +120,7 @@ def test_one_line_of_many_blocks_keeps_every_token(write):
 
 def test_many_distinct_tokens_keep_their_order_while_the_table_grows(write):
     words = [f"{'X' * (i % 20)}{i}" for i in range(150_000)]
-    corpus = read_files([write(" ".join(words + words[::-1]))], tokenizer="words", workers=8)
+    corpus = Corpus.from_files([write(" ".join(words + words[::-1]))], tokenize="words", workers=8)
     assert keys_of(corpus) == [word.lower() for word in words]
     assert set(corpus.counts) == {2}
 
@@ -127,17 +129,17 @@ def test_many_distinct_tokens_keep_their_order_while_the_table_grows(write):
 @pytest.mark.parametrize("names", [["a.txt"], ["a.gz"], ["a.txt", "b.xz", "c.txt"]])
 def test_the_shares_in_order_are_the_corpus(tmp_path, any_block_size, names, ranks):
     paths = [pack(tmp_path / name, "\ufeff" + SAVED_AS["CRLF"][:-2]) for name in names]
-    shares = [read_files(paths, share=(rank, ranks), workers=1) for rank in range(ranks)]
+    shares = [Corpus.from_files(paths, partition=(rank, ranks), workers=1) for rank in range(ranks)]
     joined = [sentence for share in shares for sentence in sentences_of(share)]
     assert joined == [sentence for sentence in SENTENCES if sentence] * len(names)
-    assert sum(share.sentence_count for share in shares) == len(SENTENCES) * len(names)
+    assert sum(len(share) for share in shares) == len(SENTENCES) * len(names)
     if len(names) == 1 and ranks == 2:
         assert len(shares[0].tokens) == pytest.approx(len(shares[1].tokens), rel=0.25)
 
 
 def test_ranks_cannot_share_a_pipe():
-    with pytest.raises(CorpusError, match="cannot share standard input"):
-        read_files(["-"], share=(0, 2), workers=1)
+    with pytest.raises(CorpusError, match="standard input can be read only once"):
+        Corpus.from_files(["-"], partition=(0, 2), workers=1)
 
 
 @pytest.mark.parametrize("longest", [1, 7, 10_000])
@@ -149,7 +151,7 @@ def test_line_sentence_is_gensims(write, any_block_size, longest, limit):
     for source in (path, io.StringIO(CLEAN), io.BytesIO(("\ufeff" + CLEAN).encode())):
         sentences = LineSentence(source, longest, limit)
         assert list(sentences) == expected
-        assert_holds(read_corpus(sentences, workers=2), expected)
+        assert_holds(Corpus.from_tokens(sentences, workers=2), expected)
 
 
 def test_a_subclass_of_line_sentence_is_iterated(write):
@@ -157,7 +159,7 @@ def test_a_subclass_of_line_sentence_is_iterated(write):
         def __iter__(self):
             return (sentence[::-1] for sentence in super().__iter__())
 
-    assert_holds(read_corpus(Reversed(write("a b")), workers=1), [["b", "a"]])
+    assert_holds(Corpus.from_tokens(Reversed(write("a b")), workers=1), [["b", "a"]])
 
 
 @pytest.mark.parametrize(("name", "value"), [("max_sentence_length", 0), ("limit", -1)])
@@ -167,11 +169,13 @@ def test_line_sentence_checks_its_settings(name, value):
 
 
 def test_the_sample_corpus_is_as_its_readme_says():
-    corpus = read_files([ROOT / "data/wordnet.txt.xz"], workers=2)
-    assert (corpus.sentence_count, len(corpus.tokens)) == (117_659, 1_777_135)
+    corpus = Corpus.from_files([ROOT / "data/wordnet.txt.xz"], workers=2)
+    assert (len(corpus), len(corpus.tokens)) == (117_659, 1_777_135)
     assert (corpus.counts >= 5).sum() == 27_497
 
 
 def test_importing_needs_neither_numba_nor_cupy():
-    script = "import sys, w2v.corpus, w2v.vocab; print({'numba', 'cupy'} & set(sys.modules))"
+    script = (
+        "import sys, w2v.corpus, w2v.model.storage; print({'numba', 'cupy'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT) == b"set()\n"

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from tests.corpus.checks import assert_holds, random_sentences, text_of
-from w2v.corpus import TaggedDocument, read_corpus, read_files
+from w2v import Corpus
+from w2v.corpus import TaggedDocument
 from w2v.errors import CorpusError
 
 SENTENCES = random_sentences(seed=2)
@@ -30,12 +31,12 @@ def through_one_list(sentences):
     ],
 )
 def test_any_container_gives_the_same_corpus(any_block_size, container):
-    assert_holds(read_corpus(container(SENTENCES), workers=2), SENTENCES)
+    assert_holds(Corpus.from_tokens(container(SENTENCES), workers=2), SENTENCES)
 
 
 def test_a_list_has_the_fingerprint_of_its_file(write):
-    from_file = read_files([write(text_of(SENTENCES))], workers=2)
-    assert read_corpus(SENTENCES, workers=1).fingerprint() == from_file.fingerprint()
+    from_file = Corpus.from_files([write(text_of(SENTENCES))], workers=2)
+    assert Corpus.from_tokens(SENTENCES, workers=1).fingerprint() == from_file.fingerprint()
 
 
 @pytest.mark.parametrize(
@@ -43,22 +44,22 @@ def test_a_list_has_the_fingerprint_of_its_file(write):
 )
 def test_tokens_are_kept_as_they_are(any_block_size, token):
     sentences = [[token, "a", "é", "1"], *SENTENCES[:20], ["a", token], *SENTENCES[20:], [token]]
-    assert_holds(read_corpus(sentences, workers=1), sentences)
+    assert_holds(Corpus.from_tokens(sentences, workers=1), sentences)
 
 
 def test_numpy_integers_become_plain_ones():
-    corpus = read_corpus([[np.int64(7), np.uint8(3)], np.array([3, 10**9]), [7]], workers=1)
+    corpus = Corpus.from_tokens([[np.int64(7), np.uint8(3)], np.array([3, 10**9]), [7]], workers=1)
     assert_holds(corpus, [[7, 3], [3, 10**9], [7]])
 
 
 @pytest.mark.parametrize("sentences", [[], [[], []]])
 def test_an_empty_corpus_is_returned_as_it_is(sentences):
-    assert_holds(read_corpus(sentences, workers=2), sentences)
+    assert_holds(Corpus.from_tokens(sentences, workers=2), sentences)
 
 
 def test_an_error_in_the_callers_generator_is_not_disguised():
     with pytest.raises(TypeError, match="unsupported operand"):
-        read_corpus(([None + 1] for _ in range(2)), workers=1)
+        Corpus.from_tokens(([None + 1] for _ in range(2)), workers=1)
 
 
 @pytest.mark.parametrize(
@@ -80,4 +81,4 @@ def test_an_error_in_the_callers_generator_is_not_disguised():
 )
 def test_a_mistake_gets_an_error_that_shows_the_fix(source, message):
     with pytest.raises(CorpusError, match=message):
-        read_corpus(source, workers=1)
+        Corpus.from_tokens(source, tagged=False, workers=1)

@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 from tests.corpus.checks import assert_holds, random_sentences, text_of, tokens_of
-from w2v.corpus import keys, memory, read_corpus, read_files, store
-from w2v.corpus.segments import STRIPE, SegmentCutter
+from w2v import Corpus, resources
+from w2v.corpus import key_lists
+from w2v.corpus import tokens as token_store
+from w2v.corpus.tokens import STRIPE, SegmentCutter
 from w2v.errors import CorpusError, OutputError
 
 SENTENCES = random_sentences(seed=4)
@@ -22,13 +24,16 @@ def spill_folder(tmp_path, monkeypatch, small_blocks):
     folder = tmp_path / "spill"
     folder.mkdir()
     monkeypatch.setenv("TMPDIR", str(folder))
-    monkeypatch.setattr(store, "SPILL_BYTES", 400)
+    monkeypatch.setattr(token_store, "SPILL_BYTES", 400)
     return folder
 
 
 def test_a_spilled_corpus_is_the_same_and_leaves_no_file(write, spill_folder):
     path = write(text_of(SENTENCES).replace("é", "e\u0301", 30))  # so the file is renumbered too
-    for corpus in (read_files([path], workers=3), read_corpus(iter(SENTENCES), workers=3)):
+    for corpus in (
+        Corpus.from_files([path], workers=3),
+        Corpus.from_tokens(iter(SENTENCES), workers=3),
+    ):
         assert corpus.tokens.on_disk
         assert_holds(corpus, SENTENCES)
         assert list(spill_folder.iterdir()) == []
@@ -36,9 +41,9 @@ def test_a_spilled_corpus_is_the_same_and_leaves_no_file(write, spill_folder):
 
 def test_little_free_memory_spills_early(monkeypatch):
     array = np.ones((3, 1_000_000), np.uint8)
-    resident = read_corpus(array, workers=1)
-    monkeypatch.setattr(store, "free_memory", lambda: 50e6)
-    spilled = read_corpus(array, workers=1)
+    resident = Corpus.from_tokens(array, workers=1)
+    monkeypatch.setattr(token_store, "free_memory", lambda: 50e6)
+    spilled = Corpus.from_tokens(array, workers=1)
     assert (resident.tokens.on_disk, spilled.tokens.on_disk) == (False, True)
     assert resident.fingerprint() == spilled.fingerprint()
 
@@ -46,7 +51,7 @@ def test_little_free_memory_spills_early(monkeypatch):
 @pytest.mark.parametrize("setting", ["small_blocks", "spill_folder"])
 def test_any_range_can_be_read(request, setting):
     request.getfixturevalue(setting)
-    tokens = read_corpus(SENTENCES, workers=1).tokens
+    tokens = Corpus.from_tokens(SENTENCES, workers=1).tokens
     whole, rng = np.concatenate(list(tokens.blocks())), random.Random(0)
     for _ in range(100):
         start, stop = sorted(rng.choices(range(len(tokens) + 1), k=2))
@@ -58,9 +63,9 @@ def test_any_range_can_be_read(request, setting):
 
 
 def test_short_writes_are_completed(spill_folder, monkeypatch):
-    expected = tokens_of(read_corpus(SENTENCES, workers=1))
+    expected = tokens_of(Corpus.from_tokens(SENTENCES, workers=1))
     monkeypatch.setattr(os, "pwritev", lambda file, data, at: os.pwrite(file, data[0][:50], at))
-    assert tokens_of(read_corpus(SENTENCES, workers=1)) == expected
+    assert tokens_of(Corpus.from_tokens(SENTENCES, workers=1)) == expected
 
 
 def test_a_full_disk(spill_folder, monkeypatch):
@@ -69,13 +74,13 @@ def test_a_full_disk(spill_folder, monkeypatch):
 
     monkeypatch.setattr(os, "pwritev", fail)
     with pytest.raises(OutputError, match=r"spill: No space left on device\. Set TMPDIR"):
-        read_corpus(SENTENCES, workers=1)
+        Corpus.from_tokens(SENTENCES, workers=1)
 
 
 def test_a_missing_spill_folder(spill_folder):
     spill_folder.rmdir()
     with pytest.raises(OutputError, match=r"spill: No such file.*TMPDIR"):
-        read_corpus(SENTENCES, workers=1)
+        Corpus.from_tokens(SENTENCES, workers=1)
 
 
 def test_positions_go_past_32_bits():
@@ -88,15 +93,15 @@ def test_positions_go_past_32_bits():
 
 @pytest.mark.parametrize("source", [np.arange(400_000).reshape(-1, 4), [range(400_000)]])
 def test_too_many_distinct_tokens_are_refused_while_memory_lasts(monkeypatch, source):
-    monkeypatch.setattr(memory, "free_memory", lambda: 20e6)
+    monkeypatch.setattr(resources, "free_memory", lambda: 20e6)
     with pytest.raises(CorpusError, match=r"not enough memory .* distinct tokens.* 20 MB are free"):
-        read_corpus(source, workers=1)
+        Corpus.from_tokens(source, workers=1)
 
 
 def test_the_limit_on_distinct_tokens(write, monkeypatch):
-    monkeypatch.setattr(keys, "MAX_KEYS", 2)
+    monkeypatch.setattr(key_lists, "MAX_KEYS", 2)
     with pytest.raises(CorpusError, match="over 2 distinct tokens"):
-        read_files([write("a b c")], workers=1)
+        Corpus.from_files([write("a b c")], workers=1)
 
 
 @pytest.mark.parametrize(
@@ -122,8 +127,8 @@ def test_the_limit_on_distinct_tokens(write, monkeypatch):
     ],
 )
 def test_free_memory_is_the_tightest_limit(tmp_path, write, monkeypatch, files, free):
-    monkeypatch.setattr(memory, "PROC", tmp_path)
-    monkeypatch.setattr(memory, "CGROUPS", tmp_path / "cgroup")
+    monkeypatch.setattr(resources, "PROC", tmp_path)
+    monkeypatch.setattr(resources, "CGROUPS", tmp_path / "cgroup")
     for name, text in {"self/status": "VmSize:\t 20 kB\nRssAnon:\t 2 kB\n", **files}.items():
         write(text, name)
-    assert memory.free_memory() == free
+    assert resources.free_memory() == free

@@ -8,8 +8,9 @@ import unicodedata
 import pytest
 
 from tests.corpus.checks import assert_holds
-from w2v.corpus import TOKENIZERS, read_files, splitter, tokenize
-from w2v.corpus.tokenizers import GAP, kind_of
+from w2v import Corpus
+from w2v.corpus import splitter
+from w2v.corpus.tokenizers import GAP, TOKENIZERS, kind_of, tokenize
 from w2v.errors import SettingError
 
 SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace()]
@@ -50,14 +51,14 @@ def test_whitespace_changes_nothing_but_the_normal_form():
 
 def test_an_unknown_tokenizer_is_refused(write):
     with pytest.raises(SettingError, match="whitespace or words, not 'spaces'"):
-        read_files([write("a")], tokenizer="spaces", workers=1)
+        Corpus.from_files([write("a")], tokenize="spaces", workers=1)
 
 
 @pytest.mark.parametrize("tokenizer", TOKENIZERS)
 @pytest.mark.parametrize("seed", range(4))
 def test_files_are_split_as_tokenize_splits(write, any_block_size, tokenizer, seed):
     text = "x" + "".join(random.Random(seed).choices(AWKWARD, k=4000))
-    corpus = read_files([write(text)], tokenizer=tokenizer, workers=1 + seed)
+    corpus = Corpus.from_files([write(text)], tokenize=tokenizer, workers=1 + seed)
     assert_holds(corpus, lines_of(text, tokenizer))
 
 
@@ -67,7 +68,7 @@ def test_splitting_before_normalising_is_safe_for_every_character(write, tokeniz
     composed = [c for c in composed if not "가" < c <= "힣"]  # one Hangul syllable stands for all
     forms = composed + [unicodedata.normalize("NFD", c) for c in composed]
     text = "".join(f"{form} a{form}b a-{form} 1{form}2 1.{form}\n" for form in forms)
-    corpus = read_files([write(text)], tokenizer=tokenizer, workers=1)
+    corpus = Corpus.from_files([write(text)], tokenize=tokenizer, workers=1)
     assert_holds(corpus, lines_of(text, tokenizer))
 
 

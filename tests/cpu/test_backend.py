@@ -10,13 +10,14 @@ from tests.kernels.jobs import CBOW, SKIPGRAM, random_job, random_weights
 from tests.kernels.test_rounds import assert_matches_reference, deal, start
 from tests.reference import path_outputs
 from w2v.cpu.paths import list_paths
+from w2v.job import NODE_TABLE, Window
 
 SHAPES = {
-    "cbow-window-500": CBOW._replace(window=500, dim=7, tags=1),
-    "skipgram-window-60": SKIPGRAM._replace(window=60, hs=True, negative=0, dim=40),
-    "many-tags": SKIPGRAM._replace(tags=40, window=1, negative=1),
-    "pv-dbow-both": SKIPGRAM._replace(tags=3, window=0, hs=True),
-    "pv-dm-tags-alone": CBOW._replace(tags=3, window=0, hs=True, mean=False),
+    "cbow-window-500": CBOW._replace(window=Window.around(500), dim=7, tags=1),
+    "skipgram-window-60": SKIPGRAM._replace(window=Window.around(60), hs=True, negative=0, dim=40),
+    "many-tags": SKIPGRAM._replace(tags=40, window=Window.around(1), negative=1),
+    "pv-dbow-both": SKIPGRAM._replace(tags=3, window=Window.around(0), hs=True),
+    "pv-dm-tags-alone": CBOW._replace(tags=3, window=Window.around(0), hs=True, mean=False),
 }
 
 
@@ -29,10 +30,10 @@ def test_tiles_take_any_window_and_any_number_of_tags(name):
 def test_listed_paths_are_the_trees():
     job, _, _ = random_job(CBOW._replace(hs=True), tiled=True, sentences=600, kinds=3000)
     starts, paths, lots = list_paths(job)
-    for word in range(len(job.lexicon.depths)):
+    for word in range(len(job.sampling.depths)):
         path = paths[starts[word] : starts[word + 1]].tolist()
         assert path[::-1] == [2 * row + label for row, label, *_ in path_outputs(job, word)]
-        sixteenths = {lots[code // 2 - job.layout.first_node] // 16 for code in path[4:]}
+        sixteenths = {lots[code // 2 - job.first_row(NODE_TABLE)] // 16 for code in path[4:]}
         assert len(sixteenths) <= 1, "the lower part of a path goes to one shard"
     assert len(set(lots // 16)) > 8  # the commonest words take up the others
 

@@ -14,7 +14,7 @@ import safetensors.numpy
 from tests.vectors.samples import AWKWARD_KEYS, assert_same, random_vectors
 from w2v.errors import FormatError
 from w2v.formats import model_file
-from w2v.formats.model_file import is_model_file, read_model_file, write_model_file
+from w2v.formats.model_file import decode_keys, is_model_file, read_model_file, write_model_file
 from w2v.vectors import KeyedVectors, open_vectors
 
 GRID = np.arange(60, dtype=np.float32).reshape(6, 10)
@@ -191,3 +191,7 @@ def test_a_file_larger_than_the_memory_that_is_allowed_is_mapped(tmp_path):
         "print(read_model_file(sys.argv[1]).tensors['a'])"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "m"]) == b"[0 1 2]\n"
+
+
+def test_a_huge_integer_of_version_1_is_read():
+    assert decode_keys(np.frombuffer(b'[7,{"hex":"-0x100"}]', np.uint8)) == [7, -256]

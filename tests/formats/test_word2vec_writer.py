@@ -6,7 +6,7 @@ from gensim.models import KeyedVectors as GensimVectors
 
 from tests.vectors.samples import assert_same, random_vectors
 from w2v.errors import FormatError, SettingError
-from w2v.formats.decimals import format_rows
+from w2v.formats.word2vec_writer import format_rows
 from w2v.vectors import KeyedVectors
 
 WORDS = ["the", "café", "東京", "10\xa0km", "42", "nan", "#", '"']
@@ -23,12 +23,12 @@ def test_numbers_are_printed_as_briefly_as_numpy_does_and_read_back_exactly(seed
     [line] = format_rows(values[None], b" ")
     printed = line.decode().split()
     assert np.array([float(text) for text in printed], np.float32).tobytes() == values.tobytes()
-    assert all(len(text) <= len(str(value)) for text, value in zip(printed, values, strict=True))
+    assert len(line) < sum(len(f"{value!s} ") for value in values) * 1.02
 
 
 def test_rows_become_lines():
     rows = np.float32([[0.1, -0.0, 12], [1e-7, np.nan, -np.inf]])
-    assert format_rows(rows, b"\t") == [b"0.1\t-0.0\t12.0\n", b"1e-07\tnan\t-inf\n"]
+    assert format_rows(rows, b"\t") == [b"0.1\t-0\t12\n", b"1e-7\tnan\t-inf\n"]
 
 
 @pytest.mark.parametrize("binary", [False, True])

@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 
-from w2v.corpus import read_corpus
-from w2v.job import OPTIMIZERS, Chunk, Damping, Job, Layout, Lexicon, Objective, Optimizer, Settled
-from w2v.vocab import build_vocabulary, huffman_tree, keep_thresholds, noise_table
+from w2v import Corpus
+from w2v.job import OPTIMIZERS, Chunk, Job, Objective, Optimizer, SamplingTables, Table, Window
+from w2v.model.huffman import huffman_tree
+from w2v.model.sampling import keep_thresholds, noise_table
+from w2v.model.vocabulary import build_vocabulary
 
 SKIPGRAM = Objective(
-    dim=24, cbow=False, mean=True, window=5, shrink=True, negative=5, hs=False, tags=0
+    dim=24, cbow=False, mean=True, window=Window.around(5), negative=5, hs=False, tags=0
 )
 CBOW = SKIPGRAM._replace(cbow=True)
 TAG_COUNT = 12
@@ -18,20 +20,28 @@ def random_job(objective, *, tiled, shared_negatives=19, optimizer="sgd", senten
     """(job, tokens, chunk). With few `kinds` of word, negatives often equal their target."""
     rng = np.random.default_rng(0)
     lengths = rng.choice([1, 2, 3, 7, 20, 90], sentences)
-    corpus = read_corpus([(rng.zipf(1.2, n) % kinds).tolist() for n in lengths], workers=1)
+    corpus = Corpus.from_tokens([(rng.zipf(1.2, n) % kinds).tolist() for n in lengths], workers=1)
     vocabulary, words = build_vocabulary(corpus, 2, None)
     counts, size = vocabulary.counts, len(vocabulary.counts)
     tree = huffman_tree(counts)
     first_output = size + (TAG_COUNT if objective.tags else 0)
     first_node = first_output + (size if objective.negative else 0)
-    layout = Layout(size, first_output, first_node, first_node + (size - 1) * objective.hs)
+    rows = first_node + (size - 1) * objective.hs
+    tables = (
+        Table(0, size // 3, size, 0.6),
+        Table(size, size + TAG_COUNT // 2, first_output, 0.4),
+        Table(first_output, first_node, first_node, 0.8),
+        Table(first_node, rows, rows, 0.5),
+    )
     tag_offsets = np.cumsum([0, *rng.integers(0, objective.tags + 1, sentences)])
     job = Job(
         objective=objective,
-        layout=layout,
-        damping=Damping(word=0.6, tag=0.4, output=0.8, node=0.5, noise_load=23, longest_step=0.7),
+        tables=tables,
+        settled_rate=0.9,
+        noise_load=23,
+        longest_step=0.7,
         optimizer=Optimizer(list(OPTIMIZERS).index(optimizer), decay=0.8, epsilon=1e-2),
-        lexicon=Lexicon(
+        sampling=SamplingTables(
             keep_thresholds(counts, 0.02),
             noise_table(counts, 0.75),
             tree.leaf_steps,
@@ -40,12 +50,11 @@ def random_job(objective, *, tiled, shared_negatives=19, optimizer="sgd", senten
         ),
         tiled=tiled,
         shared_negatives=shared_negatives if tiled and objective.negative else 0,
-        locked=rng.random(layout.rows) < 0.15,
+        locked=rng.random(rows) < 0.15,
         tokens=corpus.tokens,
         words=words,
         tag_offsets=tag_offsets.astype(np.int64),
         tags=rng.integers(0, TAG_COUNT, tag_offsets[-1], dtype=np.int32),
-        settled=Settled(0.9, size // 3, TAG_COUNT // 2),
     )
     tokens = np.concatenate(list(corpus.tokens.blocks()))
     return job, tokens, uneven_chunk(tokens)
@@ -66,7 +75,7 @@ def random_weights(job, seed=1):
     every device, and none falls on the other side of a limit by rounding.
     """
     rng = np.random.default_rng(seed)
-    rows, dim = job.layout.rows, job.objective.dim
+    rows, dim = job.rows, job.objective.dim
     values = rng.normal(size=(rows, dim)) * rng.uniform(0.3, 3.2, (rows, 1)) / dim**0.25
     return (np.rint(values * 64) / 64).astype(np.float32)
 

@@ -6,18 +6,20 @@ import pytest
 
 import w2v
 from tests.optional import require
-from w2v.job import OPTIMIZERS, Objective
+from w2v.job import OPTIMIZERS, Objective, Window
 from w2v.training.tuning import shared_negatives
 
 SKIPGRAM = Objective(
-    128, cbow=False, mean=True, window=5, shrink=True, negative=5, hs=False, tags=0
+    128, cbow=False, mean=True, window=Window.around(5), negative=5, hs=False, tags=0
 )
 OBJECTIVES = {
     "skipgram": SKIPGRAM,
     "cbow": SKIPGRAM._replace(dim=100, cbow=True),
     "skipgram-hs": SKIPGRAM._replace(dim=300, negative=0, hs=True),
-    "dm-sum-hs-ns": SKIPGRAM._replace(dim=1, cbow=True, mean=False, shrink=False, hs=True, tags=2),
-    "dbow": SKIPGRAM._replace(dim=600, window=0, tags=1),
+    "dm-sum-hs-ns": SKIPGRAM._replace(
+        dim=1, cbow=True, mean=False, window=Window.around(5, False), hs=True, tags=2
+    ),
+    "dbow": SKIPGRAM._replace(dim=600, window=Window.around(0), tags=1),
 }
 RULES = dict(zip(OBJECTIVES, range(len(OPTIMIZERS)), strict=True))
 TENSOR_CORE_FILES = {"plan.cu", "tile.cu"}
@@ -30,10 +32,11 @@ def variants():
     yield "largest.cu", "plain", {"DIM": 100, "STRIDE": 128}
     yield "shadow.cu", "plain", {"DIM": 300, "STRIDE": 320}
     for name, objective in OBJECTIVES.items():
-        defines = {field.upper(): value for field, value in objective._asdict().items()}
+        fields = objective._asdict() | objective.window._asdict()
+        defines = {field.upper(): value for field, value in fields.items() if field != "window"}
         defines["STRIDE"] = -(-objective.dim // 32) * 32
         tiled = defines | {"SHARED": shared_negatives(objective)}
-        yield "infer.cu", name, defines
+        yield "document_vectors.cu", name, defines
         yield "windows.cu", name, defines | {"RULE": RULES[name], "ROUNDED": name != "dbow"}
         yield "plan.cu", name, tiled
         for rule in sorted({0, RULES[name]}):  # SGD adds directly, and the others sum first

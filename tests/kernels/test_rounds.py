@@ -8,28 +8,33 @@ import pytest
 
 from tests import reference
 from tests.kernels.jobs import CBOW, SKIPGRAM, open_backend, random_job, random_weights
-from w2v.job import OPTIMIZERS, TILE, Rounds
+from w2v.job import OPTIMIZERS, TILE, Rounds, Window
 
 OBJECTIVES = {
     "skipgram": SKIPGRAM,
     "skipgram-hs": SKIPGRAM._replace(negative=0, hs=True),
-    "skipgram-both-fixed-window": SKIPGRAM._replace(hs=True, shrink=False, window=2, dim=100),
-    "skipgram-wide": SKIPGRAM._replace(window=15, negative=9, dim=128),
+    "skipgram-both-fixed-window": SKIPGRAM._replace(
+        hs=True, window=Window.around(2, False), dim=100
+    ),
+    "skipgram-wide": SKIPGRAM._replace(window=Window.around(15), negative=9, dim=128),
     "cbow": CBOW._replace(dim=128),
     "cbow-hs": CBOW._replace(negative=0, hs=True),
-    "cbow-both-sum": CBOW._replace(hs=True, mean=False, dim=300, window=3),
+    "cbow-both-sum": CBOW._replace(hs=True, mean=False, dim=300, window=Window.around(3)),
+    "skipgram-before": SKIPGRAM._replace(window=Window(5, 5, 0, True)),
+    "skipgram-uneven": SKIPGRAM._replace(window=Window(9, 1, 3, True), hs=True),
+    "cbow-after": CBOW._replace(window=Window(5, 0, 5, True)),
     "pv-dm": CBOW._replace(tags=2),
-    "pv-dbow": SKIPGRAM._replace(tags=1, window=0, dim=1),
-    "pv-dbow-words": SKIPGRAM._replace(tags=2, hs=True, dim=200, window=1),
-    "skipgram-512": SKIPGRAM._replace(dim=512, window=1),
-    "skipgram-both-600": SKIPGRAM._replace(dim=600, window=1, hs=True),
-    "skipgram-1024": SKIPGRAM._replace(dim=1024, window=2),
+    "pv-dbow": SKIPGRAM._replace(tags=1, window=Window.around(0), dim=1),
+    "pv-dbow-words": SKIPGRAM._replace(tags=2, hs=True, dim=200, window=Window.around(1)),
+    "skipgram-512": SKIPGRAM._replace(dim=512, window=Window.around(1)),
+    "skipgram-both-600": SKIPGRAM._replace(dim=600, window=Window.around(1), hs=True),
+    "skipgram-1024": SKIPGRAM._replace(dim=1024, window=Window.around(2)),
     "cbow-hs-1000": CBOW._replace(dim=1000, negative=0, hs=True),
 }
 HUGE = {
-    "window-500": CBOW._replace(window=500, dim=7),
-    "dim-1030": SKIPGRAM._replace(dim=1030, window=2, hs=True),
-    "many-tags": SKIPGRAM._replace(tags=40, negative=35, window=1),
+    "window-500": CBOW._replace(window=Window.around(500), dim=7),
+    "dim-1030": SKIPGRAM._replace(dim=1030, window=Window.around(2), hs=True),
+    "many-tags": SKIPGRAM._replace(tags=40, negative=35, window=Window.around(1)),
 }
 
 
@@ -46,7 +51,7 @@ def start(job, chunk, device, weights, workers=2):
 
 
 def read_planes(backend, job):
-    planes = np.empty((len(backend.planes), job.layout.rows, job.objective.dim), np.float32)
+    planes = np.empty((len(backend.planes), job.rows, job.objective.dim), np.float32)
     for index, plane in enumerate(planes):
         backend.read_rows(index, 0, plane)
     return planes

@@ -17,7 +17,7 @@ from tests.models.planted import (
 )
 from w2v import Word2Vec
 from w2v.errors import CorpusError, SettingError, TrainingError
-from w2v.training import inference
+from w2v.model import inference
 
 UNSEEN = sentences(60, seed=1)
 

@@ -174,3 +174,11 @@ def test_arguments_that_gensim_has_in_another_order_must_be_named():
         Word2Vec(None, None, 100, 0.025, 5, 5, 50_000)  # gensim's max_vocab_size
     with pytest.raises(TypeError):
         Doc2Vec(None, None, 1)  # gensim's vector_size
+
+
+def test_another_mode_brings_its_default_rate():
+    model = Word2Vec(alpha=0.01)
+    model.window, model.sg = 3, 0
+    assert model.alpha == 0.01
+    model.sg = 1
+    assert model.alpha == Word2Vec(sg=1).alpha

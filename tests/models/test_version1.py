@@ -37,7 +37,7 @@ def write_files():
         if kind is Doc2Vec:
             model.lock_tags([3])
         model.save(path_of(kind))
-    trainer.PAUSE_SECONDS = 0  # a round at a time
+    trainer.POLL_SECONDS = 0  # a round at a time
     with at_step(400, signal_self(signal.SIGINT)), pytest.raises(KeyboardInterrupt):
         untrained("cpu", **INTERRUPTED).train(checkpoint=FOLDER / "checkpoint.w2v")
 

@@ -6,10 +6,10 @@ import os
 
 import pytest
 
-from w2v.corpus import segments
-from w2v.training import schedule, trainer
+from w2v.corpus import tokens
+from w2v.training import monitor, schedule, trainer
 from w2v.training.checkpoint import Checkpoint
-from w2v.training.run import Run
+from w2v.training.trainer import Trainer
 
 
 class Crash(Exception):
@@ -18,15 +18,16 @@ class Crash(Exception):
 
 def shrink_chunks(patch):
     """Chunks of about 2,000 tokens, trained a few rounds at a time."""
-    patch.setattr(segments, "STRIPE", 256)
+    patch.setattr(tokens, "STRIPE", 256)
     patch.setattr(schedule, "CHUNK_SEGMENTS", 8)
-    patch.setattr(trainer, "PAUSE_SECONDS", 0)
+    patch.setattr(trainer, "POLL_SECONDS", 0)
+    patch.setattr(monitor, "POLL_SECONDS", 0)
 
 
 @contextlib.contextmanager
 def at_step(number, action):
     """Calls `action` when a run is about to take its step with this number."""
-    steps, counter = Run._steps, itertools.count()
+    steps, counter = Trainer.steps, itertools.count()
 
     def counted(*arguments):
         for share in steps(*arguments):
@@ -35,7 +36,7 @@ def at_step(number, action):
             yield share
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Run, "_steps", counted)
+        patch.setattr(Trainer, "steps", counted)
         yield
 
 
@@ -49,17 +50,17 @@ def signal_self(number):
 
 def train_through_crashes(make_model, path, every_steps, **options):
     """A finished model, and the number of crashes on the way. Each comes just after a save."""
-    save = Checkpoint.save
     for crashes in itertools.count():
         model = make_model()
+        kind = model.run_classes()[1]
         with pytest.MonkeyPatch.context() as patch:
 
-            def save_and_crash(checkpoint, network, position, model=model):
+            def save_and_crash(checkpoint, network, position, model=model, save=kind.save):
                 save(checkpoint, network, position)
                 if position.epoch < model.epochs:
                     raise Crash
 
-            patch.setattr(Checkpoint, "save", save_and_crash)
+            patch.setattr(kind, "save", save_and_crash)
             with at_step(every_steps, lambda patch=patch: patch.setattr(Checkpoint, "due", True)):
                 try:
                     model.train(checkpoint=path, **options)

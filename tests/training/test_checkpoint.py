@@ -15,7 +15,7 @@ from w2v import CallbackAny2Vec, Word2Vec
 from w2v.errors import FormatError, OutputError, SettingError, TrainingError
 from w2v.formats.model_file import read_model_file, write_model_file
 from w2v.job import OPTIMIZERS
-from w2v.training import checkpoint, signals, tuning
+from w2v.training import checkpoint, monitor, tuning
 from w2v.training.trainer import Trainer
 
 pytestmark = pytest.mark.usefixtures("small_chunks")
@@ -163,7 +163,7 @@ def test_ctrl_c_saves_at_the_next_step_even_if_it_comes_twice(device, path):
 
 
 def test_a_later_ctrl_c_stops_at_once(path, monkeypatch):
-    monkeypatch.setattr(signals, "ECHO_SECONDS", -1)
+    monkeypatch.setattr(monitor, "ECHO_SECONDS", -1)
     interrupt = signal_self(signal.SIGINT)
     with at_step(3, interrupt), at_step(3, interrupt), pytest.raises(KeyboardInterrupt):
         untrained().train(checkpoint=path)

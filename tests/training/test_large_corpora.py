@@ -6,7 +6,7 @@ import pytest
 from tests.models import planted
 from tests.models.planted import MODES, SHAPE, each, saved
 from w2v import Word2Vec
-from w2v.corpus import store
+from w2v.corpus import tokens
 from w2v.training import tuning
 from w2v.training.schedule import Schedule
 
@@ -24,7 +24,7 @@ def test_a_spilled_run_gives_the_bytes_of_a_resident_one(device, mode, monkeypat
     on_disk, resident = run()
     assert not on_disk
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    monkeypatch.setattr(store, "SPILL_BYTES", 400)
+    monkeypatch.setattr(tokens, "SPILL_BYTES", 400)
     assert run() == (True, resident)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from w2v.corpus import Segments
+from w2v.corpus.tokens import Segments
 from w2v.training.schedule import CHUNK_SEGMENTS, Schedule
 
 LENGTH = 2**16

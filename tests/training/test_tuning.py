@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from tests.kernels.jobs import CBOW, SKIPGRAM
-from w2v.corpus import Segments
+from w2v.corpus.tokens import Segments
+from w2v.job import Window
+from w2v.model.sampling import keep_thresholds
 from w2v.training import tuning
 from w2v.training.schedule import Schedule
-from w2v.vocab import keep_thresholds
 
 
 def widths(min_alpha, width, widest):
@@ -58,7 +59,7 @@ def test_skipgram_without_subsampling_gets_more_negatives_and_more_rounds():
 
 def test_skipgram_tiles_with_many_pairs_get_narrower_rounds():
     def width(window, negative):
-        objective = SKIPGRAM._replace(window=window, negative=negative)
+        objective = SKIPGRAM._replace(window=Window.around(window), negative=negative)
         return tuning.round_tiles(objective, tuning.shared_negatives(objective, 0.025, 1e8), 7e7)
 
     assert width(5, 5) > width(10, 5) > width(10, 15)

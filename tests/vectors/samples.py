@@ -5,12 +5,12 @@ from click.testing import CliRunner
 
 from w2v.cli import cli
 from w2v.formats.model_file import write_model_file
-from w2v.table import Table
 from w2v.vectors import KeyedVectors
+from w2v.vectors.matrix import Matrix
 
 AWKWARD_KEYS = [
     *("new york", "line\nbreak", "tab\tbed", "nul\0", "", " ", "\ud800", "\ud83d\ude00", "😀"),
-    *('"', "\\", "7", 7, -3, 10**9, 2**64, 10**5000, "café", "cafe\u0301"),
+    *('"', "\\", "7", 7, -3, 10**9, 2**64, 10**1000, "café", "cafe\u0301"),
 ]
 
 
@@ -19,11 +19,11 @@ def random_vectors(keys, dim=12, seed=0, counts=None):
     keys = [f"w{row}" for row in range(keys)] if isinstance(keys, int) else keys
     rng = np.random.default_rng(seed)
     weights = rng.normal(size=(len(keys), dim)) * rng.uniform(0.2, 3, (len(keys), 1))
-    return KeyedVectors.from_table(keys, Table(weights.astype(np.float32)), counts)
+    return KeyedVectors.from_table(keys, Matrix(weights.astype(np.float32)), counts)
 
 
 def vectors_of(rows):
-    return KeyedVectors.from_table(list(rows), Table(np.array(list(rows.values()), np.float32)))
+    return KeyedVectors.from_table(list(rows), Matrix(np.array(list(rows.values()), np.float32)))
 
 
 def royals():

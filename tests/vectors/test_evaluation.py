@@ -1,12 +1,8 @@
-import math
-
 import numpy as np
 import pytest
-from scipy import stats
 
 from tests.vectors.samples import random_vectors, royals, vectors_of
 from w2v.errors import SettingError
-from w2v.vectors.correlation import pearson, spearman
 
 OPTIONS = [
     {},
@@ -69,20 +65,6 @@ def test_the_published_sets_are_scored_as_gensim_does(shared):
     for path in pair_sets:
         expected = np.hstack(theirs.evaluate_word_pairs(str(path)))
         assert np.hstack(ours.evaluate_word_pairs(path)) == pytest.approx(expected, rel=1e-3)
-
-
-@pytest.mark.parametrize("size", [3, 4, 30, 353, 20_000])
-@pytest.mark.parametrize("slope", [0, 0.02, -0.5, 5])
-def test_correlations_and_p_values_are_scipys(size, slope):
-    rng = np.random.default_rng(size)
-    x = rng.normal(size=size).round(1)
-    y = slope * x + rng.normal(size=size)
-    assert pearson(x, y) == pytest.approx(tuple(stats.pearsonr(x, y)), rel=1e-7, abs=1e-300)
-    assert spearman(x, y) == pytest.approx(tuple(stats.spearmanr(x, y)), rel=1e-7, abs=1e-7)
-
-
-def test_equal_ratings_have_no_correlation():
-    assert math.isnan(spearman(np.ones(5), np.arange(5.0)).statistic)
 
 
 def test_integer_keys_are_found_from_their_digits(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.vectors.samples import assert_same, random_vectors, royals, vectors_of
 from w2v.errors import SettingError, UnknownKeyError, W2VError
-from w2v.vectors import KeyedVectors, spelling
+from w2v.vectors import KeyedVectors
 
 
 def test_integers_are_keys_and_never_rows():
@@ -45,13 +45,14 @@ def test_an_unknown_word_gets_the_closest_spellings(typed, closest):
 
 
 def test_the_closest_spelling_is_found_among_many_alike():
-    keys = [f"item{number}" for number in range(20_000)]
-    assert spelling.closest_spellings("itme12345", keys)[0] == "item12345"
-    assert spelling.closest_spellings("zebra", keys) == spelling.closest_spellings("a", []) == []
+    vectors = random_vectors([f"item{number}" for number in range(20_000)], dim=1)
+    for typed, ending in (("itme12345", "spellings: 'item12345'"), ("zebra", "vocabulary$")):
+        with pytest.raises(KeyError, match=ending):
+            vectors[typed]
 
 
 def test_spellings_are_not_searched_until_the_error_is_shown(monkeypatch):
-    monkeypatch.delattr(spelling, "closest_spellings")
+    monkeypatch.delattr("rapidfuzz.process.extract")
     with pytest.raises(KeyError):
         royals()["qeuen"]
 

@@ -5,8 +5,7 @@ import pytest
 
 from tests.vectors.samples import random_vectors, royals, vectors_of
 from w2v.errors import SettingError
-from w2v.vectors.layout import flatten
-from w2v.vectors.plot import draw_neighbours
+from w2v.vectors.picture import draw_neighbours, flatten
 
 
 def crowded():

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from tests.vectors.samples import random_vectors, royals, vectors_of
+from w2v.cuda import search
 from w2v.errors import DeviceError, SettingError, UnknownKeyError
-from w2v.table import Table
-from w2v.vectors import search
-from w2v.vectors.search import MAX_GPU_TOPN, top_rows
+from w2v.vectors.matrix import Matrix
+from w2v.vectors.ranking import MAX_GPU_TOPN, top_rows
 
 
 @pytest.fixture(params=["one block", "many blocks"])
@@ -46,7 +46,7 @@ def test_dot_products_with_many_ties_match_a_stable_sort(device, topn, candidate
     exclude[::2, 1] = -1
 
     found = top_rows(
-        Table(matrix), queries, topn, cosine=False, among=among, exclude=exclude, device=device
+        Matrix(matrix), queries, topn, cosine=False, among=among, exclude=exclude, device=device
     )
     expected = sorted_rows(queries @ matrix.T, topn, among, exclude)
     np.testing.assert_array_equal(found[0], expected[0], strict=True)
@@ -56,7 +56,7 @@ def test_dot_products_with_many_ties_match_a_stable_sort(device, topn, candidate
 @pytest.mark.usefixtures("blocks")
 @pytest.mark.parametrize("topn", [3, MAX_GPU_TOPN])
 def test_scores_that_only_rise_still_give_the_best(device, topn):
-    table = Table(np.arange(1100, dtype=np.float32)[:, None])
+    table = Matrix(np.arange(1100, dtype=np.float32)[:, None])
     rows, _ = top_rows(table, [[1], [-1]], topn, cosine=False, device=device)
     assert rows.tolist() == [list(range(1099, 1099 - topn, -1)), list(range(topn))]
 

@@ -22,20 +22,20 @@ def export(model: Path, out: Path, documents: bool, force: bool) -> None:
 
     Add .gz, .bz2, .xz or .zst to compress.
     """
-    from w2v.commands import outputs
-    from w2v.formats.projector import labels_path, write_projector
+    from w2v.commands import overwriting
     from w2v.formats.streams import split_compression
+    from w2v.formats.word2vec_writer import labels_path, write_projector
     from w2v.vectors import open_vectors
 
     kind = split_compression(out)[0].suffix.lower()
     if kind not in (".txt", ".vec", ".bin", ".tsv"):
         raise click.UsageError(f"OUT must end in .txt, .vec, .bin or .tsv, and {out} does not")
-    written = {out: outputs.is_vectors}
+    written = {out: overwriting.is_vectors}
     if kind == ".tsv":
-        written = {out: outputs.is_projector, labels_path(out): outputs.is_labels}
+        written = {out: overwriting.is_projector, labels_path(out): overwriting.is_labels}
     for path, is_own_kind in written.items():
-        outputs.check_output(path, is_own_kind, [model], force)
-    outputs.keep_private(model)
+        overwriting.check_output(path, is_own_kind, [model], force)
+    overwriting.keep_private(model)
 
     vectors = open_vectors(model, tags=documents)
     if kind == ".tsv":

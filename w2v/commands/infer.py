@@ -49,26 +49,26 @@ def infer(
     wake_gpu(device)
     from numpy.lib import format as npy
 
-    from w2v.commands import outputs
-    from w2v.config import Runtime
-    from w2v.corpus import input_files
+    from w2v.api.base import Model
+    from w2v.commands import overwriting
+    from w2v.corpus.files import input_files
     from w2v.errors import CorpusError, FormatError, NotAModelError
     from w2v.formats.output import atomic_output
     from w2v.messages import log, remarks_on_stderr
-    from w2v.models.base import Model
-    from w2v.training.storage import load_network
+    from w2v.model.storage import load_network
+    from w2v.settings import Runtime
     from w2v.vectors.opening import read_steady
 
     with remarks_on_stderr(not quiet):
         files = input_files([file])
         if (
             output.is_file()
-            and outputs.is_matrix(output)
+            and overwriting.is_matrix(output)
             and os.path.isdir(os.path.expanduser(file))
         ):
             files = [path for path in files if not path.samefile(output)]
-        outputs.check_output(output, outputs.is_matrix, [model, *files], force)
-        outputs.keep_private(model)
+        overwriting.check_output(output, overwriting.is_matrix, [model, *files], force)
+        overwriting.keep_private(model)
         try:
             network, settings = load_network(read_steady(model))
         except NotAModelError as error:

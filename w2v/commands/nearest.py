@@ -35,7 +35,7 @@ def nearest(
 
     With no WORD, answer a query on each line of standard input, such as: king woman -man
     """
-    from w2v.formats.keys import one_line
+    from w2v.keys import one_line
     from w2v.vectors.opening import open_model
 
     opened = open_model(model, tags=documents, briefly=bool(words))

@@ -32,9 +32,9 @@ def plot(
     """Draw words and their nearest neighbours, with similar words close together."""
     if output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise click.UsageError(f"the output must end in .png, .svg or .pdf, and {output} does not")
-    from w2v.commands.outputs import check_output, is_picture
+    from w2v.commands.overwriting import check_output, is_picture
     from w2v.vectors.opening import open_model
-    from w2v.vectors.plot import plot_neighbours
+    from w2v.vectors.picture import plot_neighbours
 
     check_output(output, is_picture, [model], force)
     opened = open_model(model, tags=documents)

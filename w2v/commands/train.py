@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from w2v.commands import options
+from w2v.devices import wake_gpu
 
 
 def setting(name: str, kind: Any, default: object, about: str) -> Callable[[Any], Any]:
@@ -95,13 +96,15 @@ def train(**given: Any) -> None:
     Each line is a sentence.
     """
     _check_usage(given)
-    from w2v.devices import wake_gpu
+    if given["distributed"]:  # a rank does not know its GPU yet, so it cannot wake it
+        from w2v.distributed.command import DistributedCommand
 
-    if not given["distributed"]:  # a rank does not know its GPU yet
-        wake_gpu(given["device"])
-    from w2v.commands.training_command import run
+        DistributedCommand(given).run()
+        return
+    wake_gpu(given["device"])
+    from w2v.commands.training_command import TrainCommand
 
-    run(given)
+    TrainCommand(given).run()
 
 
 def _check_usage(given: dict[str, Any]) -> None:

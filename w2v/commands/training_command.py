@@ -1,99 +1,97 @@
 """What `w2v train` does with its options."""
 
-import contextlib
 import dataclasses
 import json
-import sys
 import time
-import warnings
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-from w2v.aliases import Key
-from w2v.commands.outputs import check_output, is_model, keep_private
-from w2v.config import Runtime, Settings
-from w2v.corpus import input_files, read_files
+from w2v.api.base import Model
+from w2v.api.doc2vec import Doc2Vec
+from w2v.api.keywords import SETTING_NAMES, configure
+from w2v.api.sources import Source
+from w2v.api.word2vec import Word2Vec
+from w2v.commands.overwriting import check_output, is_model, keep_private
+from w2v.corpus.files import input_files
 from w2v.devices import choose_device
-from w2v.errors import EmptyCorpusError, SettingError, W2VError
+from w2v.errors import EmptyCorpusError, SettingError
 from w2v.formats.model_file import is_model_file, read_model_file
 from w2v.formats.output import check_room, check_writable, is_open_as
+from w2v.keys import Key
 from w2v.messages import log, remarks_on_stderr
-from w2v.models import Doc2Vec, Word2Vec
-from w2v.models.base import Model
-from w2v.models.keywords import OPTIMIZERS_USING
-from w2v.models.sources import restore_integers
-from w2v.ranks import ALONE, Ranks, join
-from w2v.training.checkpoint import CHECKPOINT_SECONDS, Checkpoint
-from w2v.training.storage import load_network
+from w2v.model.storage import load_network
+from w2v.training.checkpoint import CHECKPOINT_SECONDS
 from w2v.vectors import KeyedVectors, open_vectors
 
-DECIDE_ALPHA = {"optimizer", "sg", "hs"}  # with another of these, a model's rate no longer suits
 
-
-def run(given: dict[str, Any]) -> None:
-    ranks = join() if given["distributed"] else ALONE
-    every = CHECKPOINT_SECONDS if given["checkpoint_every"] is None else given["checkpoint_every"]
-    with remarks_on_stderr(not given["quiet"]) if ranks.rank == 0 else _silence():
-        with ranks.together():
-            if ranks.rank == 0:
-                _check_files(given)
-            model, starting_vectors = _make_model(given)
-            if given["checkpoint"]:  # it is refused before the reading
-                Checkpoint(given["checkpoint"], every, model.settings, ranks)
-            _settle_device(model, ranks)
-            started = time.perf_counter()
-            extras = _read(model, starting_vectors, given)
-
-            if ranks.rank == 0:
-                tables = model.network.tables()
-                check_room(given["output"], sum(table.read().nbytes for *_, table in tables))
-
-        read = time.perf_counter()
-        model.train(
-            start_alpha=given["alpha"], checkpoint=given["checkpoint"], checkpoint_every=every
+class TrainCommand:
+    def __init__(self, given: dict[str, Any]) -> None:
+        self.given = given
+        self._every = (
+            CHECKPOINT_SECONDS if given["checkpoint_every"] is None else given["checkpoint_every"]
         )
-        trained = time.perf_counter()
-        if ranks.rank:
-            return
-        assert model.report is not None
-        if not model.report.kept:
+
+    def run(self) -> None:
+        with remarks_on_stderr(not self.given["quiet"]):
+            self.prepare()
+            self.train()
+            self.save_and_report()
+
+    def prepare(self) -> None:
+        """All that can be refused is refused before the reading, or else before the training."""
+        given = self.given
+        self.check_files()
+        self.model, starting_vectors = _make_model(given)
+        if given["checkpoint"]:
+            self.model.run_classes()[1](given["checkpoint"], self._every, self.model.settings)
+        log.info("Training %s on %s", self.model.settings.objective_name, self.settle_device())
+        started = time.perf_counter()
+        self._extras = _read(self.model, starting_vectors, given)
+        self._seconds = {"read": time.perf_counter() - started}
+        self.check_room()
+
+    def check_files(self) -> None:
+        _check_files(self.given)
+
+    def check_room(self) -> None:
+        check_room(
+            self.given["output"],
+            sum(table.matrix.read().nbytes for table in self.model.network.tables()),
+        )
+
+    def settle_device(self) -> str:
+        device, threads = choose_device(self.model.device), self.model.workers
+        self.model.device = str(device)
+        return f"{device} ({device.model or f'{threads} thread' + 's' * (threads > 1)})"
+
+    def train(self) -> None:
+        started = time.perf_counter()
+        self.model.train(
+            start_alpha=self.given["alpha"],
+            checkpoint=self.given["checkpoint"],
+            checkpoint_every=self._every,
+        )
+        assert self.model.report is not None
+        if not self.model.report.kept:
             raise EmptyCorpusError("the corpus has nothing for this model, so none is written")
-        model.save(given["output"])
-        seconds = {
-            "read": read - started,
-            "prepare": trained - read - model.report.seconds,
-            "train": model.report.seconds,
-            "save": time.perf_counter() - trained,
-        }
-        report = _report(model, given["output"], extras, seconds)
-        model_is_on_stdout = is_open_as(given["output"], 1) and not given["output"].is_char_device()
-        if given["as_json"]:
-            click.echo(json.dumps(report), err=model_is_on_stdout)
-        elif not given["quiet"]:
-            click.echo(_plain_report(report), err=model_is_on_stdout)
+        in_epochs = self.model.report.seconds
+        self._seconds |= {"prepare": time.perf_counter() - started - in_epochs, "train": in_epochs}
 
-
-@contextlib.contextmanager
-def _silence() -> Iterator[None]:
-    """For the ranks after the first, which hears of their errors and speaks for all."""
-    log.disabled = True
-    warnings.simplefilter("ignore")
-    try:
-        yield
-    except (W2VError, OSError, MemoryError, click.UsageError, KeyboardInterrupt):
-        sys.exit(0)  # mpiexec would mix its status with that of rank 0
-
-
-def _settle_device(model: Model, ranks: Ranks) -> None:
-    device = choose_device(ranks.place(model.device))
-    model.device = str(device)
-    where = device.model or f"{model.workers} thread{'s' * (model.workers > 1)}"
-    places = ", ".join(dict.fromkeys(ranks.gather(f"{device} ({where})")))
-    team = f", with {ranks.count} rank{'s' * (ranks.count > 1)}" if model.distributed else ""
-    log.info("Training %s on %s%s", model.settings.objective_name, places, team)
+    def save_and_report(self) -> None:
+        output, started = self.given["output"], time.perf_counter()
+        self.model.save(output)
+        report = _report(
+            self.model,
+            output,
+            self._extras,
+            self._seconds | {"save": time.perf_counter() - started},
+        )
+        model_is_on_stdout = is_open_as(output, 1) and not output.is_char_device()
+        if self.given["as_json"] or not self.given["quiet"]:
+            text = json.dumps(report) if self.given["as_json"] else _plain_report(report)
+            click.echo(text, err=model_is_on_stdout)
 
 
 def _check_files(given: dict[str, Any]) -> None:
@@ -109,53 +107,46 @@ def _check_files(given: dict[str, Any]) -> None:
             raise SettingError("--checkpoint and --output must be different files")
 
 
-def _chosen_settings(given: dict[str, Any]) -> dict[str, Any]:
-    """Only those that were typed."""
-    names = {field.name for field in dataclasses.fields(Settings)} - {"documents"}
-    chosen = {
+def _keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """The options that were typed, as the library's keywords."""
+    keywords = {
         name: given[name]
-        for name in names & given.keys()
+        for name in SETTING_NAMES & given.keys()
         if given[name] is not None and given[name] is not False
     }
     if given["skipgram"] or given["cbow"] or given["dbow_words"]:
-        chosen["sg"] = not given["cbow"]
+        keywords["sg"] = not given["cbow"]
     if given["hs"]:
-        chosen.setdefault("negative", 0)
-    return chosen | {"documents": bool(given["documents"])}
+        keywords.setdefault("negative", 0)
+    if given["padding"] == "none":
+        keywords["padding"] = None
+    return keywords | {"progress": not given["quiet"]}
 
 
 def _make_model(given: dict[str, Any]) -> tuple[Model, KeyedVectors | None]:
     """A new model or the --init one, and any bare vectors to start from."""
-    inherited: dict[str, Any] = {"epochs": 10} if given["documents"] else {}
-    chosen, init, network, vectors = _chosen_settings(given), given["init"], None, None
+    keywords, init, network, old, vectors = _keywords(given), given["init"], None, None, None
     if init and is_model_file(init) and "settings" in read_model_file(init).meta:
         network, old = load_network(read_model_file(init, mapped=False))
-        inherited = dataclasses.asdict(old)
-        if any(chosen[name] != inherited[name] for name in chosen.keys() & DECIDE_ALPHA):
-            del inherited["alpha"]
         if old.documents and not given["documents"]:
             raise SettingError(f"{init} holds paragraph vectors. Add --documents to train it on")
     elif init:
         vectors = open_vectors(init)
-        inherited["vector_size"] = vectors.vector_size
-    settings = Settings(**inherited | chosen)
-    if init and settings.vector_size != inherited["vector_size"]:
-        raise SettingError(f"--vector-size must be {inherited['vector_size']}, as it is in {init}")
-    for name, users in OPTIMIZERS_USING.items():
-        if name in chosen and settings.optimizer not in users:
-            raise click.UsageError(f"--{name} needs --optimizer {' or '.join(users)}")
+    for known in (network.words if network else None, vectors):
+        if (
+            known is not None
+            and keywords.setdefault("vector_size", known.vector_size) != known.vector_size
+        ):
+            raise SettingError(f"--vector-size must be {known.vector_size}, as it is in {init}")
 
-    runtime = Runtime(
-        device=given["device"],
-        workers=given["workers"],
-        encoding=given["encoding"],
-        tagged_lines=given["documents"] == "tagged",
-        padding={None: ..., "none": None}.get(given["padding"], given["padding"]),
-        progress=not given["quiet"],
-        distributed=given["distributed"],
-    )
-    kind = Doc2Vec if settings.documents else Word2Vec
-    return kind.assemble(settings, runtime, network), vectors
+    of_doc2vec = {
+        "documents": bool(given["documents"]),
+        "tagged_lines": given["documents"] == "tagged",
+    }
+    if given["dbow_words"]:
+        of_doc2vec["dbow_words"] = True
+    kind = Doc2Vec if given["documents"] else Word2Vec
+    return kind.assemble(*configure(keywords, old, **of_doc2vec), network), vectors
 
 
 def _read(model: Model, vectors: KeyedVectors | None, given: dict[str, Any]) -> dict[str, int]:
@@ -188,8 +179,7 @@ def _read(model: Model, vectors: KeyedVectors | None, given: dict[str, Any]) -> 
 
 
 def _listed_words(path: Path, model: Model) -> list[Key]:
-    listed = read_files([path], workers=1, tokenizer=model.tokenize, encoding=model.encoding)
-    restore_integers(listed, model.network)
+    listed = Source(file=path).read(model.tokenize, model.runtime, None, documents=False)
     return [key for batch in listed.keys.batches() for key in batch]
 
 

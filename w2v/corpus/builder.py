@@ -1,31 +1,28 @@
 """Assembles a `Corpus` from batches of token ids. Files, iterables and arrays all end here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.documents import Tags
-from w2v.corpus.keys import Keys
-from w2v.corpus.memory import require_memory
-from w2v.corpus.parallel import in_order
-from w2v.corpus.segments import SegmentCutter
-from w2v.corpus.store import BLOCK_TOKENS, SENTENCE_START, TokenStore
+from w2v.corpus.key_lists import Keys
+from w2v.corpus.tokens import BLOCK_TOKENS, SegmentCutter, TokenStore
 from w2v.jit import jit
+from w2v.job import SENTENCE_START
+from w2v.resources import in_order, require_memory
 
 COUNTERS = 2**25  # for all threads together, so a huge vocabulary is counted by fewer of them
 
 
 class CorpusBuilder:
-    def __init__(self, keep_lengths: bool, longest_sentence: int | None = None) -> None:
-        """With `longest_sentence`, longer ones are cut up and empty ones are not counted."""
-        self.sentence_count = 0
+    def __init__(self, longest_sentence: int | None = None) -> None:
+        """With `longest_sentence`, longer ones are cut up and empty ones are dropped."""
+        self._sentences = 0
         self._tokens = TokenStore()
         self._cutter = SegmentCutter()
         self._longest = longest_sentence
         self._unfinished = 0  # tokens of the sentence that the last batch left open
-        self._keep_lengths = keep_lengths
-        self._lengths = [np.empty(0, np.int64)]
+        self._empty = [np.empty(0, np.int64)]
 
     def add(self, ids: np.ndarray, ends: np.ndarray) -> None:
         """Sentences end before the positions `ends`. What follows the last goes on next time."""
@@ -40,28 +37,34 @@ class CorpusBuilder:
         self._cutter.add(len(self._tokens) + starts)
         self._tokens.append(ids)
         self._unfinished = int(lengths[-1])
-        self.sentence_count += len(ends)
-        if self._keep_lengths:
-            self._lengths.append(lengths[:-1])
+        if self._longest is None:
+            self._empty.append(self._sentences + np.flatnonzero(lengths[:-1] == 0))
+        self._sentences += len(ends)
 
     def finish(
         self,
         keys: Keys,
         workers: int,
-        tags_for: Callable[[np.ndarray], Tags] | None = None,
         renumbering: np.ndarray | None = None,
+        tokenizer: str | None = None,
     ) -> Corpus:
-        """`tags_for` takes the documents' lengths. Id i stands for key `renumbering[i]`."""
-        lengths = np.concatenate(self._lengths)
+        """Id i stands for key `renumbering[i]`."""
         return Corpus(
             keys=keys,
-            counts=_count(self._tokens, len(keys), renumbering, workers),
+            counts=renumber_and_count(self._tokens, len(keys), renumbering, workers),
             tokens=self._tokens,
-            sentence_count=self._cutter.sentences if self._longest else self.sentence_count,
             segments=self._cutter.finish(len(self._tokens)),
-            tags=tags_for(lengths) if tags_for else None,
-            empty_documents=np.flatnonzero((lengths == 0) & (self._longest is None)),
+            sentence_count=self._cutter.sentences if tokenizer else self._sentences,
+            empty_sentences=np.concatenate(self._empty),
+            tokenizer=tokenizer,
         )
+
+
+def without(
+    values: np.ndarray, is_padding: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The other values, and where the sentences that ended at `ends` end among them."""
+    return values[~is_padding], ends - np.searchsorted(np.flatnonzero(is_padding), ends)
 
 
 def _cut_up(starts: np.ndarray, lengths: np.ndarray, longest: int) -> np.ndarray:
@@ -71,10 +74,10 @@ def _cut_up(starts: np.ndarray, lengths: np.ndarray, longest: int) -> np.ndarray
     return np.repeat(starts - earlier_pieces * longest, pieces) + np.arange(pieces.sum()) * longest
 
 
-def _count(
+def renumber_and_count(
     tokens: TokenStore, keys: int, renumbering: np.ndarray | None, workers: int
 ) -> np.ndarray:
-    """Renumbers the tokens where that is asked for, and counts them, in one pass."""
+    """Both in one pass, in place."""
     new_ids = np.empty(0, np.uint32) if renumbering is None else renumbering
 
     def count_blocks(starts: Sequence[int]) -> np.ndarray:
@@ -89,8 +92,8 @@ def _count(
     lanes = max(1, min(workers, COUNTERS // (keys + 1), len(tokens) // BLOCK_TOKENS))
     require_memory(8 * keys * lanes, keys)
     starts = tokens.block_starts()
-    shares = [starts[lane::lanes] for lane in range(lanes)]
-    tallies = in_order(count_blocks, shares, lanes, slow_start=False)
+    portions = [starts[lane::lanes] for lane in range(lanes)]
+    tallies = in_order(count_blocks, portions, lanes, slow_start=False)
     total = next(tallies)
     for counts in tallies:
         total += counts

@@ -1,56 +1,160 @@
-"""A corpus that has been read: all that training needs, whatever it was read from."""
+"""A corpus that has been read. Each way in imports its reader when called: they need Numba."""
 
+import dataclasses
 import hashlib
+import itertools
 import json
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, Self
 
 import numpy as np
 
-from w2v.corpus.documents import Tags
-from w2v.corpus.keys import Keys
-from w2v.corpus.segments import Segments
-from w2v.corpus.store import SENTENCE_START, TokenStore
-from w2v.ranks import ALONE, Ranks
+from w2v.corpus.documents import Tags, numbered_tags
+from w2v.corpus.files import input_files, partition_of
+from w2v.corpus.key_lists import Keys
+from w2v.corpus.tokenizers import check_tokenizer
+from w2v.corpus.tokens import Segments, TokenStore
+from w2v.errors import CorpusError, SettingError
+from w2v.formats.streams import codec_name
+from w2v.job import SENTENCE_START
+from w2v.keys import Key, PathLike
+from w2v.resources import available_cores, explain_memory_errors
 
 
-class Share(NamedTuple):
-    """How one rank's text belongs to the corpus of all ranks."""
-
-    ranks: Ranks
-    keys: np.ndarray  # uint32: for each id in the rank's tokens, its index in the corpus's keys
-    counts: np.ndarray  # int64: how often each of those ids occurs here
-    tag_counts: np.ndarray  # int64: the tokens here under each of the corpus's tags
-
-
-@dataclass
+@dataclass(eq=False, repr=False)
 class Corpus:
-    """With a `share`, only the tokens, their segments and their documents' tags are one rank's.
-    All keys and counts are those of the whole."""
+    """Sentences or documents as token ids. It is read once, and any number of models may train on
+    it. Iterating gives lists of tokens, and `len` their number."""
 
     keys: Keys  # the distinct tokens, in order of first appearance
     counts: np.ndarray  # int64, one for each key
     tokens: TokenStore
-    sentence_count: int  # empty ones included
     segments: Segments
-    tags: Tags | None  # for documents only
-    empty_documents: np.ndarray  # int64 indices among all sentences; see `keep_empty`
-    share: Share | None = None
+    sentence_count: int  # as gensim counts them, which is without a file's blank lines
+    empty_sentences: np.ndarray  # int64: their places among all sentences
+    tokenizer: str | None = None  # that split the text; None if the tokens were given
+    tags: Tags | None = None  # for documents only
 
-    @property
-    def ranks(self) -> Ranks:
-        return self.share.ranks if self.share else ALONE
+    @classmethod
+    def from_files(
+        cls,
+        paths: PathLike | Sequence[PathLike],
+        *,
+        documents: str | None = None,
+        tokenize: str = "whitespace",
+        encoding: str = "utf-8",
+        padding: Any = ...,
+        workers: int | None = None,
+        partition: tuple[int, int] = (0, 1),
+        longest_sentence: int | None = None,
+    ) -> "Corpus":
+        """Read files, folders, archives, pipes or "-": a sentence or a document a line.
+
+        `documents` is None, "lines" or "tagged". `partition` (i, n) reads only the i-th of n runs
+        of lines. With `longest_sentence`, longer lines are cut up, and blank ones are dropped.
+        """
+        check_tokenizer(tokenize)
+        codec_name(encoding)
+        if documents not in (None, "lines", "tagged"):
+            raise SettingError(f"documents must be lines or tagged, not {documents!r}")
+        parts = partition_of(input_files(paths), *partition)
+        from w2v.corpus.text import TextReader
+
+        with explain_memory_errors():
+            reader = TextReader(
+                tokenize, encoding, documents == "tagged", padding_of(padding), longest_sentence
+            )
+            corpus = reader.read(parts, workers or available_cores())._checked(padding)
+        return corpus.as_documents() if documents else corpus
+
+    @classmethod
+    def from_tokens(
+        cls,
+        sentences: Any,
+        *,
+        padding: Any = ...,
+        tagged: bool | None = None,
+        workers: int | None = None,
+    ) -> "Corpus":
+        """Read an iterable of token lists or of `TaggedDocument`s, or a 2-D array of integer ids.
+
+        `padding` is a token that only fills up short rows, or None if there is none.
+        """
+        from w2v.corpus.arrays import is_id_array, read_array
+        from w2v.corpus.sentences import read_sentences
+
+        read = read_array if is_id_array(sentences) else read_sentences
+        with explain_memory_errors():
+            corpus = read(sentences, tagged, padding_of(padding), workers or available_cores())
+        return corpus._checked(padding)
+
+    def __len__(self) -> int:
+        return self.segments.sentences + len(self.empty_sentences)
+
+    def __iter__(self) -> Iterator[list[Key]]:
+        keys = np.fromiter(itertools.chain.from_iterable(self.keys.batches()), object)
+        blocks = (keys[block % SENTENCE_START].tolist() for block in self.tokens.blocks())
+        tokens = itertools.chain.from_iterable(blocks)
+        for length in self.sentence_lengths():
+            yield list(itertools.islice(tokens, length))
+
+    def __repr__(self) -> str:
+        unit = "sentences" if self.tags is None else "documents"
+        return f"Corpus<{len(self):,} {unit}, {len(self.tokens):,} tokens>"
 
     @property
     def token_count(self) -> int:
         return int(self.counts.sum())
 
+    @property
+    def most_tags(self) -> int:
+        """That any document has."""
+        return int(np.diff(self.tags.offsets).max(initial=0)) if self.tags else 0
+
+    def as_documents(self) -> Self:
+        """The same tokens, with each sentence tagged by its number unless it has tags."""
+        if self.tags:
+            return self
+        tags = numbered_tags(self.sentence_lengths())
+        return dataclasses.replace(self, tags=tags, sentence_count=len(self))
+
+    def sentence_lengths(self) -> np.ndarray:
+        blocks = zip(self.tokens.block_starts(), self.tokens.blocks(), strict=True)
+        starts = [start + np.flatnonzero(block >= SENTENCE_START) for start, block in blocks]
+        lengths = np.diff(np.concatenate([*starts, [len(self.tokens)]]))
+        return np.insert(lengths, self.empty_sentences - np.arange(len(self.empty_sentences)), 0)
+
+    def has_pair(self, is_known: np.ndarray) -> bool:
+        """Whether any sentence has two of the keys that are flagged."""
+        begun = latest = 0
+        for block in self.tokens.blocks():
+            sentences = begun + np.cumsum(block >= SENTENCE_START)
+            of_known = np.append(latest, sentences[is_known[block % SENTENCE_START]])
+            if (np.diff(of_known) == 0).any():
+                return True
+            begun, latest = sentences[-1], of_known[-1]
+        return False
+
+    def line_digests(self) -> np.ndarray:
+        """For each numbered document, a hash of its tokens. It is never 0."""
+        from w2v.corpus.hashing import hash_sentences
+
+        assert self.tags
+        keys = itertools.chain.from_iterable(self.keys.batches())
+        spelled = (str(key).encode("utf-8", "surrogatepass") for key in keys)
+        key_hashes = np.fromiter(map(zlib.crc32, spelled), np.uint32)
+        hashes, begun = np.zeros(self.segments.sentences + 1, np.uint32), 0
+        for block in self.tokens.blocks():
+            begun = hash_sentences(block, key_hashes, hashes, begun)
+        digests = np.zeros(len(self.tags.keys), np.uint32)
+        digests[self.tags.ids] = hashes[1:]
+        return digests | 1
+
     def fingerprint(self) -> str:
-        """A hash of the tokens, keys and tags: the same for the same sentences from any source,
-        however many ranks share them."""
-        blocks = map(self._in_corpus_keys, self.tokens.blocks())
-        sums = [self._checksum(blocks, len(self.tokens))]
+        """A hash of the tokens, keys and tags: the same for the same sentences from any source."""
+        sums = [self._checksum(self.tokens.blocks(), len(self.tokens))]
         digest = hashlib.sha256()
         for keys in self.keys.batches():
             digest.update(json.dumps(keys).encode())
@@ -61,17 +165,39 @@ class Corpus:
         digest.update(json.dumps(sums).encode())
         return digest.hexdigest()[:32]
 
-    def _in_corpus_keys(self, tokens: np.ndarray) -> np.ndarray:
-        if not self.share:
-            return tokens
-        return self.share.keys[tokens & SENTENCE_START - 1] | tokens & SENTENCE_START
+    def _checksum(self, blocks: Iterable[np.ndarray], length: int, position: int = 0) -> int:
+        """Of `length` elements that come in `blocks`, the first of them at `position`."""
+        from w2v.corpus.hashing import checksum
 
-    def _checksum(self, blocks: Iterable[np.ndarray], length: int) -> int:
-        """Of the array whose `length` elements on this rank are in `blocks`."""
-        from w2v.corpus.checksum import checksum
-
-        position, total = sum(self.ranks.gather(length)[: self.ranks.rank]), 0
+        total = 0
         for block in blocks:
             total += checksum(block, position)
             position += len(block)
-        return sum(self.ranks.gather(total)) % 2**64
+        return total % 2**64
+
+    def _checked(self, padding: Any) -> Self:
+        """Unless padding was spoken of, raise if -1 only ever ends rows, or only begins them."""
+        if padding is not ... or (key := self.keys.find_minus_one()) is None:
+            return self
+        before_item = after_item = False
+        last = np.empty(0, np.uint32)
+        for block in self.tokens.blocks():
+            tokens, last = np.append(last, block), block[-1:]
+            pads, joined = tokens % SENTENCE_START == key, tokens[1:] < SENTENCE_START
+            before_item |= bool((pads[:-1] & ~pads[1:] & joined).any())
+            after_item |= bool((~pads[:-1] & pads[1:] & joined).any())
+            if before_item and after_item:
+                return self
+        raise CorpusError(
+            f"-1 only ever {'begins' if before_item else 'ends'} rows, so it looks like padding. "
+            "Leave it out with padding=-1 (--padding=-1), or train it with padding=None "
+            "(--padding none)"
+        )
+
+
+def padding_of(given: Any) -> Key | None:
+    if given is None or given is ...:
+        return None
+    if not isinstance(given, str | int | np.integer):
+        raise SettingError(f"padding must be a token, such as -1, or None; not {given!r}")
+    return given if isinstance(given, str) else int(given)

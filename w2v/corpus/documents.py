@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from w2v.aliases import Key
-from w2v.corpus.keys import as_key
+from w2v.corpus.key_lists import as_key
 from w2v.errors import CorpusError
-from w2v.keys import composed
+from w2v.keys import Key, composed
 
 MAX_TAGS = 1024
 
@@ -32,12 +31,15 @@ class Tags:
     counts: np.ndarray  # int64: the tokens under each tag
     offsets: np.ndarray  # int64
     ids: np.ndarray  # int32
+    numbered: bool = False  # the keys are only the documents' places
 
 
 def numbered_tags(lengths: np.ndarray) -> Tags:
     """Tags each document, of which these are the lengths, with its position."""
     ids = np.flatnonzero(lengths).astype(np.int32)
-    return Tags(list(range(len(lengths))), lengths, np.arange(len(ids) + 1, dtype=np.int64), ids)
+    return Tags(
+        list(range(len(lengths))), lengths, np.arange(len(ids) + 1, dtype=np.int64), ids, True
+    )
 
 
 def parse_tags(head: str, has_text: bool) -> list[str]:

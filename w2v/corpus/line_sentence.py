@@ -8,11 +8,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from w2v.aliases import PathLike
-from w2v.corpus.blocks import not_text, stream_blocks
-from w2v.corpus.paths import Part, input_files
+from w2v.corpus.files import Part, input_files, not_text, stream_blocks
 from w2v.corpus.tokenizers import tokenize
 from w2v.errors import SettingError
+from w2v.keys import PathLike
 
 
 class LineSentence:

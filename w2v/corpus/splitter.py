@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from w2v.corpus.intrinsics import load_eight
+from w2v.corpus.string_table import load_eight
 from w2v.corpus.tokenizers import DIGIT, GAP, JOINER, LETTER, MARK, POINT, kind_of
 from w2v.jit import jit
 

@@ -1,23 +1,21 @@
 """Reads text files: workers split blocks and look their tokens up; one thread adds the new ones."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from w2v.aliases import Key
-from w2v.corpus.blocks import Block, blocks_of, not_text
-from w2v.corpus.builder import CorpusBuilder
+from w2v.corpus.builder import CorpusBuilder, without
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.documents import TagCollector, numbered_tags, parse_tags
-from w2v.corpus.keys import MAX_TOKEN_BYTES
-from w2v.corpus.padding import without
-from w2v.corpus.parallel import in_order
-from w2v.corpus.paths import Part
-from w2v.corpus.spellings import merge_spellings
+from w2v.corpus.documents import TagCollector, parse_tags
+from w2v.corpus.files import Block, Part, blocks_of, not_text
+from w2v.corpus.key_lists import BATCH, MAX_TOKEN_BYTES, TextKeys
 from w2v.corpus.splitter import Splitter
-from w2v.corpus.table import MISSING, PADDING, StringTable, pack, padded
+from w2v.corpus.string_table import MISSING, PADDING, StringTable, pack, padded
+from w2v.corpus.tokenizers import normal_form
 from w2v.errors import CorpusError
+from w2v.keys import Key
+from w2v.resources import in_order
 
 
 class Scan(NamedTuple):
@@ -36,46 +34,52 @@ class Scan(NamedTuple):
 class TextReader:
     def __init__(
         self,
-        builder: CorpusBuilder,
         tokenizer: str,
         encoding: str,
-        documents: str | None,
+        tagged: bool,
         padding: Key | None,
+        longest_sentence: int | None,
     ) -> None:
         self._padding = StringTable()
         if padding is not None:
             self._padding.add(*pack([str(padding)]))
-        self._builder = builder
+        self._builder = CorpusBuilder(longest_sentence)
         self._tokenizer = tokenizer
         self._splitter = Splitter(tokenizer)
         self._encoding = encoding
-        self._documents = documents
+        self._tagged = tagged
         self._spellings = StringTable()
         self._tags = TagCollector()
         self._lines_done = 0  # of the current file
 
     def read(self, parts: Iterable[Part], workers: int) -> Corpus:
-        tagged = self._documents == "tagged"
-        blocks = (block for part in parts for block in blocks_of(part, self._encoding, tagged))
+        blocks = (
+            block for part in parts for block in blocks_of(part, self._encoding, self._tagged)
+        )
         part = None
         for scan in in_order(self._scan, blocks, workers):
             if scan.part is not part:
                 part, self._lines_done = scan.part, 0
             if len(scan.missed):
                 self._add_spellings(scan)
-            if tagged:
+            if self._tagged:
                 self._add_tags(scan)
             self._builder.add(scan.ids, scan.line_ends)
             self._lines_done += len(scan.line_ends)
 
         keys, renumbering = merge_spellings(self._spellings, self._tokenizer)
         self._spellings = StringTable()  # frees the slots, which are most of its memory
-        tags_for = self._tags.finish if tagged else numbered_tags if self._documents else None
-        return self._builder.finish(keys, workers, tags_for, renumbering)
+        corpus = self._builder.finish(keys, workers, renumbering, self._tokenizer)
+        if self._tagged:
+            corpus.tags, corpus.sentence_count = (
+                self._tags.finish(corpus.sentence_lengths()),
+                len(corpus),
+            )
+        return corpus
 
     def _scan(self, block: Block) -> Scan:
         data = block.load()
-        heads, body = _behead(data) if self._documents == "tagged" else ([], data)
+        heads, body = _split_off_tags(data) if self._tagged else ([], data)
         text = padded(body)
         spans, line_ends = self._splitter.split(text, len(text) - PADDING)
         if len(self._padding):
@@ -123,10 +127,10 @@ class TextReader:
 
     def _line(self, scan: Scan, line_in_block: int) -> str:
         line = f"line {self._lines_done + line_in_block + 1}"
-        return f"{line} of this rank's share" if scan.part.begin else line
+        return f"{line} of this part of it" if scan.part.begin else line
 
 
-def _behead(data: bytes) -> tuple[list[bytes], bytes]:
+def _split_off_tags(data: bytes) -> tuple[list[bytes], bytes]:
     """Each line up to and including its first tab, and the lines without that."""
     lines = [line.partition(b"\t") for line in data.splitlines()]
     heads = [head + tab for head, tab, _ in lines]
@@ -140,3 +144,46 @@ def _first_fault(data: bytes) -> int | None:
     except UnicodeDecodeError as error:
         return error.start
     return data.index(0) if 0 in data else None
+
+
+def merge_spellings(table: StringTable, tokenizer: str) -> tuple[TextKeys, np.ndarray | None]:
+    """The words in order of first appearance, and each spelling's word (None: it is its own)."""
+    spellings = len(table)
+    changes = [
+        (ids, table.add(*pack(words))) for ids, words in _changed_spellings(table, tokenizer)
+    ]
+    _, text, offsets, size = table.snapshot
+    starts, stops = offsets[:size], offsets[1 : size + 1]
+    if not changes:
+        return TextKeys(text, starts, stops), None
+
+    positions = np.arange(spellings, dtype=np.uint32)
+    normal = positions.copy()  # where in the table each spelling's normal form is
+    for ids, targets in changes:
+        normal[ids] = targets
+    first_spelling = np.full(size, spellings, np.uint32)
+    np.minimum.at(first_spelling, normal, positions)
+    words = normal[first_spelling[normal] == positions]
+    word_number = np.empty(size, np.uint32)
+    word_number[words] = positions[: len(words)]
+    return TextKeys(text, starts[words], stops[words]), word_number[normal]
+
+
+def _changed_spellings(
+    table: StringTable, tokenizer: str
+) -> Iterator[tuple[np.ndarray, list[str]]]:
+    """Batches of the spellings that are not in normal form: their ids, and their normal forms."""
+    _, text, offsets, size = table.snapshot
+    keys = TextKeys(text, offsets[:size], offsets[1 : size + 1])
+    for first in range(0, size, BATCH):
+        bounds = offsets[first : min(first + BATCH, size) + 1]
+        data = text[bounds[0] : bounds[-1]]
+        may_change = data >= 0x80
+        if tokenizer == "words":
+            may_change |= (data >= ord("A")) & (data <= ord("Z"))
+        ids = first + np.flatnonzero(np.logical_or.reduceat(may_change, bounds[:-1] - bounds[0]))
+        spellings = cast(list[str], keys.take(ids))
+        words = [normal_form(spelling, tokenizer) for spelling in spellings]
+        changed = [i for i, word in enumerate(words) if word != spellings[i]]
+        if changed:
+            yield ids[changed], [words[i] for i in changed]

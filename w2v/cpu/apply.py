@@ -5,10 +5,10 @@ A row's gradients are added in an order that their slots decide, so no sum depen
 
 import numpy as np
 
-from w2v.cpu.mail import collect
+from w2v.cpu.gradient_buffer import collect
 from w2v.cpu.rows import accumulate, add_scaled, clear, prefetch_row
 from w2v.cpu.simd import LANES, load, prefetch, prefetch_to_write, square_root, store, total, zeros
-from w2v.cpu.state import LETTER, SCALE, SOURCE, Inbox, Mail, Model
+from w2v.cpu.state import SCALE, SOURCE, UPDATE, GradientBuffer, Model, ShardUpdates
 from w2v.cpu.structs import Floats
 from w2v.jit import inner
 from w2v.job import OPTIMIZERS
@@ -20,43 +20,44 @@ AHEAD = 8  # rows
 
 
 @inner
-def row_alpha(model: Model, row: int, alpha: float) -> float:
-    is_new = (model.first_new_word <= row) & (row < model.first_tag)
-    is_new |= (model.first_new_tag <= row) & (row < model.first_output)
-    return alpha if is_new else alpha * model.settled_rate
-
-
-@inner
-def damping(model: Model, row: int, load: float, alpha: float) -> float:
+def rate_and_damping(model: Model, row: int, load: float, alpha: float) -> tuple[float, float]:
     table = (row >= model.first_tag) + (row >= model.first_output) + (row >= model.first_node)
-    return 1 / max(1.0, alpha * load * model.stiffness[table])
+    rate = alpha if row >= model.first_new_rows[table] else alpha * model.settled_rate
+    return rate, 1 / max(1.0, rate * load * model.stiffness[table])
 
 
 @inner
 def apply_shard(
-    model: Model, mail: Mail, inbox: Inbox, slots: int, shard: int, alpha: float
+    model: Model,
+    buffer: GradientBuffer,
+    pending: ShardUpdates,
+    slots: int,
+    shard: int,
+    alpha: float,
 ) -> None:
-    letters = collect(mail, inbox, slots, shard)
+    updates = collect(buffer, pending, slots, shard)
     if model.rule == SGD and not model.longest_step:  # a linear step needs no sum first
-        add_letters(model, mail.boxes, inbox, letters, alpha)
+        add_updates(model, buffer.gradients, pending, updates, alpha)
     else:
-        sum_then_step(model, mail.boxes, inbox, letters, alpha)
+        sum_then_step(model, buffer.gradients, pending, updates, alpha)
 
 
 @inner
-def add_letters(model: Model, boxes: Floats, inbox: Inbox, letters: int, alpha: float) -> None:
+def add_updates(
+    model: Model, gradients: Floats, pending: ShardUpdates, updates: int, alpha: float
+) -> None:
     stride, weights = model.stride, model.weights
-    rows, sources = inbox.rows, inbox.integers + SOURCE
-    for letter in range(AHEAD):
-        prefetch_row(weights + rows[letter] * stride, stride)
-        prefetch_row(boxes + sources[letter * LETTER] * stride, stride)
-    for letter in range(letters):
-        out, source = weights + rows[letter] * stride, boxes + sources[letter * LETTER] * stride
-        later_out = weights + rows[letter + AHEAD] * stride
-        later_source = boxes + sources[(letter + AHEAD) * LETTER] * stride
-        rate = row_alpha(model, rows[letter], alpha)
-        damped = damping(model, rows[letter], inbox.loads[inbox.owners[letter]], rate)
-        rate = rate * damped * inbox.floats[letter * LETTER + SCALE]
+    rows, sources = pending.rows, pending.integers + SOURCE
+    for update in range(AHEAD):
+        prefetch_row(weights + rows[update] * stride, stride)
+        prefetch_row(gradients + sources[update * UPDATE] * stride, stride)
+    for update in range(updates):
+        out, source = weights + rows[update] * stride, gradients + sources[update * UPDATE] * stride
+        later_out = weights + rows[update + AHEAD] * stride
+        later_source = gradients + sources[(update + AHEAD) * UPDATE] * stride
+        load_in_pairs = pending.loads[pending.owners[update]]
+        rate, damped = rate_and_damping(model, rows[update], load_in_pairs, alpha)
+        rate = rate * damped * pending.floats[update * UPDATE + SCALE]
         for column in range(0, stride, LANES):
             prefetch_to_write(later_out + column)
             prefetch(later_source + column)
@@ -64,28 +65,34 @@ def add_letters(model: Model, boxes: Floats, inbox: Inbox, letters: int, alpha: 
 
 
 @inner
-def sum_then_step(model: Model, boxes: Floats, inbox: Inbox, letters: int, alpha: float) -> None:
+def sum_then_step(
+    model: Model, gradients: Floats, pending: ShardUpdates, updates: int, alpha: float
+) -> None:
     stride, weights = model.stride, model.weights
-    rows, sources = inbox.rows, inbox.integers + SOURCE
-    owners, latest, distinct = inbox.owners, inbox.latest, 0
-    for letter in range(letters):  # chains each row's letters, and keeps one owner for each row
-        owner, latest[letter] = owners[letter], -1
-        inbox.earlier[letter], latest[owner] = latest[owner], letter
+    rows, sources = pending.rows, pending.integers + SOURCE
+    owners, latest, distinct = pending.owners, pending.latest, 0
+    for update in range(updates):  # chains each row's updates, and keeps one owner for each row
+        owner, latest[update] = owners[update], -1
+        pending.earlier[update], latest[owner] = latest[owner], update
         owners[distinct] = owner
-        distinct += owner == letter
+        distinct += owner == update
     for index in range(distinct):
         owner, later = owners[index], owners[min(index + AHEAD, distinct - 1)]
         for plane in range(model.planes):
             prefetch_row(weights + (plane * model.rows + rows[later]) * stride, stride)
-        prefetch_row(boxes + sources[latest[later] * LETTER] * stride, stride)
-        clear(inbox.gradient, stride)
-        rate = row_alpha(model, rows[owner], alpha)
-        letter, damped = latest[owner], damping(model, rows[owner], inbox.loads[owner], rate)
-        while letter >= 0:
-            scale = -damped * inbox.floats[letter * LETTER + SCALE]  # boxes hold minus the gradient
-            add_scaled(inbox.gradient, boxes + sources[letter * LETTER] * stride, scale, stride)
-            letter = inbox.earlier[letter]
-        update_row(model, weights + rows[owner] * stride, inbox.gradient, rate)
+        prefetch_row(gradients + sources[latest[later] * UPDATE] * stride, stride)
+        clear(pending.gradient, stride)
+        rate, damped = rate_and_damping(model, rows[owner], pending.loads[owner], alpha)
+        update = latest[owner]
+        while update >= 0:
+            scale = (
+                -damped * pending.floats[update * UPDATE + SCALE]
+            )  # gradients hold minus the gradient
+            add_scaled(
+                pending.gradient, gradients + sources[update * UPDATE] * stride, scale, stride
+            )
+            update = pending.earlier[update]
+        update_row(model, weights + rows[owner] * stride, pending.gradient, rate)
 
 
 @inner
@@ -114,8 +121,8 @@ def update_row(model: Model, row: Floats, gradient: Floats, alpha: float) -> Non
             store(first_state + column, squares)
             step = g / square_root(squares + epsilon)
             if rule == ADADELTA:
-                updates = load(second_state + column, LANES)
-                step *= square_root(updates + epsilon)
-                store(second_state + column, kept * updates + added * step * step)
+                past = load(second_state + column, LANES)
+                step *= square_root(past + epsilon)
+                store(second_state + column, kept * past + added * step * step)
             step *= alpha
         store(row + column, load(row + column, LANES) - step)

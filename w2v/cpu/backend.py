@@ -7,16 +7,15 @@ import numpy as np
 from w2v.cpu.paths import list_paths
 from w2v.cpu.random import signed
 from w2v.cpu.rounds import run_rounds
-from w2v.cpu.state import Model, Text, new_inbox, new_mail, new_plan
+from w2v.cpu.state import Model, Text, new_gradient_buffer, new_plan, new_shard_updates
 from w2v.cpu.structs import aligned_zeros
 from w2v.cpu.subsample import subsample
-from w2v.cpu.team import new_team
-from w2v.cpu.tile import tile_room
-from w2v.cpu.windows import window_room
+from w2v.cpu.threads import new_task_queues
+from w2v.cpu.tile import tile_capacity
+from w2v.cpu.windows import window_capacity
 from w2v.jit import jit
-from w2v.job import LOAD_UNIT, Chunk, Job, Rounds
+from w2v.job import LOAD_UNIT, NODE_TABLE, OUTPUT_TABLE, TAG_TABLE, Chunk, Job, Rounds
 
-WIDEST_ROUND = 64  # tiles: four for each of 16 threads. More would only crowd the caches
 SHARDS = 16  # even for one thread: a shard's rows then stay in its cache while it is applied
 SHARD_ENTRIES = 256  # with room for fewer, a shard is not worth its overhead
 
@@ -26,7 +25,7 @@ class CpuBackend:
 
     def __init__(self, job: Job, workers: int) -> None:
         self._job, self._workers = job, workers
-        self.planes = aligned_zeros((job.plane_count, job.layout.rows, job.objective.stride))
+        self.planes = aligned_zeros((job.plane_count, job.rows, job.objective.stride))
         self._model = _describe(job, self.planes)
         self._words = self._documents = np.empty(0, np.uint32)
         self._width = self._loss = self._predictions = 0
@@ -54,7 +53,7 @@ class CpuBackend:
         if not rounds.width:
             return
         if rounds.width != self._width:
-            self._make_room(rounds.width)
+            self._allocate(rounds.width)
         text = Text(
             words=self._words,
             documents=self._documents,
@@ -64,13 +63,13 @@ class CpuBackend:
             key=signed(rounds.key),
         )
         threads = len(self._scratch)
-        shared = self._model, text, self._mail, new_team(threads)
+        shared = self._model, text, self._buffer, new_task_queues(threads)
         schedule = int(first), int(stop), float(rounds.alpha), float(rounds.alpha_step)
 
         def work(thread: int) -> tuple[int, int]:
-            plan, inbox = self._scratch[thread]
+            plan, pending = self._scratch[thread]
             plans = (plan, None) if self._job.tiled else (None, plan)
-            return run_rounds(*shared, thread, *plans, inbox, *schedule)
+            return run_rounds(*shared, thread, *plans, pending, *schedule)
 
         # Threads last for one call, so there are none to lose in a fork.
         with ThreadPoolExecutor(threads) as pool:
@@ -88,20 +87,21 @@ class CpuBackend:
         bits = _largest_bits(self.planes[0].view(np.int32), self._job.locked)
         return float(np.int32(bits).view(np.float32))
 
-    def _make_room(self, width: int) -> None:
+    def _allocate(self, width: int) -> None:
         job, stride = self._job, self._job.objective.stride
         if job.tiled:
-            room = tile_room(job.objective, job.shared_negatives, job.longest_path)
+            capacity = tile_capacity(job.objective, job.shared_negatives, job.longest_path)
         else:
-            inputs = 2 * job.objective.window + job.objective.tags
+            inputs = job.objective.window.reach + job.objective.tags
             outputs = 1 + job.objective.negative + job.longest_path
-            room = window_room(job.objective.cbow, inputs, outputs)
+            capacity = window_capacity(job.objective.cbow, inputs, outputs)
         threads = min(self._workers, width)
-        wanted = min(SHARDS, width * room.entries // SHARD_ENTRIES)
+        wanted = min(SHARDS, width * capacity.entries // SHARD_ENTRIES)
         shards = threads * max(1, -(-wanted // threads))
-        self._mail = new_mail(stride, room, width, shards)
+        self._buffer = new_gradient_buffer(stride, capacity, width, shards)
         self._scratch = [
-            (new_plan(stride, room, shards), new_inbox(stride, room, width)) for _ in range(threads)
+            (new_plan(stride, capacity, shards), new_shard_updates(stride, capacity, width))
+            for _ in range(threads)
         ]
         self._width = width
 
@@ -117,7 +117,7 @@ def _largest_bits(weights: np.ndarray, locked: np.ndarray) -> int:
 
 
 def _describe(job: Job, planes: np.ndarray) -> Model:
-    objective, lexicon, damping = job.objective, job.lexicon, job.damping
+    objective, sampling = job.objective, job.sampling
     return Model(
         weights=planes,
         planes=len(planes),
@@ -126,24 +126,25 @@ def _describe(job: Job, planes: np.ndarray) -> Model:
         stride=objective.stride,
         cbow=objective.cbow,
         mean=objective.mean,
-        window=objective.window,
-        shrink=objective.shrink,
+        **objective.window._asdict(),
         soft=objective.soft,
         negative=objective.negative,
         shared_negatives=job.shared_negatives,
         hs=objective.hs,
-        sparse=objective.cbow or not objective.window,
+        sparse=objective.cbow or not objective.window.radius,
         has_tags=objective.tags > 0,
-        **job.layout._asdict(),
-        stiffness=np.array([damping.word, damping.tag, damping.output, damping.node]),
-        noise_load=damping.noise_load / LOAD_UNIT,
-        longest_step=0 if job.tiled else damping.longest_step,
-        settled_rate=job.settled.rate,
-        first_new_word=job.settled.first_new_word,
-        first_new_tag=job.layout.first_tag + job.settled.first_new_tag,
+        first_tag=job.first_row(TAG_TABLE),
+        first_output=job.first_row(OUTPUT_TABLE),
+        first_node=job.first_row(NODE_TABLE),
+        rows=job.rows,
+        stiffness=np.array([table.stiffness for table in job.tables]),
+        first_new_rows=np.array([table.first_new_row for table in job.tables]),
+        noise_load=job.noise_load / LOAD_UNIT,
+        longest_step=0 if job.tiled else job.longest_step,
+        settled_rate=job.settled_rate,
         **job.optimizer._asdict(),
-        noise=lexicon.noise,
-        noise_words=len(lexicon.noise),
+        noise=sampling.noise,
+        noise_words=len(sampling.noise),
         **list_paths(job)._asdict(),
         tag_offsets=job.tag_offsets,
         tags=job.tags,

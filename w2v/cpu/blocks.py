@@ -65,28 +65,28 @@ def train_blocks(
 @inner
 def find_partners(model: Model, plan: Plan, first: int, hiddens: int) -> int:
     """Fills `pair_weights` for the outputs from `first`, and lists the hidden vectors with any."""
-    shares, pitch, partners = plan.shares, plan.pitch, plan.partners
+    band, pitch, partners = plan.band, plan.pitch, plan.partners
     for index in range(2 * GROUP):
         windows = plan.labels[2 * first + index]
         row = lowest_bit(windows | 1 << NO_WINDOW)
         if windows & windows - 1:
             row = ALL_WINDOWS if windows == plan.active else SUMMED + index
         if row >= SUMMED and model.cbow:
-            store(shares + row * pitch, where(from_bits(windows, TILE), 1.0, 0.0))
+            store(band + row * pitch, where(from_bits(windows, TILE), 1.0, 0.0))
         elif row >= SUMMED:
             for base in range(0, hiddens, SPAN):
                 summed, rest = zeros(SPAN), windows
                 while rest:
-                    summed += load(shares + lowest_bit(rest) * pitch + base, SPAN)
+                    summed += load(band + lowest_bit(rest) * pitch + base, SPAN)
                     rest &= rest - 1
-                store(shares + row * pitch + base, summed)
-        plan.share_rows[index] = row * pitch
+                store(band + row * pitch + base, summed)
+        plan.band_rows[index] = row * pitch
 
-    count, rows = 0, plan.share_rows
+    count, rows = 0, plan.band_rows
     for base in range(0, hiddens, SPAN):
         found = 0
         for offset in range(0, min(hiddens - base, SPAN), LANES):
-            at = shares + base + offset
+            at = band + base + offset
             for label in range(2):
                 a, b = load(at + rows[label], LANES), load(at + rows[label + 2], LANES)
                 c, d = load(at + rows[label + 4], LANES), load(at + rows[label + 6], LANES)

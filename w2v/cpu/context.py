@@ -14,24 +14,24 @@ from w2v.job import TILE
 
 @inner
 def weigh_skipgram(model: Model, plan: Plan) -> None:
-    """Each input is a hidden vector. Finds its share of each window, and its load."""
-    pitch, slope = plan.pitch, 1 / model.window if model.soft else 0.0
-    totals = plan.shares + ALL_WINDOWS * pitch
+    """Each input is a hidden vector. Finds its weight in each window, and its load."""
+    pitch, slope = plan.pitch, 1 / model.radius if model.soft else 0.0
+    totals = plan.band + ALL_WINDOWS * pitch
     clear(totals, plan.inputs)
     for window in range(plan.windows):
-        shares, size, centre = plan.shares + window * pitch, 0.0, plan.centre + window
-        clear(shares, plan.inputs)
+        band, size, centre = plan.band + window * pitch, 0.0, plan.centre + window
+        clear(band, plan.inputs)
         for tag in range(plan.tag_starts[window], plan.tag_starts[window + 1]):
-            shares[plan.tag_inputs[tag]] += 1
+            band[plan.tag_inputs[tag]] += 1
             size += 1
         for other in range(plan.edges[2 * window], plan.edges[2 * window + 1] - 1):
             other += other >= centre
             chance = 1 - slope * (abs(other - centre) - 1)  # that a drawn radius reaches it
-            shares[plan.nearby[other]] += chance
+            band[plan.nearby[other]] += chance
             size += chance
         plan.sizes[window] = size
     for window in range(plan.windows):
-        add_scaled(totals, plan.shares + window * pitch, 1.0, plan.inputs)
+        add_scaled(totals, plan.band + window * pitch, 1.0, plan.inputs)
     for index in range(plan.inputs):
         plan.loads[index] = totals[index] * plan.repeats[index]
 
@@ -42,10 +42,10 @@ def weigh_cbow(plan: Plan) -> None:
     loads, coverage, pitch = plan.loads, plan.coverage, plan.pitch
     clear(loads, plan.inputs)
     clear(coverage, plan.span + 1)
-    clear(plan.shares + ALL_WINDOWS * pitch, TILE)
+    clear(plan.band + ALL_WINDOWS * pitch, TILE)
     for window in range(plan.windows):
-        plan.shares[window * pitch + window] = 1
-        plan.shares[ALL_WINDOWS * pitch + window] = plan.active >> window & 1
+        plan.band[window * pitch + window] = 1
+        plan.band[ALL_WINDOWS * pitch + window] = plan.active >> window & 1
         if plan.span:
             coverage[plan.edges[2 * window]] += 1
             coverage[plan.edges[2 * window + 1]] -= 1

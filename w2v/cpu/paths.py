@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v.jit import jit
-from w2v.job import Job
+from w2v.job import NODE_TABLE, Job
 
 LOT_BITS = 8
 
@@ -20,12 +20,12 @@ class Paths(NamedTuple):
 
 def list_paths(job: Job) -> Paths:
     """Without hierarchical softmax they are empty."""
-    lexicon, layout = job.lexicon, job.layout
-    starts = np.append(0, np.cumsum(lexicon.depths, dtype=np.int64))
-    lots = np.zeros(len(lexicon.node_steps), np.uint8)
+    sampling = job.sampling
+    starts = np.append(0, np.cumsum(sampling.depths, dtype=np.int64))
+    lots = np.zeros(len(sampling.node_steps), np.uint8)
     tables = Paths(starts, np.empty(starts[-1], np.int32), lots)
     if job.objective.hs:
-        _walk(lexicon.leaf_steps, lexicon.node_steps, layout.first_node, *tables)
+        _walk(sampling.leaf_steps, sampling.node_steps, job.first_row(NODE_TABLE), *tables)
     return tables
 
 

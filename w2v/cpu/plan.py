@@ -28,10 +28,10 @@ def sentence_bounds(text: Text, position: int, low: int, high: int) -> tuple[int
 @inner
 def plan_inputs(model: Model, text: Text, plan: Plan, first: int) -> None:
     """The windows of the tile that begins at position `first`, and the rows in them."""
-    stop, window = min(first + TILE, text.positions), model.window
-    low, high = max(first - window, 0), min(stop + window, text.positions)
+    stop = min(first + TILE, text.positions)
+    low, high = max(first - model.before, 0), min(stop + model.after, text.positions)
     start = sentence_bounds(text, first, low, high)[0]
-    span = sentence_bounds(text, stop - 1, low, high)[1] - start if window else 0
+    span = sentence_bounds(text, stop - 1, low, high)[1] - start if model.radius else 0
     cells, bits, rows, repeats = plan.cells, plan.cell_bits, plan.rows, plan.repeats
     forget(cells, bits)
 
@@ -46,7 +46,7 @@ def plan_inputs(model: Model, text: Text, plan: Plan, first: int) -> None:
     for other in range(high - low - span):  # words beyond the tile's sentences count as repeats too
         word = text.words[low + other + span * (low + other >= start)] & WORD_BITS
         repeats[find(cells, bits, rows, count, word)[1]] += 1
-    reach = TILE + 2 * window
+    reach = TILE + model.before + model.after
     for index in range(count if reach > REPEAT_SPAN else 0):
         repeats[index] = (repeats[index] * REPEAT_SPAN + reach - 1) // reach
 
@@ -62,8 +62,9 @@ def plan_inputs(model: Model, text: Text, plan: Plan, first: int) -> None:
         if position >= end:
             begin, end = sentence_bounds(text, position, low, high)
         shrink = model.shrink and not model.soft
-        _, radius = draw_radius(substream(text.key, position), window, shrink)
-        left, right = max(position - radius, begin), min(position + radius + 1, end)
+        _, radius = draw_radius(substream(text.key, position), model.radius, shrink)
+        left = max(position - min(radius, model.before), begin)
+        right = min(position + min(radius, model.after) + 1, end)
         plan.edges[2 * slot], plan.edges[2 * slot + 1] = left - start, right - start
         plan.tag_starts[slot + 1] = tags
         plan.sizes[slot] = size = right - left - 1 + tags - plan.tag_starts[slot]

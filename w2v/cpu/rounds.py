@@ -1,9 +1,9 @@
 """The loop that every thread runs. A round has two phases: gradients by slot, updates by shard."""
 
 from w2v.cpu.apply import apply_shard
-from w2v.cpu.mail import post
-from w2v.cpu.state import Inbox, Mail, Model, Plan, Text
-from w2v.cpu.team import Team, claim, report, wait
+from w2v.cpu.gradient_buffer import sort_updates
+from w2v.cpu.state import GradientBuffer, Model, Plan, ShardUpdates, Text
+from w2v.cpu.threads import TaskQueues, claim, report, wait
 from w2v.cpu.tile import train_tile
 from w2v.cpu.windows import plan_window, train_window
 from w2v.jit import jit
@@ -14,53 +14,55 @@ from w2v.job import LOSS_UNIT, TILE
 def run_rounds(
     model: Model,
     text: Text,
-    mail: Mail,
-    team: Team,
+    buffer: GradientBuffer,
+    queues: TaskQueues,
     thread: int,
     tile: Plan | None,
     window: Plan | None,
-    inbox: Inbox,
+    pending: ShardUpdates,
     first: int,
     stop: int,
     alpha: float,
     alpha_step: float,
 ) -> tuple[int, int]:
-    """This thread's share of the loss and of the predictions, each × LOSS_UNIT.
+    """This thread's part of the loss and of the predictions, each × LOSS_UNIT.
 
     One of `tile` and `window` is None, so that Numba compiles only the other's kernels.
     """
     loss = predictions = finished = 0
     for phase in range(2 * first, 2 * stop):
         index, updating = phase >> 1, phase & 1
-        tasks = mail.shards if updating else text.width
-        for turn in range(team.threads):
-            queue, done = (thread + turn) % team.threads, 0
+        tasks = buffer.shards if updating else text.width
+        for turn in range(queues.threads):
+            queue, done = (thread + turn) % queues.threads, 0
             while True:
-                task = claim(team, queue, phase - 2 * first, tasks)
+                task = claim(queues, queue, phase - 2 * first, tasks)
                 if task < 0:
                     break
                 done += 1
                 if updating:
-                    apply_shard(model, mail, inbox, text.width, task, alpha + index * alpha_step)
+                    apply_shard(
+                        model, buffer, pending, text.width, task, alpha + index * alpha_step
+                    )
                     continue
                 unit = index + task * text.length
-                box = mail.boxes + task * mail.box_rows * model.stride
+                scratch = buffer.gradients + task * buffer.slot_rows * model.stride
                 slot_loss = slot_predictions = 0.0
                 if tile is not None:
                     tile.inputs = tile.outputs = tile.pairs = 0
                     if unit * TILE < text.positions:
-                        slot_loss, slot_predictions = train_tile(model, text, tile, unit, box)
-                    post(model, tile, mail, task)
+                        slot_loss, slot_predictions = train_tile(model, text, tile, unit, scratch)
+                    sort_updates(model, tile, buffer, task)
                 if window is not None:
                     window.inputs = window.outputs = window.pairs = 0
                     if unit < text.positions:
                         slot_predictions = plan_window(model, text, window, unit)
                     if window.inputs:
-                        slot_loss = train_window(model, window, box)
-                    post(model, window, mail, task)
+                        slot_loss = train_window(model, window, scratch)
+                    sort_updates(model, window, buffer, task)
                 loss += int(slot_loss * LOSS_UNIT + 0.5)
                 predictions += int(slot_predictions * LOSS_UNIT + 0.5)
-            report(team, done)
+            report(queues, done)
         finished += tasks
-        wait(team, finished)
+        wait(queues, finished)
     return loss, predictions

@@ -10,10 +10,10 @@ from w2v.job import TILE
 
 GROUP = 4  # outputs that are trained together, against as many hidden vectors at a time
 SPAN = 4 * LANES  # hidden vectors that are weighed at a time
-# After a row for each window, `Plan.shares` has these.
+# After a row for each window, `Plan.band` has these.
 ALL_WINDOWS, NO_WINDOW, SUMMED = TILE, TILE + 1, TILE + 2
-ROW, SOURCE, LOAD, SCALE, LETTER = range(5)  # the fields of a letter, and their number
-SHARE_ROWS = SUMMED + 2 * GROUP
+ROW, SOURCE, LOAD, SCALE, UPDATE = range(5)  # the fields of an update, and their number
+BAND_ROWS = SUMMED + 2 * GROUP
 
 
 class Model(Struct):
@@ -26,7 +26,9 @@ class Model(Struct):
     stride: int
     cbow: bool
     mean: bool
-    window: int
+    radius: int
+    before: int
+    after: int
     shrink: bool
     soft: bool
     negative: int
@@ -38,12 +40,11 @@ class Model(Struct):
     first_output: int
     first_node: int
     rows: int
-    stiffness: Floats  # for words, tags, outputs and nodes
+    stiffness: Floats  # this and the next are by table
+    first_new_rows: Int32s
     noise_load: float  # in pairs, as all loads here are
     longest_step: float  # 0 for no limit
     settled_rate: float
-    first_new_word: int
-    first_new_tag: int
     rule: int
     decay: float
     epsilon: float
@@ -70,8 +71,8 @@ class Text(Struct):
 class Plan(Struct):
     """One thread's tile, or its single window. Sets of windows are bit masks.
 
-    Its entries say what the round must add up: rows[i] gains scales[i] × box[sources[i]]. First
-    come the inputs, then the outputs that `blocks` trains, then the pairs that `pairs` does.
+    Its entries say what the round must add up: rows[i] gains scales[i] × row sources[i] of the
+    slot's gradients. First come the inputs, then the outputs for `blocks`, then those for `pairs`.
     """
 
     inputs: Variable
@@ -99,7 +100,7 @@ class Plan(Struct):
     tag_inputs: Int32s
     sizes: Floats  # [windows]: the summed weight of its inputs
 
-    # Room for planning.
+    # Scratch for planning.
     cells: Int32s  # a hash table, for the inputs and then for the targets
     cell_bits: int
     coverage: Floats  # [span + 1]
@@ -109,51 +110,51 @@ class Plan(Struct):
     target_loads: Floats
     below: Int32s  # [outputs, 2]: the node that each label leads to
 
-    # Room for training.
+    # Scratch for training.
     vectors: Floats  # skip-gram's hidden vectors, or CBOW's running sums
     errors: Floats  # [windows, stride], for CBOW
     pitch: int  # more than the most hidden vectors, and a multiple of SPAN
-    shares: Floats  # [SHARE_ROWS, pitch]: each hidden vector's weight in each window
-    share_rows: Int64s  # [GROUP, 2]: offsets into those
+    band: Floats  # [BAND_ROWS, pitch]: each hidden vector's weight in each window
+    band_rows: Int64s  # [GROUP, 2]: offsets into those
     pair_weights: Floats  # [2, pitch, GROUP]: for labels 0 and 1
     partners: Int64s  # the hidden vectors that meet a group
     steps: Floats  # [partners, GROUP]: scores, and then the steps that they give
 
 
-class Mail(Struct):
-    """A round's gradients: a box of rows for each slot, and its letters, sorted by shard."""
+class GradientBuffer(Struct):
+    """A round's gradients: rows for each slot, and its updates, sorted by shard."""
 
     shards: int
-    box_rows: int
-    box_entries: int
-    boxes: Floats  # [slots, box_rows, stride]
-    bounds: Int64s  # [slots, shards + 1]: where each shard's letters begin
-    integers: Int32s  # [slots, box_entries, LETTER]
+    slot_rows: int
+    slot_entries: int
+    gradients: Floats  # [slots, slot_rows, stride]
+    bounds: Int64s  # [slots, shards + 1]: where each shard's updates begin
+    integers: Int32s  # [slots, slot_entries, UPDATE]
     floats: Floats  # the same memory
 
 
-class Inbox(Struct):
-    """One thread's room for the letters of a shard. A row's first letter is its *owner*."""
+class ShardUpdates(Struct):
+    """One thread's copy of the updates of a shard. A row's first update is its *owner*."""
 
-    integers: Int32s  # [letters, LETTER]
+    integers: Int32s  # [updates, UPDATE]
     floats: Floats  # the same memory
     rows: Int32s
     owners: Int32s
-    earlier: Int32s  # the letter before it with the same row, or -1
+    earlier: Int32s  # the update before it with the same row, or -1
     loads: Floats  # by owner, as is the next
     latest: Int32s
     cells: Int32s
     gradient: Floats  # [stride]
 
 
-class Room(NamedTuple):
+class Capacity(NamedTuple):
     """The most that one slot of a round can hold."""
 
     inputs: int  # before repeats are merged
     outputs: int
     pairs: int
     vectors: int  # in Plan.vectors
-    box_rows: int
+    slot_rows: int
     tags: int = 0
 
     @property
@@ -161,10 +162,10 @@ class Room(NamedTuple):
         return self.inputs + self.outputs + self.pairs
 
 
-def new_plan(stride: int, room: Room, shards: int = 0) -> Plan:
-    pitch = (room.vectors // SPAN + 1) * SPAN
-    entries, inputs = room.entries + 2 * LANES, room.inputs + 1  # kernels look past the end
-    cell_bits = (4 * room.inputs).bit_length()  # a tile has no more targets than that
+def new_plan(stride: int, capacity: Capacity, shards: int = 0) -> Plan:
+    pitch = (capacity.vectors // SPAN + 1) * SPAN
+    entries, inputs = capacity.entries + 2 * LANES, capacity.inputs + 1  # kernels look past the end
+    cell_bits = (4 * capacity.inputs).bit_length()  # a tile has no more targets than that
     return Plan(
         **dict.fromkeys(["rows", "loads", "sources", "scales", "shards", "ranks"], entries),
         **dict.fromkeys(["nearby", "repeats", "coverage"], inputs),
@@ -172,39 +173,39 @@ def new_plan(stride: int, room: Room, shards: int = 0) -> Plan:
         **dict.fromkeys(["targets", "target_windows", "target_loads"], TILE + 1),
         shard_counts=shards + 1,
         edges=2 * TILE,
-        output_weights=room.outputs + GROUP,
-        **dict.fromkeys(["labels", "below"], 2 * (room.outputs + GROUP)),
-        tag_inputs=TILE * room.tags,
+        output_weights=capacity.outputs + GROUP,
+        **dict.fromkeys(["labels", "below"], 2 * (capacity.outputs + GROUP)),
+        tag_inputs=TILE * capacity.tags,
         cells=2**cell_bits,
         cell_bits=cell_bits,
-        vectors=room.vectors * stride,
+        vectors=capacity.vectors * stride,
         errors=TILE * stride,
         pitch=pitch,
-        shares=SHARE_ROWS * pitch,
-        share_rows=2 * GROUP,
+        band=BAND_ROWS * pitch,
+        band_rows=2 * GROUP,
         pair_weights=2 * pitch * GROUP,
         partners=pitch + GROUP,
         steps=(pitch + GROUP) * GROUP,
     )
 
 
-def _letters(count: int) -> dict[str, np.ndarray]:
-    floats = aligned_zeros((count + LANES) * LETTER)  # kernels look past the end
+def _updates(count: int) -> dict[str, np.ndarray]:
+    floats = aligned_zeros((count + LANES) * UPDATE)  # kernels look past the end
     return {"floats": floats, "integers": floats.view(np.int32)}
 
 
-def new_mail(stride: int, room: Room, slots: int, shards: int) -> Mail:
-    return Mail(
+def new_gradient_buffer(stride: int, capacity: Capacity, slots: int, shards: int) -> GradientBuffer:
+    return GradientBuffer(
         shards=shards,
-        box_rows=room.box_rows,
-        box_entries=room.entries,
-        boxes=slots * room.box_rows * stride,
+        slot_rows=capacity.slot_rows,
+        slot_entries=capacity.entries,
+        gradients=slots * capacity.slot_rows * stride,
         bounds=slots * (shards + 1),
-        **_letters(slots * room.entries),
+        **_updates(slots * capacity.entries),
     )
 
 
-def new_inbox(stride: int, room: Room, slots: int) -> Inbox:
-    letters = slots * room.entries + LANES
-    lists = dict.fromkeys(["rows", "owners", "earlier", "loads", "latest"], letters)
-    return Inbox(**_letters(letters), **lists, cells=8 * letters, gradient=stride)
+def new_shard_updates(stride: int, capacity: Capacity, slots: int) -> ShardUpdates:
+    updates = slots * capacity.entries + LANES
+    lists = dict.fromkeys(["rows", "owners", "earlier", "loads", "latest"], updates)
+    return ShardUpdates(**_updates(updates), **lists, cells=8 * updates, gradient=stride)

@@ -80,7 +80,7 @@ class Struct:
 
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
-    """Starts on a cache line, and shares its last line with nothing."""
+    """Starts on a cache line, and band its last line with nothing."""
     size = (math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 2 * CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from w2v.corpus.parallel import in_order
 from w2v.cpu.random import draw, signed, substream
 from w2v.jit import jit
-from w2v.job import Chunk, Job
+from w2v.job import SENTENCE_START, Chunk, Job
+from w2v.resources import in_order
 
-WORD_BITS = 2**31 - 1  # the bit above them marks the start of a sentence
+WORD_BITS = SENTENCE_START - 1
 
 
 def subsample(job: Job, chunk: Chunk, key: int, workers: int) -> tuple[np.ndarray, np.ndarray]:
@@ -17,12 +17,12 @@ def subsample(job: Job, chunk: Chunk, key: int, workers: int) -> tuple[np.ndarra
         start, stop, sentence = segment
         words, sentences = np.empty((2, stop - start), np.uint32)
         job.tokens.read_into(start, words)
-        count = _thin(words, sentences, start, sentence, job.words, job.lexicon.keep, signed(key))
+        count = _thin(words, sentences, start, sentence, job.words, job.sampling.keep, signed(key))
         return words[:count], sentences[:count]
 
-    room = int((chunk.stops - chunk.starts).sum())  # pages that stay unwritten cost no memory
-    kept = np.empty(room, np.uint32)
-    documents = np.empty(room if job.objective.tags else 0, np.uint32)
+    capacity = int((chunk.stops - chunk.starts).sum())  # pages that stay unwritten cost no memory
+    kept = np.empty(capacity, np.uint32)
+    documents = np.empty(capacity if job.objective.tags else 0, np.uint32)
     count, last_sentence = 0, -1
     segments = zip(*(field.tolist() for field in chunk), strict=True)
     for words, sentences in in_order(thin, segments, workers, slow_start=False):

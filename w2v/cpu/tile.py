@@ -1,6 +1,6 @@
 """Trains one tile: 32 windows that share their negatives, with each distinct row read once.
 
-Its box holds the hidden vectors if any pairs refer to them, then a gradient for each input and
+Its scratch holds the hidden vectors if any pairs refer to them, then a gradient for each input and
 for each output.
 """
 
@@ -10,26 +10,28 @@ from w2v.cpu.pairs import train_pairs
 from w2v.cpu.plan import SHARED_LEVELS, plan_inputs, plan_outputs, plan_pairs
 from w2v.cpu.rows import clear, copy, prefetch_row
 from w2v.cpu.simd import LANES, count_bits
-from w2v.cpu.state import GROUP, Model, Plan, Room, Text
+from w2v.cpu.state import GROUP, Capacity, Model, Plan, Text
 from w2v.cpu.structs import Floats
 from w2v.jit import inner
 from w2v.job import TILE, Objective
 
 
-def tile_room(objective: Objective, shared_negatives: int, path: int) -> Room:
-    inputs = TILE + 2 * objective.window + TILE * objective.tags
-    if objective.cbow or not objective.window:
+def tile_capacity(objective: Objective, shared_negatives: int, path: int) -> Capacity:
+    inputs = TILE + objective.window.reach + TILE * objective.tags
+    if objective.cbow or not objective.window.radius:
         hiddens = TILE if objective.cbow else TILE * objective.tags
         outputs, pairs = shared_negatives + 2**SHARED_LEVELS, hiddens * (1 + path)
     else:
         hiddens, outputs, pairs = 0, shared_negatives + TILE * (1 + path), 0
-    box_rows = hiddens + inputs + outputs + GROUP
-    return Room(inputs, outputs, pairs, inputs + 1, box_rows, objective.tags)
+    slot_rows = hiddens + inputs + outputs + GROUP
+    return Capacity(inputs, outputs, pairs, inputs + 1, slot_rows, objective.tags)
 
 
 @inner
-def train_tile(model: Model, text: Text, plan: Plan, tile: int, box: Floats) -> tuple[float, float]:
-    """Fills `box` and the plan's entries. Returns the loss and the number of predictions."""
+def train_tile(
+    model: Model, text: Text, plan: Plan, tile: int, scratch: Floats
+) -> tuple[float, float]:
+    """Fills `scratch` and the plan's entries. Returns the loss and the number of predictions."""
     stride, weights = model.stride, model.weights
     next_tile = tile + text.length  # in the next slot, which this thread will probably take
     prefetch_row(text.words + (next_tile * TILE - LANES), TILE + 3 * LANES)
@@ -46,8 +48,8 @@ def train_tile(model: Model, text: Text, plan: Plan, tile: int, box: Floats) -> 
         prefetch_row(weights + plan.rows[entry] * stride, stride)
 
     hiddens = plan.windows if model.cbow else inputs
-    hidden, first_gradient = (box, hiddens) if model.sparse else (plan.vectors, 0)
-    gradients = box + first_gradient * stride
+    hidden, first_gradient = (scratch, hiddens) if model.sparse else (plan.vectors, 0)
+    gradients = scratch + first_gradient * stride
     for entry in range(inputs + plan.outputs):
         plan.sources[entry], plan.scales[entry] = first_gradient + entry, 1
     if model.cbow:

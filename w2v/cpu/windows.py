@@ -7,17 +7,17 @@ from w2v.cpu.pairs import train_pairs
 from w2v.cpu.plan import sentence_bounds, set_output, set_pair
 from w2v.cpu.random import draw_noise, draw_radius, substream
 from w2v.cpu.rows import add_scaled, clear, copy, prefetch_row
-from w2v.cpu.state import GROUP, Model, Plan, Room, Text, new_plan
+from w2v.cpu.state import GROUP, Capacity, Model, Plan, Text, new_plan
 from w2v.cpu.structs import Floats, Int32s, Struct, aligned_zeros
 from w2v.cpu.subsample import WORD_BITS
 from w2v.jit import inner, jit
 from w2v.job import Objective, Windows
 
 
-def window_room(cbow: bool, inputs: int, outputs: int) -> Room:
+def window_capacity(cbow: bool, inputs: int, outputs: int) -> Capacity:
     if cbow:
-        return Room(inputs, outputs=0, pairs=outputs, vectors=0, box_rows=2)
-    return Room(inputs, outputs, pairs=0, vectors=inputs, box_rows=inputs + outputs + GROUP)
+        return Capacity(inputs, outputs=0, pairs=outputs, vectors=0, slot_rows=2)
+    return Capacity(inputs, outputs, pairs=0, vectors=inputs, slot_rows=inputs + outputs + GROUP)
 
 
 @inner
@@ -43,12 +43,13 @@ def add_output(model: Model, plan: Plan, row: int, label: int, load: float) -> N
 @inner
 def plan_window(model: Model, text: Text, plan: Plan, position: int) -> float:
     """Adds the rows of the window at `position`. Returns its number of predictions."""
-    state, radius = draw_radius(substream(text.key, position), model.window, model.shrink)
+    state, radius = draw_radius(substream(text.key, position), model.radius, model.shrink)
     if model.has_tags:
         document = text.documents[position]
         for tag in range(model.tag_offsets[document], model.tag_offsets[document + 1]):
             add_input(model, plan, model.first_tag + model.tags[tag])
-    low, high = max(position - radius, 0), min(position + radius + 1, text.positions)
+    low = max(position - min(radius, model.before), 0)
+    high = min(position + min(radius, model.after) + 1, text.positions)
     begin, end = sentence_bounds(text, position, low, high)
     for other in range(begin, end - 1):
         add_input(model, plan, text.words[other + (other >= position)] & WORD_BITS)
@@ -69,27 +70,27 @@ def plan_window(model: Model, text: Text, plan: Plan, position: int) -> float:
 
 
 @inner
-def train_window(model: Model, plan: Plan, box: Floats) -> float:
-    """Fills `box` and completes the plan's entries. Returns the loss."""
+def train_window(model: Model, plan: Plan, scratch: Floats) -> float:
+    """Fills `scratch` and completes the plan's entries. Returns the loss."""
     stride, weights, inputs = model.stride, model.weights, plan.inputs
-    if model.cbow:  # the box is the hidden vector and its error
-        clear(box, 2 * stride)
+    if model.cbow:  # the scratch is the hidden vector and its error
+        clear(scratch, 2 * stride)
         forward, backward = (1 / inputs, 1.0) if model.mean else (1.0, 1 / inputs)
         for index in range(inputs):
             prefetch_row(weights + plan.rows[index + GROUP] * stride, stride)
-            add_scaled(box, weights + plan.rows[index] * stride, forward, stride)
+            add_scaled(scratch, weights + plan.rows[index] * stride, forward, stride)
             plan.sources[index], plan.scales[index] = 1, backward
-        return train_pairs(model, plan, box, box + stride)
+        return train_pairs(model, plan, scratch, scratch + stride)
 
-    clear(box, inputs * stride)
-    clear(plan.shares, inputs)
+    clear(scratch, inputs * stride)
+    clear(plan.band, inputs)
     for index in range(inputs):
         prefetch_row(weights + plan.rows[index + GROUP] * stride, stride)
         copy(plan.vectors + index * stride, weights + plan.rows[index] * stride, stride)
-        plan.shares[index] = 1
+        plan.band[index] = 1
     for index in range(inputs + plan.outputs):
         plan.sources[index], plan.scales[index] = index, 1
-    return train_blocks(model, plan, plan.vectors, inputs, box, box + inputs * stride)
+    return train_blocks(model, plan, plan.vectors, inputs, scratch, scratch + inputs * stride)
 
 
 class Batch(Struct):
@@ -101,7 +102,7 @@ class Batch(Struct):
     inputs: Int32s
     outputs: Int32s
     rates: Floats
-    box: Floats
+    scratch: Floats
     sums: Floats
 
 
@@ -117,7 +118,7 @@ def step_windows(
     touched, sums = aligned_zeros((2, len(rows), objective.stride))
     touched[:] = weights[rows]
 
-    room = window_room(objective.cbow, inputs.shape[1], outputs.shape[1])
+    capacity = window_capacity(objective.cbow, inputs.shape[1], outputs.shape[1])
     model = Model(
         weights=touched,
         stride=objective.stride,
@@ -132,17 +133,17 @@ def step_windows(
         inputs=inputs,
         outputs=outputs,
         rates=windows.rates,
-        box=room.box_rows * objective.stride,
+        scratch=capacity.slot_rows * objective.stride,
         sums=sums,
     )
-    _sum_gradients(model, new_plan(objective.stride, room), batch)
+    _sum_gradients(model, new_plan(objective.stride, capacity), batch)
     free = ~locked[rows]
     weights[rows[free]] += sums[free]
 
 
 @jit
 def _sum_gradients(model: Model, plan: Plan, batch: Batch) -> None:
-    stride, box, sums = model.stride, batch.box, batch.sums
+    stride, scratch, sums = model.stride, batch.scratch, batch.sums
     for window in range(batch.windows):
         plan.inputs = plan.outputs = plan.pairs = 0
         for column in range(batch.input_columns):
@@ -154,8 +155,8 @@ def _sum_gradients(model: Model, plan: Plan, batch: Batch) -> None:
             if code >= 0:
                 add_output(model, plan, code >> 1, code & 1, 0.0)
         if plan.inputs:
-            train_window(model, plan, box)
+            train_window(model, plan, scratch)
             for entry in range(plan.inputs + plan.outputs + plan.pairs):
                 row, source = plan.rows[entry] * stride, plan.sources[entry] * stride
                 scale = np.float64(batch.rates[window]) * plan.scales[entry]
-                add_scaled(sums + row, box + source, scale, stride)
+                add_scaled(sums + row, scratch + source, scale, stride)

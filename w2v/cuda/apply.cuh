@@ -3,22 +3,16 @@
 #include "job.cuh"
 #include "row.cuh"
 
-enum Rule { SGD, ADAGRAD, RMSPROP, ADADELTA, NESTEROV };
-
-__device__ inline float row_alpha(const Model& model, int row, float alpha) {
-  const bool is_new = (row >= model.settled.first_new_word && row < model.layout.first_tag) ||
-                      (row >= model.settled.first_new_tag && row < model.layout.first_output);
-  return is_new ? alpha : alpha * model.settled.rate;
-}
+struct Step {
+  float rate, damping;
+};
 
 // A hot row gets hundreds of updates in a round, all computed from the same stale value. Taken
 // one by one they would shrink as the row settled; their plain sum overshoots and diverges.
-__device__ inline float damping(const Model& model, int row, float load, float alpha) {
-  float stiffness = row < model.layout.first_tag      ? model.damping.word
-                    : row < model.layout.first_output ? model.damping.tag
-                    : row < model.layout.first_node   ? model.damping.output
-                                                      : model.damping.node;
-  return __fdividef(1, fmaxf(1, alpha * load * stiffness));
+__device__ inline Step step_for(const Model& model, int row, float load, float alpha) {
+  const Table table = model.table_at(model.table_of(row));
+  const float rate = row >= table.first_new_row ? alpha : alpha * model.settled_rate;
+  return {rate, __fdividef(1, fmaxf(1, rate * load * table.stiffness))};
 }
 
 // Gradients are scaled by this on their way into `sums`, to stay within the grid's exact range.
@@ -46,21 +40,21 @@ __device__ inline float descend(const Model& model, float gradient, float alpha,
 
 // One warp updates a row and its state from its summed gradient, and clears the sum.
 __device__ inline void apply_sum(const Model& model, int row, float load, float alpha) {
-  alpha = row_alpha(model, row, alpha);
-  const i64 plane = (i64)model.layout.rows * STRIDE;
+  const Step step = step_for(model, row, load, alpha);
+  const i64 plane = (i64)model.rows() * STRIDE;
   float* at = row_of(model.weights, row);
   float* sum_at = row_of(model.sums, row);
   Row gradient = Row::load(sum_at), weights = Row::load(at), first, second;
   if (RULE != SGD) first = Row::load(at + plane);
   if (RULE == ADADELTA) second = Row::load(at + 2 * plane);
 
-  gradient.scale(-damping(model, row, load, alpha) / sum_scale(load));
+  gradient.scale(-step.damping / sum_scale(load));
   if (RULE == SGD) {
-    float length = alpha * sqrtf(gradient.dot(gradient));
-    gradient.scale(1 / fmaxf(1, length / model.damping.longest_step));
+    float length = step.rate * sqrtf(gradient.dot(gradient));
+    gradient.scale(1 / fmaxf(1, length / model.longest_step));
   }
   Row::for_each([&](int i, int) {
-    weights.part[i] -= descend(model, gradient.part[i], alpha, first.part[i], second.part[i]);
+    weights.part[i] -= descend(model, gradient.part[i], step.rate, first.part[i], second.part[i]);
   });
 
   weights.store(at);

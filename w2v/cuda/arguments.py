@@ -1,12 +1,13 @@
 """Packs Python values into the defines and structs that the kernels declare in job.cuh."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import cupy
 import numpy as np
 
-from w2v.job import Damping, Layout, Lexicon, Objective, Optimizer, Rounds, Settled
+from w2v.job import LOAD_UNIT, Objective, Optimizer, Rounds, SamplingTables, Table
 
 
 def struct(*fields: Any) -> np.ndarray:
@@ -38,34 +39,28 @@ def row_defines(dim: int) -> dict[str, int]:
 
 
 def objective_defines(objective: Objective) -> dict[str, int]:
-    named = {name.upper(): value for name, value in objective._asdict().items()}
-    return named | row_defines(objective.dim)
+    fields = objective._asdict() | objective.window._asdict()
+    del fields["window"]
+    return {name.upper(): value for name, value in fields.items()} | row_defines(objective.dim)
 
 
 def model_struct(
     weights: Any,
     sums: Any,
     locked: Any,
-    layout: Layout,
-    damping: Damping,
-    optimizer: Optimizer,
-    settled: Settled,
+    tables: Sequence[Table],
+    settled_rate: float = 1,
+    noise_load: int = LOAD_UNIT,
+    longest_step: float = np.inf,
+    optimizer: Optimizer = Optimizer(),  # noqa: B008
 ) -> np.ndarray:
-    return struct(
-        weights,
-        sums,
-        locked,
-        *map(np.int32, layout),
-        *map(np.float32, damping[:4]),
-        np.int32(damping.noise_load),
-        *map(np.float32, (damping.longest_step, optimizer.decay, optimizer.epsilon)),
-        np.float32(settled.rate),
-        *map(np.int32, (settled.first_new_word, layout.first_tag + settled.first_new_tag)),
-    )
+    rows = [field for *rows, stiffness in tables for field in (*map(int, rows), float(stiffness))]
+    limits = map(float, (longest_step, optimizer.decay, optimizer.epsilon))
+    return struct(weights, sums, locked, *rows, float(settled_rate), noise_load, *limits)
 
 
-def lexicon_struct(lexicon: Lexicon) -> np.ndarray:
-    return struct(*lexicon, len(lexicon.keep))
+def sampling_struct(sampling: SamplingTables) -> np.ndarray:
+    return struct(*sampling, len(sampling.keep))
 
 
 def rounds_struct(rounds: Rounds) -> np.ndarray:

@@ -1,8 +1,5 @@
 """A training job on the current GPU. See `w2v.job.Backend`."""
 
-import contextlib
-from collections.abc import Iterator
-
 import cupy
 import numpy as np
 
@@ -16,15 +13,6 @@ from w2v.errors import DeviceError
 from w2v.job import Chunk, Job, Rounds
 
 WORKING_BYTES = 2**30  # about what a chunk, its subsampled text and its plans take
-
-
-@contextlib.contextmanager
-def using_gpu(index: int) -> Iterator[None]:
-    try:
-        with cupy.cuda.Device(index):
-            yield
-    except cupy.cuda.memory.OutOfMemoryError as error:
-        raise DeviceError(f"the GPU is full. {error} Free some of it, or use device cpu") from error
 
 
 class CudaBackend:
@@ -42,11 +30,13 @@ class CudaBackend:
     def write_rows(self, plane: int, first_row: int, values: np.ndarray) -> None:
         values = np.ascontiguousarray(values, np.float32)
         host, card, size = self._copy_arguments(plane, first_row, values)
-        cupy.cuda.runtime.memcpy2D(*card, *host, *size, cupy.cuda.runtime.memcpyHostToDevice)
+        if len(values):
+            cupy.cuda.runtime.memcpy2D(*card, *host, *size, cupy.cuda.runtime.memcpyHostToDevice)
 
     def read_rows(self, plane: int, first_row: int, out: np.ndarray) -> None:
         host, card, size = self._copy_arguments(plane, first_row, out)
-        cupy.cuda.runtime.memcpy2D(*host, *card, *size, cupy.cuda.runtime.memcpyDeviceToHost)
+        if len(out):
+            cupy.cuda.runtime.memcpy2D(*host, *card, *size, cupy.cuda.runtime.memcpyDeviceToHost)
 
     def _copy_arguments(
         self, plane: int, first_row: int, table: np.ndarray
@@ -85,7 +75,7 @@ def _check_room(job: Job) -> None:
     free = free_memory()
     if needed > free:
         raise DeviceError(
-            f"the model needs {needed / 2**30:.1f} GiB on the GPU ({job.layout.rows:,} rows of "
+            f"the model needs {needed / 2**30:.1f} GiB on the GPU ({job.rows:,} rows of "
             f"{job.objective.dim}) and {free / 2**30:.1f} GiB are free. Lower vector_size or "
             "max_final_vocab, raise min_count, or use device cpu"
         )

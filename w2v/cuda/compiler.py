@@ -7,10 +7,41 @@ from typing import Any
 
 import cupy
 
+from w2v import job
 from w2v.messages import announce_compiling
+from w2v.random_streams import LCG_INCREMENT, LCG_MULTIPLIER
 
 FOLDER = Path(__file__).parent
 OPTIONS = ("--std=c++17", "--diag-suppress=177")  # not every kernel uses every shared constant
+
+
+HOT_ROWS, HOT_COPIES = 64, 8  # see hot.cuh
+PLANNERS = 4  # warps in a block of plan.cu
+SLICES = 32  # and of subsample.cu
+
+# What Python and CUDA must agree on. Every kernel gets these as defines.
+CONSTANTS = {
+    **{
+        name: getattr(job, name)
+        for name in ("TILE", "LOAD_UNIT", "LOSS_UNIT", "REPEAT_SPAN", "SCORE_LIMIT", "GRID")
+    },
+    **{
+        name: getattr(job, name)
+        for name in ("SENTENCE_START", "WORD_TABLE", "TAG_TABLE", "OUTPUT_TABLE", "NODE_TABLE")
+    },
+    **{name.upper(): rule for rule, name in enumerate(job.OPTIMIZERS)},
+    "TABLES": len(job.TABLES),
+    "LCG_MULTIPLIER": LCG_MULTIPLIER,
+    "LCG_INCREMENT": LCG_INCREMENT,
+    "HOT_ROWS": HOT_ROWS,
+    "HOT_COPIES": HOT_COPIES,
+    "PLANNERS": PLANNERS,
+    "SLICES": SLICES,
+}
+
+
+def _literal(value: float) -> str:
+    return f"{value.hex()}f" if isinstance(value, float) else str(int(value))
 
 
 def source_text(file: str, **defines: int) -> str:
@@ -24,7 +55,8 @@ def source_text(file: str, **defines: int) -> str:
         text = (FOLDER / name).read_text(encoding="utf-8").replace("#pragma once", "")
         return re.sub(r'^#include "(.+)"$', lambda match: expand(match[1]), text, flags=re.M)
 
-    header = "".join(f"#define {name} {int(value)}\n" for name, value in sorted(defines.items()))
+    named = sorted((CONSTANTS | defines).items())
+    header = "".join(f"#define {name} {_literal(value)}\n" for name, value in named)
     return header + expand(file)
 
 

@@ -3,8 +3,6 @@
 #pragma once
 #include "random.cuh"
 
-constexpr float GRID = 0x1p-16f;
-
 __device__ inline float nearest_on_grid(float value) { return rintf(value / GRID) * GRID + 0.f; }
 
 __device__ inline void atomic_add(float* at, float4 four) {

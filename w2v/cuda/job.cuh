@@ -1,45 +1,49 @@
-// The kernels' view of w2v/job.py. The objective arrives as defines: DIM, CBOW, MEAN, WINDOW,
-// SHRINK, NEGATIVE, HS and TAGS, with STRIDE floats from one row to the next. The structs are
-// filled field by field in arguments.py.
+// The kernels' view of w2v/job.py. Its constants arrive as defines (compiler.py), and so does the
+// objective: DIM, CBOW, MEAN, RADIUS, BEFORE, AFTER, SHRINK, NEGATIVE, HS and TAGS, with STRIDE
+// floats from one row to the next. The structs are filled field by field in arguments.py.
 #pragma once
 #include "warp.cuh"
-
-constexpr int LOAD_UNIT = 256;
-constexpr float LOSS_UNIT = 65536.f;
 
 template <typename T>
 __device__ inline T* row_of(T* table, int row) {
   return row_of<STRIDE>(table, row);
 }
 
-// One matrix holds every table: words from row 0, then tags, output words and tree nodes.
-struct Layout {
-  int first_tag, first_output, first_node, rows;
-};
-
-struct Damping {
-  float word, tag, output, node;  // each table's stiffness
-  int noise_load;
-  float longest_step;
-};
-
-struct Settled {
-  float rate;
-  int first_new_word, first_new_tag;
+struct Table {
+  int first_row, first_new_row, stop_row;
+  float stiffness;
 };
 
 struct Model {
   float* weights;  // [rows][STRIDE], followed by the optimizer's tables of the same shape
   float* sums;     // [rows][STRIDE], zero between rounds
   const bool* locked;
-  Layout layout;
-  Damping damping;
-  float decay, epsilon;
-  Settled settled;
+  Table tables[TABLES];
+  float settled_rate;
+  int noise_load;
+  float longest_step, decay, epsilon;
+
+  __device__ int rows() const { return tables[TABLES - 1].stop_row; }
+  __device__ int first_row(int table) const { return tables[table].first_row; }
+
+  __device__ int table_of(int row) const {
+    int table = 0;
+#pragma unroll
+    for (int i = 1; i < TABLES; i++) table += row >= tables[i].first_row;
+    return table;
+  }
+
+  // For an index that is not a constant, which would move the whole struct to local memory.
+  __device__ Table table_at(int index) const {
+    Table table = tables[0];
+#pragma unroll
+    for (int i = 1; i < TABLES; i++) table = index == i ? tables[i] : table;
+    return table;
+  }
 };
 
 // A step is 2 × node + code. A word's path is its leaf step, then node steps until -1.
-struct Lexicon {
+struct SamplingTables {
   const unsigned* keep;
   const uint2* noise;  // an alias table: (threshold, alias)
   const int* leaf_steps;

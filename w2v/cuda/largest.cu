@@ -6,7 +6,7 @@
 // Magnitudes are compared by their bits, which puts NaN above all else.
 extern "C" __global__ void find_largest(Model model, unsigned* largest) {
   unsigned bits = 0;
-  for (int row = warp_in_grid(); row < model.layout.rows; row += warps_in_grid()) {
+  for (int row = warp_in_grid(); row < model.rows(); row += warps_in_grid()) {
     const Row weights = Row::load(row_of(model.weights, row));
     if (model.locked[row]) continue;
     Row::for_each(

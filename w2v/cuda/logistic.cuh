@@ -1,8 +1,6 @@
 // The one logistic step behind negative sampling and hierarchical softmax.
 #pragma once
 
-constexpr float SCORE_LIMIT = 6.f;
-
 // A pair with this score is seen `ones` times with label 1 and `zeros` times with label 0:
 //   loss = ones × softplus(-score) + zeros × softplus(score)
 //   step = ones - (ones + zeros) × sigmoid(score), which is minus the loss's derivative

@@ -6,10 +6,8 @@
 #include "plan.cuh"
 #include "random.cuh"
 
-constexpr int PLANNERS = 4;  // warps in a block
-
-// An input's repeats are counted for this many positions, the span at window 5.
-constexpr int REPEAT_SPAN = 42, REACH = SPAN > REPEAT_SPAN ? SPAN : REPEAT_SPAN;
+// An input's repeats are thinned to what they would be among REPEAT_SPAN positions.
+constexpr int REACH = SPAN > REPEAT_SPAN ? SPAN : REPEAT_SPAN;
 
 struct __align__(16) Scratch {
   half band[INPUTS][TILE];
@@ -27,7 +25,7 @@ __device__ void find_candidates(Scratch& scratch, const Model& model, const Text
   for (int i = lane(); i < INPUTS; i += 32) {
     int row = -1;
     if (i < SPAN) {
-      int position = first - WINDOW + i;
+      int position = first - BEFORE + i;
       if (position >= 0 && position < text.length) {
         row = text.words[position];
         scratch.sentences[i] = text.sentences[position];
@@ -35,7 +33,7 @@ __device__ void find_candidates(Scratch& scratch, const Model& model, const Text
     } else if (i < SPAN + TILE * TAGS) {
       int position = first + (i - SPAN) % TILE;
       int tag = position < text.length ? text.tag(position, (i - SPAN) / TILE) : -1;
-      if (tag >= 0) row = model.layout.first_tag + tag;
+      if (tag >= 0) row = model.first_row(TAG_TABLE) + tag;
     }
     scratch.candidates[i] = row;
     scratch.weights[i] = 0;
@@ -80,14 +78,14 @@ __device__ int weigh_window(Scratch& scratch, int position, u64 key) {
     atomicAdd(scratch.weights + slot, weight);
     total += weight;
   };
-  int radius = Stream(key, position).radius(WINDOW, SHRINK && !SOFT);
-  const int centre = lane() + WINDOW;
+  int radius = Stream(key, position).radius(RADIUS, SHRINK && !SOFT);
+  const int centre = lane() + BEFORE;
 #pragma unroll
-  for (int offset = -WINDOW; offset <= WINDOW; offset++) {
+  for (int offset = -BEFORE; offset <= AFTER; offset++) {
     const int other = centre + offset;
     if (offset && abs(offset) <= radius && scratch.candidates[other] >= 0 &&
         scratch.sentences[other] == scratch.sentences[centre]) {
-      include(other, SOFT ? WINDOW + 1 - abs(offset) : 1);
+      include(other, SOFT ? RADIUS + 1 - abs(offset) : 1);
     }
   }
   for (int i = SPAN + lane(); i < SPAN + TILE * TAGS; i += TILE) {
@@ -144,34 +142,34 @@ struct OutputList {
   }
 
   // A negative serves every window except those whose target it equals.
-  __device__ void add_negatives(const Lexicon& lexicon, int target, u64 key, int tile) {
+  __device__ void add_negatives(const SamplingTables& sampling, int target, u64 key, int tile) {
     unsigned active = __ballot_sync(ALL_LANES, target >= 0);
     unsigned total = warp_sum(scratch.window_loads[lane()]);
     for (int base = 0; base < SHARED; base += 32) {
       Stream stream(substream(key, -1), (i64)tile * SHARED + base + lane());
-      int word = stream.noise_word(lexicon.noise, lexicon.size);
+      int word = stream.noise_word(sampling.noise, sampling.size);
       unsigned equal = 0;
 #pragma unroll
       for (int t = 0; t < TILE; t++) equal |= unsigned(scratch.targets[t] == word) << t;
-      append({model.layout.first_output + word, (total - load_of(equal)) * model.damping.noise_load,
-              0, base + lane() < SHARED ? active & ~equal : 0});
+      append({model.first_row(OUTPUT_TABLE) + word, (total - load_of(equal)) * model.noise_load, 0,
+              base + lane() < SHARED ? active & ~equal : 0});
     }
   }
 
   // All paths climb to the root in step, so that they reach a node they share at the same time.
-  __device__ void add_paths(const Lexicon& lexicon, int target) {
-    int depth = target >= 0 ? lexicon.depths[target] : 0;
-    int step = target >= 0 ? lexicon.leaf_steps[target] : -1;
+  __device__ void add_paths(const SamplingTables& sampling, int target) {
+    int depth = target >= 0 ? sampling.depths[target] : 0;
+    int step = target >= 0 ? sampling.leaf_steps[target] : -1;
     for (int level = __reduce_max_sync(ALL_LANES, depth); level > 0; level--) {
       bool climbing = level <= depth;
-      merge(climbing ? model.layout.first_node + step / 2 : -1, step % 2 == 0);
-      if (climbing) step = lexicon.node_steps[step / 2];
+      merge(climbing ? model.first_row(NODE_TABLE) + step / 2 : -1, step % 2 == 0);
+      if (climbing) step = sampling.node_steps[step / 2];
     }
   }
 };
 
 extern "C" __global__ void __launch_bounds__(32 * PLANNERS)
-    plan_tiles(Model model, Lexicon lexicon, Text text, Rounds rounds, Plans plans) {
+    plan_tiles(Model model, SamplingTables sampling, Text text, Rounds rounds, Plans plans) {
   __shared__ Scratch scratches[PLANNERS];
   Scratch& scratch = scratches[warp()];
 
@@ -188,19 +186,19 @@ extern "C" __global__ void __launch_bounds__(32 * PLANNERS)
   int input_count = merge_candidates(scratch);
   int weight = position < text.length ? weigh_window(scratch, position, rounds.key) : 0;
   int predictions = CBOW ? weight > 0 : weight;
-  int target = !weight ? -1 : WINDOW ? scratch.candidates[lane() + WINDOW] : text.words[position];
+  int target = !weight ? -1 : RADIUS ? scratch.candidates[lane() + BEFORE] : text.words[position];
   scratch.targets[lane()] = target;
   scratch.window_loads[lane()] = predictions * __popc(__match_any_sync(ALL_LANES, target));
   __syncwarp();
   write_inputs(plan, scratch, model, input_count);
 
   OutputList list{plans.outputs + index * plans.capacity, scratch, model};
-  if (NEGATIVE) list.merge(target >= 0 ? model.layout.first_output + target : -1, true);
-  if (NEGATIVE) list.add_negatives(lexicon, target, rounds.key, tile);
-  if (HS) list.add_paths(lexicon, target);
+  if (NEGATIVE) list.merge(target >= 0 ? model.first_row(OUTPUT_TABLE) + target : -1, true);
+  if (NEGATIVE) list.add_negatives(sampling, target, rounds.key, tile);
+  if (HS) list.add_paths(sampling, target);
   for (int i = list.count + lane(); i < PANEL; i += 32) list.outputs[i] = {-1};
 
-  if (CBOW) plan.shares[lane()] = 1.f / max(weight, 1);
+  if (CBOW) plan.inverse_sizes[lane()] = 1.f / max(weight, 1);
   predictions = warp_sum(predictions);
   if (lane() == 0) {
     plan.input_count = input_count;

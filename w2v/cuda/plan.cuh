@@ -5,16 +5,15 @@
 
 #include "job.cuh"
 
-constexpr int TILE = 32;
-constexpr int SPAN = WINDOW ? TILE + 2 * WINDOW : 0;  // the positions that its windows reach
+constexpr int SPAN = RADIUS ? BEFORE + TILE + AFTER : 0;  // the positions that its windows reach
 constexpr int INPUTS = round_up(SPAN + TILE * TAGS, 16);
 // Outputs that are trained at a time. Shared memory holds two panels and the inputs.
 constexpr int PANEL = STRIDE <= 512 ? 64 : STRIDE <= 768 ? 32 : 16;
 
-// Skip-gram draws no radius. A neighbour at distance d counts as (WINDOW + 1 - d) / WINDOW of a
+// Skip-gram draws no radius. A neighbour at distance d counts as (RADIUS + 1 - d) / RADIUS of a
 // pair, its chance of being in the window. Plans hold such weights as whole numbers.
-constexpr bool SOFT = SHRINK && !CBOW && WINDOW;
-constexpr int WHOLE_PAIR = SOFT ? WINDOW : 1;
+constexpr bool SOFT = SHRINK && !CBOW && RADIUS;
+constexpr int WHOLE_PAIR = SOFT ? RADIUS : 1;
 
 // The load is what this tile adds to the row's load for the round, and 0 for a locked row.
 struct __align__(8) Input {
@@ -29,9 +28,9 @@ struct __align__(16) Output {
 };
 
 struct __align__(32) Plan {
-  half band[INPUTS][TILE];        // each input's weight in each window
-  Input inputs[INPUTS];           // padded with row -1, as the first panel of outputs is
-  float shares[CBOW ? TILE : 1];  // 1 / the number of inputs in each window
+  half band[INPUTS][TILE];               // each input's weight in each window
+  Input inputs[INPUTS];                  // padded with row -1, as the first panel of outputs is
+  float inverse_sizes[CBOW ? TILE : 1];  // 1 / the number of inputs in each window
   int input_count, output_count;
   float predictions;
 };
@@ -46,7 +45,7 @@ struct Plans {
 
 // What a thread reads of a plan: each of a block's first threads looks after one input, and one
 // output of the first panel.
-struct Roster {
+struct PlanView {
   const Plan* plan = nullptr;
   const Output* outputs = nullptr;
   int input_count = 0, output_count = 0;
@@ -54,9 +53,9 @@ struct Roster {
   Input input = {-1};
   Output output = {-1};
 
-  Roster() = default;
+  PlanView() = default;
 
-  __device__ Roster(const Plans& plans, i64 index)
+  __device__ PlanView(const Plans& plans, i64 index)
       : plan(plans.plans + index), outputs(plans.outputs + index * plans.capacity) {
     input_count = plan->input_count, output_count = plan->output_count;
     predictions = plan->predictions;

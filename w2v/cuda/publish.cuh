@@ -2,7 +2,7 @@
 // A warp owns up to 32 rows at a time, of which each lane names one.
 #pragma once
 #include "barrier.cuh"
-#include "ledger.cuh"
+#include "loads.cuh"
 #include "workspace.cuh"
 
 // `my_row` is -1 from some lane on.
@@ -26,7 +26,7 @@ __device__ void publish(const Model& model, half* shadow, const Loads& loads, co
     const int row = my_claim(ended, first);
     const int shadowed_row = DIRECT ? my_claim(coming, first) : row;
     barrier.wait();
-    const HotRows hot{model.layout};
+    const HotRows hot{model};
     const int first_row = __shfl_sync(ALL_LANES, row, 0);  // only a warp's first can be hot
     if (hot.index_of(first_row) >= 0) hot.fold(sink(model), first_row);
     if (!DIRECT) {

@@ -18,7 +18,7 @@ struct Stream {
   __device__ Stream(u64 key, i64 index) : state(substream(key, index)) {}
 
   __device__ unsigned draw() {
-    state = state * 25214903917 + 11;
+    state = state * LCG_MULTIPLIER + LCG_INCREMENT;
     return state >> 32;
   }
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import cupy
 
-from w2v.cuda.arguments import lexicon_struct, model_struct, row_stride
-from w2v.job import Job, Lexicon
+from w2v.cuda.arguments import model_struct, row_stride, sampling_struct
+from w2v.cuda.compiler import HOT_COPIES, HOT_ROWS
+from w2v.job import TABLES, Job, SamplingTables
 
-SPARE_ROWS = 2048  # see hot.cuh
+SPARE_ROWS = len(TABLES) * HOT_ROWS * HOT_COPIES
 
 
 def adds_directly(job: Job) -> bool:
@@ -18,7 +19,7 @@ def adds_directly(job: Job) -> bool:
 def table_bytes(job: Job) -> int:
     """The weights, the optimizer's state, the sums and the half-precision shadow."""
     bytes_for_each = 4 * (job.plane_count + (not adds_directly(job))) + 2 * job.tiled
-    return job.layout.rows * row_stride(job.objective.dim) * bytes_for_each
+    return job.rows * row_stride(job.objective.dim) * bytes_for_each
 
 
 def _with_spare_rows(rows: int, stride: int) -> Any:
@@ -29,21 +30,14 @@ class Resident:
     """Keeps the arrays alive for as long as the structs point to them."""
 
     def __init__(self, job: Job) -> None:
-        shape = (job.layout.rows, row_stride(job.objective.dim))
+        shape = (job.rows, row_stride(job.objective.dim))
         rows = job.plane_count * shape[0]
         self.planes = _with_spare_rows(rows, shape[1])[:rows].reshape(-1, *shape)
         self.totals = cupy.zeros(2, cupy.int64)
         self._sums = _with_spare_rows(0 if adds_directly(job) else shape[0], shape[1])
         self._locked = cupy.asarray(job.locked)
-        self._lexicon = Lexicon(*map(cupy.asarray, job.lexicon))
-        self.keep = self._lexicon.keep
-        self.lexicon = lexicon_struct(self._lexicon)
-        self.model = model_struct(
-            self.planes,
-            self._sums,
-            self._locked,
-            job.layout,
-            job.damping,
-            job.optimizer,
-            job.settled,
-        )
+        self._sampling = SamplingTables(*map(cupy.asarray, job.sampling))
+        self.keep = self._sampling.keep
+        self.sampling = sampling_struct(self._sampling)
+        rates = job.settled_rate, job.noise_load, job.longest_step, job.optimizer
+        self.model = model_struct(self.planes, self._sums, self._locked, job.tables, *rates)

@@ -8,7 +8,7 @@ import numpy as np
 from w2v.cuda.compiler import load_kernel
 from w2v.devices import Device
 from w2v.errors import DeviceError
-from w2v.table import Table
+from w2v.vectors.matrix import Matrix
 
 WARPS = 4
 
@@ -20,7 +20,7 @@ _ENTRY_BYTES = 8
 
 def search_on_gpu(
     device: Device,
-    table: Table,
+    table: Matrix,
     candidates: np.ndarray,
     queries: np.ndarray,
     barred: np.ndarray,
@@ -30,23 +30,22 @@ def search_on_gpu(
     """Each query's best places in `candidates`, or -1, and their scores."""
     places = np.empty((len(queries), topn), np.int64)
     scores = np.empty((len(queries), topn), np.float32)
-    with cupy.cuda.Device(device.gpu):
-        try:
-            matrix = table.derived(
-                ("search", device.gpu, cosine), lambda values: _upload(values, cosine)
+    try:
+        matrix = table.derived(
+            ("search", device.gpu, cosine), lambda values: _upload(values, cosine)
+        )
+        rows = None if len(candidates) == len(table) else cupy.asarray(candidates)
+        for top in range(0, len(queries), _BLOCK_QUERIES):
+            batch = slice(top, top + _BLOCK_QUERIES)
+            places[batch], scores[batch] = _search_batch(
+                matrix, rows, _upload(queries[batch], cosine), barred[batch], topn
             )
-            rows = None if len(candidates) == len(table) else cupy.asarray(candidates)
-            for top in range(0, len(queries), _BLOCK_QUERIES):
-                batch = slice(top, top + _BLOCK_QUERIES)
-                places[batch], scores[batch] = _search_batch(
-                    matrix, rows, _upload(queries[batch], cosine), barred[batch], topn
-                )
-        except cupy.cuda.memory.OutOfMemoryError as error:
-            free, total = cupy.cuda.runtime.memGetInfo()
-            raise DeviceError(
-                f"the search needs {table.read().nbytes / 1e9:.1f} GB for the vectors and about "
-                f"1 GB to work in, but {device} has {free / 1e9:.1f} of {total / 1e9:.1f} GB free"
-            ) from error
+    except cupy.cuda.memory.OutOfMemoryError as error:
+        free, total = cupy.cuda.runtime.memGetInfo()
+        raise DeviceError(
+            f"the search needs {table.read().nbytes / 1e9:.1f} GB for the vectors and about "
+            f"1 GB to work in, but {device} has {free / 1e9:.1f} of {total / 1e9:.1f} GB free"
+        ) from error
     return places, scores
 
 

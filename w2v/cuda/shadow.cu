@@ -5,7 +5,7 @@
 
 // With `snap`, unlocked rows move onto the grid first.
 extern "C" __global__ void cast_shadow(Model model, half* shadow, bool snap) {
-  for (int row = warp_in_grid(); row < model.layout.rows; row += warps_in_grid()) {
+  for (int row = warp_in_grid(); row < model.rows(); row += warps_in_grid()) {
     for (int first = 0; first < STRIDE; first += 128) {
       const int column = first + shadow_source_column();
       float4* at = (float4*)(row_of(model.weights, row) + column);

@@ -4,9 +4,6 @@
 // `count_kept` sizes the slices' output; `pack_kept` makes the same draws again and writes it.
 #include "random.cuh"
 
-constexpr unsigned SENTENCE_START = 1u << 31;
-constexpr int SLICES = 32;
-
 struct Segment {
   i64 source;    // where its tokens lie in `tokens`
   i64 position;  // where they lie in the corpus
@@ -36,7 +33,7 @@ __device__ void scan_slice(const Sampler& sampler, Visit visit) {
     for (int i = 0; i < AHEAD; i++) {
       int index = first + 32 * i + lane();
       tokens[i] = index < stop ? __ldg(sampler.tokens + segment.source + index) : 0;
-      words[i] = index < stop ? __ldg(sampler.words + (tokens[i] & ~SENTENCE_START)) : -1;
+      words[i] = index < stop ? __ldg(sampler.words + (tokens[i] & ~unsigned(SENTENCE_START))) : -1;
       thresholds[i] = __ldg(sampler.keep + max(words[i], 0));
     }
 #pragma unroll
@@ -44,7 +41,7 @@ __device__ void scan_slice(const Sampler& sampler, Visit visit) {
       int index = first + 32 * i + lane();
       unsigned draw = Stream(sampler.key, segment.position + index).draw();
       visit(words[i], __ballot_sync(ALL_LANES, words[i] >= 0 && draw <= thresholds[i]),
-            __ballot_sync(ALL_LANES, index > 0 && tokens[i] >= SENTENCE_START));
+            __ballot_sync(ALL_LANES, index > 0 && tokens[i] >= unsigned(SENTENCE_START)));
     }
   }
 }

@@ -1,7 +1,7 @@
 // Runs rounds of tiles in one cooperative launch. A block owns slots blockIdx.x, + gridDim.x, ...
 // of every round, so the result does not depend on how many blocks there are.
 //
-//   train    read rows and add to the weights (tile.cuh); tally the next round (ledger.cuh)
+//   train    read rows and add to the weights (tile.cuh); tally the next round (loads.cuh)
 //   -- barrier --
 //   publish  copy the rows that the next round's tiles share to the shadow (publish.cuh)
 //   -- barrier --
@@ -13,37 +13,37 @@ extern "C" __constant__ int tile_sizes[] = {THREADS, sizeof(Workspace), sizeof(P
                                             PANEL};
 
 // Adds a tile's loads to its round's. The whole block calls this.
-__device__ void tally_tile(const Roster& roster, const Loads& loads, const HotRows& hot,
+__device__ void tally_tile(const PlanView& view, const Loads& loads, const HotRows& hot,
                            const Claims& claims) {
-  const Tally input(loads, hot, roster.input.row, roster.input.load, DIRECT);
-  const Tally output(loads, hot, roster.output.row, roster.output.load, DIRECT);
+  const Tally input(loads, hot, view.input.row, view.input.load, DIRECT);
+  const Tally output(loads, hot, view.output.row, view.output.load, DIRECT);
   // Later panels are fetched in the background, which only a shadow allows.
-  for (int i = PANEL + threadIdx.x; !ONE_PANEL && i < roster.output_count; i += THREADS) {
-    Tally(loads, hot, roster.outputs[i].row, roster.outputs[i].load, false).finish(claims);
+  for (int i = PANEL + threadIdx.x; !ONE_PANEL && i < view.output_count; i += THREADS) {
+    Tally(loads, hot, view.outputs[i].row, view.outputs[i].load, false).finish(claims);
   }
   input.finish(claims);
   output.finish(claims);
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    train_tiles(Model model, half* shadow, Rounds rounds, Plans plans, Ledger ledger,
+    train_tiles(Model model, half* shadow, Rounds rounds, Plans plans, LoadCounters counters,
                 unsigned* arrivals, Totals* totals) {
   extern __shared__ Workspace workspace[];
   __shared__ int claim_counts[2], hot_count;
-  const HotRows hot{model.layout};
+  const HotRows hot{model};
   GridBarrier barrier(arrivals);
   Totals mine = {};
 
-  auto claims = [&](int round) { return Claims(ledger, claim_counts, round); };
-  auto roster = [&](int round, int slot) {
-    if (round >= plans.stop_round) return Roster();
-    return Roster(plans, (i64)(round - plans.first_round) * rounds.width + slot);
+  auto claims = [&](int round) { return Claims(counters, claim_counts, round); };
+  auto view = [&](int round, int slot) {
+    if (round >= plans.stop_round) return PlanView();
+    return PlanView(plans, (i64)(round - plans.first_round) * rounds.width + slot);
   };
 
   // Hot rows need no claiming: every round touches them, so they are dealt out once.
   if (threadIdx.x == 0) {
     workspace->solo_count = claim_counts[0] = claim_counts[1] = 0;
-    for (int index = blockIdx.x; index < 4 * HotRows::MOST; index += gridDim.x) {
+    for (int index = blockIdx.x; index < TABLES * HOT_ROWS; index += gridDim.x) {
       const int row = hot.row_at(index);
       if (row >= 0 && !model.locked[row]) claims(0).add(row), claims(1).add(row);
     }
@@ -54,7 +54,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   // The first round has none before it to make it ready.
   const int first = plans.first_round;
   for (int slot = blockIdx.x; slot < rounds.width; slot += gridDim.x) {
-    tally_tile(roster(first, slot), Loads(ledger, first), hot, claims(first));
+    tally_tile(view(first, slot), Loads(counters, first), hot, claims(first));
   }
   barrier.arrive();
   for (int i = 0; DIRECT && i < claims(first).count; i += THREADS) {
@@ -67,21 +67,22 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     barrier.arrive();
     const float alpha = rounds.alpha(round);
     for (int slot = blockIdx.x; slot < rounds.width; slot += gridDim.x) {
-      const Roster own = roster(round, slot), later = roster(round + 1, slot);
+      const PlanView own = view(round, slot), later = view(round + 1, slot);
       const GridRounder rounder(rounds.key, (i64)rounds.unit(round, slot) * THREADS + threadIdx.x);
-      TileTrainer tile{*workspace, model, shadow, Loads(ledger, round), alpha, rounder, own};
+      TileTrainer tile{*workspace, model, shadow, Loads(counters, round), alpha, rounder, own};
       tile.ask_for_loads();
       tile.list_rows();
       mine.predictions += to_loss_units(own.predictions);
       barrier.wait();
       tile.start_fetching();
-      tally_tile(later, Loads(ledger, round + 1), hot, claims(round + 1));
+      tally_tile(later, Loads(counters, round + 1), hot, claims(round + 1));
       tile.fetch_solos();
       tile.train();
       mine.loss += to_loss_units(tile.loss * (1.f / WHOLE_PAIR));
     }
     barrier.arrive();
-    publish(model, shadow, Loads(ledger, round), claims(round), claims(round + 1), alpha, barrier);
+    publish(model, shadow, Loads(counters, round), claims(round), claims(round + 1), alpha,
+            barrier);
   }
 
   mine.loss = warp_sum(mine.loss);

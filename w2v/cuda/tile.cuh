@@ -12,7 +12,7 @@
 // differ only in their plans. Gradients are computed transposed: see shadow.cuh.
 #pragma once
 #include "grid.cuh"
-#include "ledger.cuh"
+#include "loads.cuh"
 #include "logistic.cuh"
 #include "workspace.cuh"
 
@@ -59,27 +59,28 @@ struct TileTrainer {
   const Loads loads;
   const float alpha;
   const GridRounder rounder;
-  const Roster roster;
+  const PlanView view;
 
-  const int input_count = roster.input_count, hidden_count = CBOW ? TILE : input_count;
-  u64 input_entry, output_entry;  // in the ledger, for the roster's two rows
+  const int input_count = view.input_count, hidden_count = CBOW ? TILE : input_count;
+  u64 input_entry, output_entry;  // in the counters, for the view's two rows
   float loss = 0;                 // × WHOLE_PAIR
 
   // Step 1. This and the next read no weights, so they need not wait for the round before.
   __device__ void ask_for_loads() {
-    input_entry = entry_of(roster.input);
-    output_entry = entry_of(roster.output);
-    space.band.start_gather<THREADS>(roster.plan->band[0],
+    input_entry = entry_of(view.input);
+    output_entry = entry_of(view.output);
+    space.band.start_gather<THREADS>(view.plan->band[0],
                                      [&](int i) { return i < input_count ? i : -1; });
-    if (CBOW && threadIdx.x < TILE) space.shares[threadIdx.x] = roster.plan->shares[threadIdx.x];
+    if (CBOW && threadIdx.x < TILE)
+      space.inverse_sizes[threadIdx.x] = view.plan->inverse_sizes[threadIdx.x];
   }
 
   // Step 2.
   __device__ void list_rows() {
-    list_mine(space.inputs, roster.input, input_entry);
-    list_mine(space.panels[0], roster.output, output_entry);
-    set_my_destination(space.inputs, roster.input.row, input_entry);
-    set_my_destination(space.panels[0], roster.output.row, output_entry);
+    list_mine(space.inputs, view.input, input_entry);
+    list_mine(space.panels[0], view.output, output_entry);
+    set_my_destination(space.inputs, view.input.row, input_entry);
+    set_my_destination(space.panels[0], view.output.row, output_entry);
   }
 
   // Step 3, after a barrier. Shadows are copied in the background.
@@ -101,7 +102,7 @@ struct TileTrainer {
   __device__ void train() {
     Strip<Sums> all_errors[STRIPS * HIDDEN / 16];  // Eᵀ. A nested array would be spilled
     Output coming = my_output(1);
-    for (int index = 0, left = roster.output_count;; index++, left -= PANEL) {
+    for (int index = 0, left = view.output_count;; index++, left -= PANEL) {
       Panel& panel = space.panels[ONE_PANEL ? 0 : index % 2];
       Panel& next = space.panels[ONE_PANEL ? 0 : 1 - index % 2];
       const bool last = ONE_PANEL || left <= PANEL;
@@ -132,8 +133,8 @@ struct TileTrainer {
 
   __device__ Output my_output(int panel) const {
     const int index = panel * PANEL + threadIdx.x;
-    return !ONE_PANEL && threadIdx.x < PANEL && index < roster.output_count ? roster.outputs[index]
-                                                                            : Output{-1};
+    return !ONE_PANEL && threadIdx.x < PANEL && index < view.output_count ? view.outputs[index]
+                                                                          : Output{-1};
   }
 
   template <typename Listed>
@@ -166,12 +167,12 @@ struct TileTrainer {
   __device__ void set_my_destination(Rows<COUNT>& rows, int row, u64 entry) const {
     if (threadIdx.x >= COUNT) return;
     const float load = Loads::in_pairs(entry);
-    const float rate = row_alpha(model, row, alpha);
-    const float scale = DIRECT ? rate * damping(model, row, load, rate) : sum_scale(load);
-    const HotRows hot{model.layout};
+    const Step step = step_for(model, row, load, alpha);
+    const float scale = DIRECT ? step.rate * step.damping : sum_scale(load);
+    const HotRows hot{model};
     const int index = hot.index_of(row);
     rows.destinations[threadIdx.x] = {
-        index < 0 ? row : hot.spare_row(index, blockIdx.x % hot.COPIES),
+        index < 0 ? row : hot.spare_row(index, blockIdx.x % HOT_COPIES),
         entry ? scale * (1.f / WHOLE_PAIR) : 0};
   }
 
@@ -191,7 +192,7 @@ struct TileTrainer {
 #pragma unroll
       for (int i = 0; i < 4; i++) {
         space.hidden().store(i / 2 * 16, column + i % 2 * 16, sums[i / 2][i % 2],
-                             MEAN ? space.shares : nullptr);
+                             MEAN ? space.inverse_sizes : nullptr);
       }
     });
     __syncthreads();
@@ -228,7 +229,7 @@ struct TileTrainer {
     bool is_node[2];
     for (int i = 0; i < 2; i++) {
       const int row = panel.ids[output + block_row(i)] & ~NOT_GATHERED;
-      is_node[i] = HS && (!NEGATIVE || row >= model.layout.first_node);
+      is_node[i] = HS && (!NEGATIVE || row >= model.first_row(NODE_TABLE));
     }
 
     for (int hidden = 16 * team; hidden < hidden_count; hidden += 16 * TEAMS) {
@@ -286,7 +287,7 @@ struct TileTrainer {
       for_blocks<TILE>(TILE, [&](int row) {
         for (int i = 0; i < 2; i++) {
           windows[row / 16].halves[i] =
-              errors[row / 16].halves[i].as_left(MEAN ? nullptr : space.shares + row);
+              errors[row / 16].halves[i].as_left(MEAN ? nullptr : space.inverse_sizes + row);
         }
       });
       for_blocks<INPUTS>(input_count, [&](int input) {

@@ -14,16 +14,16 @@ from w2v.cuda.arguments import (
     row_defines,
     struct,
 )
-from w2v.cuda.compiler import load_kernel, read_constants
+from w2v.cuda.compiler import PLANNERS, load_kernel, read_constants
 from w2v.cuda.resident import Resident, adds_directly
-from w2v.job import GPU_WIDEST_ROUND, TILE, Job, Objective, Rounds
+from w2v.job import TILE, Job, Objective, Rounds
 
 WIDEST_TILE_DIM = 1024
 WIDEST_TILE_WINDOW = 32
 MOST_TILE_INPUTS = 128
 PLAN_BYTES = 2**30  # plans are made for as many rounds at a time as fit in this
 OUTPUT_BYTES = 16
-PLANNERS = 4
+WIDEST_ROUND = 4752  # tiles
 
 
 class Sizes(NamedTuple):
@@ -47,12 +47,14 @@ def _sizes(**defines: int) -> Sizes:
 def tiles_fit(objective: Objective, shared_negatives: int, rule: int) -> bool:
     """Whether the current GPU has the instructions and the shared memory for this shape."""
     card = cupy.cuda.Device()
-    inputs = TILE * objective.tags + (TILE + 2 * objective.window if objective.window else 0)
+    inputs = TILE * objective.tags + (
+        TILE + objective.window.reach if objective.window.radius else 0
+    )
     return bool(
         int(card.compute_capability) >= 80
         and card.attributes["CooperativeLaunch"]
         and objective.dim <= WIDEST_TILE_DIM
-        and objective.window <= WIDEST_TILE_WINDOW
+        and objective.window.radius <= WIDEST_TILE_WINDOW
         and inputs <= MOST_TILE_INPUTS
         and _sizes(**_defines(objective, shared_negatives), RULE=rule).shared_bytes
         < card.attributes["MaxSharedMemoryPerBlockOptin"] - 1024
@@ -78,16 +80,16 @@ class TileTrainer:
         most_outputs = TILE * (bool(job.objective.negative) + job.longest_path)
         self._capacity = -(-(most_outputs + job.shared_negatives) // sizes.panel) * sizes.panel
         self._shadow = cupy.empty(resident.planes.shape[1:], cupy.float16)
-        self._loads = cupy.zeros((3, 1024, max(16, -(-job.layout.rows // 1024))), cupy.uint64)
+        self._loads = cupy.zeros((3, 1024, max(16, -(-job.rows // 1024))), cupy.uint64)
         # These two grow if they must, but allocating between launches stalls the card.
         self._claimed = cupy.empty(0, cupy.int32)
-        self._open_ledger(GPU_WIDEST_ROUND, self._most_blocks)
+        self._load_counters(WIDEST_ROUND, self._most_blocks)
         self._tile_bytes = sizes.plan_bytes + self._capacity * OUTPUT_BYTES
         for_all = len(job.tokens) // TILE * self._tile_bytes
         self._room = cupy.empty(min(PLAN_BYTES, free_memory() // 8, for_all), cupy.uint8)
 
-    def _open_ledger(self, width: int, blocks: int) -> np.ndarray:
-        """The kernel's `Ledger`, with room for a block to claim every row of its tiles."""
+    def _load_counters(self, width: int, blocks: int) -> np.ndarray:
+        """The kernel's `LoadCounters`, with room for a block to claim every row of its tiles."""
         sizes = self._sizes
         most_claims = -(-width // blocks) * (sizes.inputs + self._capacity) + sizes.threads
         if len(self._claimed) < 2 * blocks * most_claims:
@@ -108,7 +110,7 @@ class TileTrainer:
         at_once = len(self._room) // round_bytes
         plans, outputs = self._room, self._room[at_once * rounds.width * sizes.plan_bytes :]
         blocks = min(rounds.width, self._most_blocks)
-        ledger = self._open_ledger(rounds.width, blocks)
+        counters = self._load_counters(rounds.width, blocks)
 
         for begin in range(first, stop, at_once):
             end = min(begin + at_once, stop)
@@ -116,12 +118,12 @@ class TileTrainer:
             self._plan(
                 blocks_for((end - begin) * rounds.width, PLANNERS),
                 (32 * PLANNERS,),
-                (resident.model, resident.lexicon, text, dealing, batch),
+                (resident.model, resident.sampling, text, dealing, batch),
             )
             arrivals = cupy.zeros(1, cupy.uint32)
             self._train(
                 (blocks,),
                 (sizes.threads,),
-                (resident.model, self._shadow, dealing, batch, ledger, arrivals, resident.totals),
+                (resident.model, self._shadow, dealing, batch, counters, arrivals, resident.totals),
                 shared_mem=sizes.shared_bytes,
             )

@@ -22,8 +22,8 @@ struct Tally {
 };
 
 // Lists the windows of rounds first_round, first_round + 1, ... A thread owns one window.
-extern "C" __global__ void form_windows(Model model, Lexicon lexicon, Text text, Rounds rounds,
-                                        int first_round, Windows batch) {
+extern "C" __global__ void form_windows(Model model, SamplingTables sampling, Text text,
+                                        Rounds rounds, int first_round, Windows batch) {
   const int index = blockIdx.x * blockDim.x + threadIdx.x;
   if (index >= batch.count) return;
   const int position = rounds.unit(first_round + index / rounds.width, index % rounds.width);
@@ -33,25 +33,26 @@ extern "C" __global__ void form_windows(Model model, Lexicon lexicon, Text text,
   if (position >= text.length) return;  // the launcher has filled both matrices with padding
 
   for (int i = 0, tag; i < TAGS && (tag = text.tag(position, i)) >= 0; i++) {
-    *inputs++ = model.layout.first_tag + tag;
+    *inputs++ = model.first_row(TAG_TABLE) + tag;
   }
   Stream stream(rounds.key, position);
-  const int radius = stream.radius(WINDOW, SHRINK);
+  const int radius = stream.radius(RADIUS, SHRINK);
   for (int side = -1; side <= 1; side += 2) {
-    for (int d = 1; d <= radius && text.together(position, position + side * d); d++) {
+    const int reach = min(radius, side < 0 ? BEFORE : AFTER);
+    for (int d = 1; d <= reach && text.together(position, position + side * d); d++) {
       *inputs++ = text.words[position + side * d];
     }
   }
 
   const int target = text.words[position];
-  if (NEGATIVE) *outputs++ = 2 * (model.layout.first_output + target) + 1;
+  if (NEGATIVE) *outputs++ = 2 * (model.first_row(OUTPUT_TABLE) + target) + 1;
   for (int i = 0; i < NEGATIVE; i++) {
-    int word = stream.noise_word(lexicon.noise, lexicon.size);
-    if (word != target) *outputs++ = 2 * (model.layout.first_output + word);
+    int word = stream.noise_word(sampling.noise, sampling.size);
+    if (word != target) *outputs++ = 2 * (model.first_row(OUTPUT_TABLE) + word);
   }
-  for (int step = HS ? lexicon.leaf_steps[target] : -1; step >= 0;
-       step = lexicon.node_steps[step / 2]) {
-    *outputs++ = 2 * model.layout.first_node + (step ^ 1);  // label = 1 - code
+  for (int step = HS ? sampling.leaf_steps[target] : -1; step >= 0;
+       step = sampling.node_steps[step / 2]) {
+    *outputs++ = 2 * model.first_row(NODE_TABLE) + (step ^ 1);  // label = 1 - code
   }
 }
 
@@ -103,9 +104,9 @@ extern "C" __global__ void tally_windows(Model model, Windows batch, Tally tally
   for (int i = lane(); i < batch.output_width; i += 32) {
     if (outputs[i] < 0) continue;
     const int row = outputs[i] / 2;
-    const bool is_negative = outputs[i] % 2 == 0 && row < model.layout.first_node;
-    add(row, u64(CBOW ? input_count > 0 : input_count) *
-                 (is_negative ? model.damping.noise_load : LOAD_UNIT));
+    const bool is_negative = outputs[i] % 2 == 0 && row < model.first_row(NODE_TABLE);
+    add(row,
+        u64(CBOW ? input_count > 0 : input_count) * (is_negative ? model.noise_load : LOAD_UNIT));
   }
 }
 
@@ -177,11 +178,11 @@ extern "C" __global__ void __launch_bounds__(128)
     OutputGroup group(model, tally, outputs + first, batch.output_width - first);
     if (group.empty) continue;
     if (CBOW) {
-      loss += group.predict(pooled, pooled_error, model.layout.first_node);
+      loss += group.predict(pooled, pooled_error, model.first_row(NODE_TABLE));
     } else {
       for_each_row<1>(inputs, batch.input_width, load_of, [&](int row, float load) {
         Row error;
-        loss += group.predict(read(row), error, model.layout.first_node);
+        loss += group.predict(read(row), error, model.first_row(NODE_TABLE));
         send(row, load, error);
       });
     }

@@ -15,8 +15,8 @@ from w2v.cuda.arguments import (
 )
 from w2v.cuda.compiler import load_kernel
 from w2v.cuda.resident import Resident
-from w2v.job import LOAD_UNIT, Damping, Job, Layout, Objective, Optimizer, Rounds, Settled, Windows
-from w2v.streams import substream
+from w2v.job import NODE_TABLE, Job, Objective, Rounds, Table, Windows
+from w2v.random_streams import substream
 
 WARPS = 4  # in a block
 BATCH_BYTES = 2**27  # windows are formed for as many rounds at a time as fit in this
@@ -40,16 +40,16 @@ class WindowRound:
             cupy.empty(rows, cupy.int32),
             cupy.zeros(1, cupy.int32),
         )
-        self._ledger = struct(*self._arrays)
+        self._counters = struct(*self._arrays)
         self._apply_grid = (min(8 * multiprocessors(), *blocks_for(rows, WARPS)),)
 
     def run(self, windows: Windows, alpha: float, key: int) -> None:
         grid, block = blocks_for(len(windows.rates), WARPS), (32 * WARPS,)
-        common = self._model, _windows_struct(windows), self._ledger
+        common = self._model, _windows_struct(windows), self._counters
         self._arrays[2].fill(0)
         self._tally(grid, block, common)
         self._sum(grid, block, (*common, np.uint64(key), self._totals))
-        self._apply(self._apply_grid, block, (self._model, self._ledger, np.float32(alpha)))
+        self._apply(self._apply_grid, block, (self._model, self._counters, np.float32(alpha)))
 
 
 class WindowTrainer:
@@ -58,9 +58,9 @@ class WindowTrainer:
         defines = {**objective_defines(objective), "RULE": job.optimizer.rule, "ROUNDED": True}
         self._resident = resident
         self._form = load_kernel("windows.cu", "form_windows", **defines)
-        self._round = WindowRound(resident.model, job.layout.rows, resident.totals, **defines)
+        self._round = WindowRound(resident.model, job.rows, resident.totals, **defines)
         self._widths = (
-            objective.tags + 2 * objective.window,
+            objective.tags + objective.window.reach,
             bool(objective.negative) + objective.negative + job.longest_path,
         )
 
@@ -68,7 +68,7 @@ class WindowTrainer:
         """Windows read the weights themselves, so there is nothing to bring up to date."""
 
     def train(self, text: np.ndarray, rounds: Rounds, first: int, stop: int) -> None:
-        tables = self._resident.model, self._resident.lexicon, text, rounds_struct(rounds)
+        tables = self._resident.model, self._resident.sampling, text, rounds_struct(rounds)
         at_once = max(1, BATCH_BYTES // (4 * rounds.width * sum(self._widths)))
         for begin in range(first, stop, at_once):
             end = min(begin + at_once, stop)
@@ -91,10 +91,8 @@ def step_windows(
 ) -> None:
     """One step on float32[rows, stride] `weights`, in place, with no damping or rounding."""
     sums, rows = cupy.zeros_like(weights), len(weights)
-    undamped = Damping(0, 0, 0, 0, noise_load=LOAD_UNIT, longest_step=np.inf)
-    model = model_struct(
-        weights, sums, locked, Layout(0, 0, first_node, rows), undamped, Optimizer(), Settled()
-    )
+    undamped = [Table(0, 0, first_node, 0)] * NODE_TABLE + [Table(first_node, 0, rows, 0)]
+    model = model_struct(weights, sums, locked, undamped)
     defines = {
         **objective_defines(objective),
         "STRIDE": weights.shape[1],

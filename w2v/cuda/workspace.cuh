@@ -55,7 +55,7 @@ struct Workspace {
   Panel panels[ONE_PANEL ? 1 : 2];  // one is fetched while the other is trained
   Matrix<PANEL, HIDDEN> steps;
   Matrix<INPUTS, TILE> band;
-  float shares[TILE];
+  float inverse_sizes[TILE];
   Solo solos[INPUTS + PANEL];
   int solo_count;
 

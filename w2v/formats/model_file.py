@@ -22,10 +22,9 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import DTypeLike
 
-from w2v.aliases import PathLike
 from w2v.errors import FormatError, NotAModelError, SettingError
-from w2v.formats.foreign import refuse_foreign
 from w2v.formats.output import atomic_output
+from w2v.keys import Key, PathLike
 
 FORMAT_VERSION = 2
 
@@ -40,6 +39,22 @@ _DTYPES = {
     **{f"U{8 * size}": np.dtype(f"<u{size}") for size in (1, 2, 4, 8)},
 }
 _DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+
+
+_PICKLE = (
+    "a Python pickle, such as gensim saves. w2v never unpickles: load it in gensim and call "
+    "save_word2vec_format"
+)
+_SIGNATURES = {
+    b"\x80\x02c": _PICKLE,
+    b"\x80\x03c": _PICKLE,
+    b"\x80\x04\x95": _PICKLE,
+    b"\x80\x05\x95": _PICKLE,
+    b"PK\x03\x04": "a zip archive. Unpack it and give the vector file inside",
+    b"\xba\x16\x4f\x2f": "a fastText model. Give its .vec file",
+    b"\x93NUMPY": "a NumPy array, which holds no words",
+    b"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with git lfs pull",
+}
 
 
 @dataclass(frozen=True)
@@ -226,3 +241,31 @@ def _check_length(path: PathLike, content: mmap.mmap, needed: int) -> None:
             f"{path} is truncated: it has {len(content):,} bytes, and its header promises at "
             f"least {needed:,}"
         )
+
+
+def encode_keys(keys: list[Key]) -> np.ndarray:
+    """The bytes of a JSON list, which tells 7 from "7" and holds any string."""
+    try:
+        text = json.dumps(keys, ensure_ascii=False, separators=(",", ":"), default=int)
+    except ValueError as error:
+        raise FormatError("a model file holds integer keys of up to 4,300 digits") from error
+    return np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
+
+
+def decode_keys(encoded: np.ndarray) -> list[Key] | None:
+    """The reverse of `encode_keys`, or None if the bytes are not a list of keys."""
+    try:
+        text = str(encoded.data, "utf-8", "surrogatepass")
+        keys = json.loads(text, object_hook=lambda huge: int(huge["hex"], 16))  # from version 1
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None
+    return keys if isinstance(keys, list) and set(map(type, keys)) <= {str, int} else None
+
+
+def refuse_foreign(path: PathLike, head: bytes) -> None:
+    """Raise if `head`, the start of the file, shows it to be of a kind that w2v does not read."""
+    if not head:
+        raise FormatError(f"{path} is empty")
+    for signature, description in _SIGNATURES.items():
+        if head.startswith(signature):
+            raise FormatError(f"{path} is {description}")

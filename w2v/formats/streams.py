@@ -1,6 +1,7 @@
-"""Opens files that may be compressed."""
+"""Opens files that may be compressed, as bytes or as text."""
 
 import bz2
+import codecs
 import contextlib
 import io
 import lzma
@@ -10,10 +11,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
-from w2v.aliases import PathLike
-from w2v.errors import FormatError
+from w2v.errors import FormatError, SettingError
 from w2v.formats.output import atomic_output, is_stream
-from w2v.text_encoding import codec_name
+from w2v.keys import PathLike
 
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
@@ -124,3 +124,19 @@ def open_output(path: PathLike, append: bool = False) -> Iterator[BinaryIO]:
                 yield stream
         else:
             yield file
+
+
+def codec_name(encoding: str, errors: str = "strict") -> str:
+    """The encoding's standard name, once it and the error handler are known to exist."""
+    try:
+        codecs.lookup_error(errors)
+    except LookupError as error:
+        raise SettingError(str(error)) from error
+    try:
+        "a".encode(encoding)  # a lookup alone would accept "hex"
+    except (LookupError, TypeError, ValueError):
+        raise SettingError(
+            "encoding must be one that Python knows, such as utf-8, cp1252 or utf-16, "
+            f"not {encoding!r}"
+        ) from None
+    return codecs.lookup(encoding).name

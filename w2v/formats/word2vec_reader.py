@@ -8,11 +8,9 @@ import warnings
 
 import numpy as np
 
-from w2v.aliases import PathLike
 from w2v.errors import EncodingError, FormatError, SettingError, TruncatedError
-from w2v.formats.foreign import refuse_foreign
-from w2v.formats.model_file import starts_like_model
-from w2v.formats.streams import as_text, open_input
+from w2v.formats.model_file import refuse_foreign, starts_like_model
+from w2v.formats.streams import as_text, codec_name, open_input
 from w2v.formats.word2vec_rows import (
     Rows,
     is_number,
@@ -21,7 +19,7 @@ from w2v.formats.word2vec_rows import (
     read_text,
     trailing_numbers,
 )
-from w2v.text_encoding import codec_name
+from w2v.keys import PathLike
 
 _BASE64_MARK = "B64:"
 _ESCAPED_BYTE = re.compile(r"[\udc80-\udcff]")
@@ -84,7 +82,7 @@ def read_word2vec(
 def starts_like_vectors(head: bytes) -> bool:
     """Whether these bytes begin with a header and its vectors. An edge list's numbers are whole."""
     if _first_row_is_text(head):
-        return bool(re.match(rb"[^\n]*\n[^\n]* -?\d+[.e]", head))
+        return bool(re.match(rb"(?s).*? -?\d+[.e]", head))
     return _looks_binary(head)
 
 

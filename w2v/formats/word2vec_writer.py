@@ -1,21 +1,23 @@
-"""Writes word2vec's text and binary formats."""
+"""Writes word2vec's text and binary formats, and the Embedding Projector's two files."""
 
 import contextlib
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
-from w2v.aliases import PathLike
 from w2v.errors import FormatError, OutputError
-from w2v.formats.decimals import format_rows
-from w2v.formats.streams import open_output
+from w2v.formats.streams import open_output, split_compression
+from w2v.keys import Key, PathLike, one_line
 
-_BLOCK_VALUES = 1 << 14  # the formatter's arrays stay in the cache
+_BLOCK_VALUES = 1 << 18
 # Readers split at ASCII white space. Of the surrogates, only escaped bytes can be written.
 _UNWRITABLE = re.compile(r"[ \t\n\r\v\f\0\ud800-\udc7f\udd00-\udfff]")
+
+_FORMULA_OR_QUOTE = ("=", "+", "-", "@", '"')
 
 
 def write_word2vec(
@@ -55,8 +57,19 @@ def write_word2vec(
             file.write(b"".join(map(b" ".join, zip(names[block], lines, strict=True))))
 
 
+def format_rows(rows: np.ndarray, separator: bytes) -> list[bytes]:
+    """A line for each row, of the shortest decimals that read back exactly."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    numbers = pa.array(rows.ravel()).cast(pa.string()).cast(pa.binary())
+    lists = pa.ListArray.from_arrays(
+        np.arange(0, rows.size + 1, rows.shape[1], dtype=np.int32), numbers
+    )
+    return [line + b"\n" for line in pc.binary_join(lists, separator).to_pylist()]
+
+
 def row_blocks(matrix: np.ndarray) -> Iterator[slice]:
-    """The rows, in blocks of the size that `format_rows` is fastest with."""
     height = max(1, _BLOCK_VALUES // matrix.shape[1])
     return (slice(start, start + height) for start in range(0, len(matrix), height))
 
@@ -76,3 +89,25 @@ def _encode_words(path: PathLike, words: list[str]) -> list[bytes]:
             f"{words[names.index(name)]!r}. Keep the model file, which tells them apart"
         )
     return names
+
+
+def labels_path(path: PathLike) -> Path:
+    """words.tsv has its labels in words_metadata.tsv."""
+    plain, compression = split_compression(path)
+    return plain.with_name(f"{plain.stem}_metadata{plain.suffix}{compression}")
+
+
+def write_projector(path: PathLike, keys: list[Key], matrix: np.ndarray) -> None:
+    """Line n of one file labels line n of the other. A single column takes no header."""
+    with open_output(labels_path(path)) as labels, open_output(path) as vectors:
+        labels.writelines(f"{_cell(key)}\n".encode() for key in keys)
+        labels.flush()  # a full disk must show before the vectors are replaced
+        for block in row_blocks(matrix):
+            vectors.writelines(format_rows(matrix[block], b"\t"))
+
+
+def _cell(key: Key) -> str:
+    """One cell of text, also in a spreadsheet, where a leading ' means just that."""
+    text = one_line(key)
+    active = isinstance(key, str) and text.lstrip().startswith(_FORMULA_OR_QUOTE)
+    return f"'{text}" if active else text

@@ -1,8 +1,6 @@
-"""Saves a run's progress, and takes it up again. A checkpoint is a model file with a position.
+"""Saves a run's progress, and takes it up again. A checkpoint is a model file with a position."""
 
-Only rank 0 touches the file.
-"""
-
+import contextlib
 import dataclasses
 import os
 import time
@@ -10,42 +8,41 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from w2v.aliases import PathLike
-from w2v.config import Settings
-from w2v.errors import OutputError, SettingError, TrainingError
+from w2v.errors import OutputError, SettingError, TrainingError, W2VError
 from w2v.formats.model_file import ModelFile, read_model_file
 from w2v.formats.output import PRIVATE, check_writable
-from w2v.job import Settled
+from w2v.keys import PathLike
 from w2v.messages import log
-from w2v.ranks import ALONE, Ranks
-from w2v.training.identity import model_checksums
-from w2v.training.network import Network
-from w2v.training.progress import Position
-from w2v.training.storage import load_network, save_network
+from w2v.model.network import Network
+from w2v.model.storage import load_network, model_checksums, save_network
+from w2v.settings import Settings
+from w2v.training.preparation import Settled
+from w2v.training.trainer import Position
 
 CHECKPOINT_SECONDS = 600.0
 
 
 class Checkpoint:
-    def __init__(
-        self, path: PathLike, every: float, settings: Settings, ranks: Ranks = ALONE
-    ) -> None:
+    rank_count = 1
+
+    def __init__(self, path: PathLike, every: float, settings: Settings) -> None:
         """Refuses as much as can be refused before the corpus is read."""
         if not isinstance(path, str | os.PathLike):
             raise SettingError(f"checkpoint must be the path of a file, not {path!r}")
         if not (isinstance(every, int | float) and every >= 0):
             raise SettingError(f"checkpoint_every must be 0 or more seconds, not {every!r}")
         self.path = path = os.path.expanduser(path)
-        self._every, self._settings, self._ranks = every, settings, ranks
+        self._every, self._settings = every, settings
         self.is_current = False  # whether the latest save succeeded
         self._saved_at = time.monotonic()
         self._run: dict[str, Any] = {}
-        with ranks.together():
-            if ranks.rank == 0:
-                check_writable(path)
-            if file := self._open():
-                self._refuse(_changes(file.meta["settings"], dataclasses.asdict(settings)))
-                self._refuse(_changes(file.meta["checkpoint"]["facts"], {"ranks": ranks.count}))
+        self.check()
+
+    def check(self) -> None:
+        check_writable(self.path)
+        if file := self.open():
+            self._refuse(_changes(file.meta["settings"], dataclasses.asdict(self._settings)))
+            self._refuse(_changes(file.meta["checkpoint"]["facts"], {"ranks": self.rank_count}))
 
     def resume(
         self,
@@ -60,7 +57,7 @@ class Checkpoint:
         tuning. The network must be the one that the run began with, or what it has made of that."""
         self._start = model_checksums(network, self._settings)
         position = None
-        if file := self._open():
+        if file := self.open():
             saved = file.meta["checkpoint"]
             self._refuse(_changes(saved["facts"], facts))
             position, settled = Position(**saved["position"]), Settled(*saved.get("settled", ()))
@@ -75,9 +72,9 @@ class Checkpoint:
             if position.step and saved["hashes"].get("round size") != rounds:
                 log.info("Rounds are of another size now, so the latest chunk is begun again")
                 position.step = 0
-        position, settled = self._ranks.gather((position, settled))[0]
+        position, settled = self.agree((position, settled))
         self._run = {
-            "facts": facts | {"ranks": self._ranks.count},
+            "facts": facts | {"ranks": self.rank_count},
             "hashes": {"corpus": corpus, **self._start, "round size": rounds},
             "settled": settled,
         }
@@ -95,23 +92,22 @@ class Checkpoint:
 
     def break_off(self, network: Network) -> None:
         """The run has stopped early. Let the same network take it up again."""
-        network.unfinished = model_checksums(network, self._settings), self._start
+        if self._run:
+            with contextlib.suppress(W2VError):  # a callback may have left it in pieces
+                network.unfinished = model_checksums(network, self._settings), self._start
+
+    def agree(self, found: Any) -> Any:
+        """What the run is to go by, given what this process has found in the file."""
+        return found
 
     def restore(self, network: Network) -> None:
-        """Put the saved values into the network's own arrays, which a user may be holding."""
-        file, ranks = self._open(), self._ranks
-        saved = load_network(file)[0] if file else network
-        if saved.layout() != network.layout():
-            raise TrainingError(f"a callback added rows to the model, so {self.path} cannot resume")
-        for (name, _, mine), (_, _, theirs) in zip(network.tables(), saved.tables(), strict=True):
-            planes = [mine.write(), *network.state.get(name, ())]
-            saved_planes = [theirs.read(), *saved.state.get(name, ())]
-            for values, saved_values in zip(planes, saved_planes, strict=True):
-                values[:] = saved_values
-                ranks.broadcast(values)
-        network.history, network.locked = ranks.gather((saved.history, dict(saved.locked)))[0]
-        network.words.mark_untrained(ranks.gather(saved.words.untrained_rows)[0])
-        network.tags.mark_untrained(ranks.gather(saved.tags.untrained_rows)[0])
+        if file := self.open():
+            saved, _ = load_network(file)
+            if (len(saved.words), len(saved.tags)) != (len(network.words), len(network.tags)):
+                raise TrainingError(
+                    f"a callback added rows to the model, so {self.path} cannot resume"
+                )
+            network.copy_from(saved)
 
     @property
     def due(self) -> bool:
@@ -119,19 +115,17 @@ class Checkpoint:
 
     def save(self, network: Network, position: Position) -> None:
         """A checkpoint that cannot be written must not cost the run that it is there to protect."""
-        with self._ranks.together():
-            if self._ranks.rank == 0:
-                extra = self._run | {"position": dataclasses.asdict(position)}
-                try:
-                    save_network(self.path, network, self._settings, PRIVATE, checkpoint=extra)
-                    self.is_current = True
-                except OutputError as error:
-                    self.is_current = False
-                    warnings.warn(f"progress was not saved: {error}", stacklevel=2)
+        extra = self._run | {"position": dataclasses.asdict(position)}
+        try:
+            save_network(self.path, network, self._settings, PRIVATE, checkpoint=extra)
+            self.is_current = True
+        except OutputError as error:
+            self.is_current = False
+            warnings.warn(f"progress was not saved: {error}", stacklevel=2)
         self._saved_at = time.monotonic()
 
-    def _open(self) -> ModelFile | None:
-        if self._ranks.rank or not os.path.exists(self.path):
+    def open(self) -> ModelFile | None:
+        if not os.path.exists(self.path):
             return None
         file = read_model_file(self.path)
         if "checkpoint" not in file.meta:

@@ -1,31 +1,35 @@
-"""The epoch loop: one call of `train`, from the first upload to the last download."""
+"""One call of `train`: from a network and a corpus to a trained network and a report."""
 
 import contextlib
 import dataclasses
-import math
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from w2v.config import Runtime, Settings
-from w2v.devices import choose_device
-from w2v.errors import EmptyCorpusError, TrainingError, W2VError
-from w2v.job import LOSS_UNIT, WEIGHT_LIMIT, Backend, Job, Settled
+from w2v.devices import Device, choose_device
+from w2v.errors import EmptyCorpusError
+from w2v.job import Job
 from w2v.messages import log
-from w2v.streams import substream
-from w2v.training import identity, jobs
+from w2v.model.encoded_corpus import EncodedCorpus, why_nothing_to_train
+from w2v.model.network import Network
+from w2v.random_streams import substream
+from w2v.settings import Runtime, Settings
 from w2v.training.checkpoint import Checkpoint
-from w2v.training.material import Material, why_nothing_to_train
-from w2v.training.network import Network
-from w2v.training.progress import Position, ProgressBar, Traffic
+from w2v.training.monitor import Monitor
+from w2v.training.preparation import (
+    Freeze,
+    Settled,
+    describe_job,
+    kept_counts,
+    round_shape,
+    settled_rows,
+)
 from w2v.training.schedule import Schedule
-from w2v.training.signals import HeldSignal
-from w2v.training.trainer import PAUSE_SECONDS, Trainer
-
-EXPLODED = 2.0  # times the loss of a model that knows nothing
+from w2v.training.trainer import Position, Trainer
 
 
 @dataclass(frozen=True)
@@ -37,145 +41,138 @@ class Report:
     kept: int  # after it
     seconds: float  # in the epochs, subsampling included
     words_per_second: float
-    traffic: Traffic | None = None  # with several ranks
+    traffic: Any = None  # between ranks, if there are several
 
 
+@dataclass
 class Run:
-    """With several ranks each has a Run, and all take every decision together."""
-
-    def __init__(
-        self,
-        network: Network,
-        settings: Settings,
-        runtime: Runtime,
-        material: Material,
-        freeze: jobs.Freeze,
-        checkpoint: Checkpoint | None = None,
-        full_rate: bool = False,
-    ) -> None:
-        self._network, self._settings, self._runtime = network, settings, runtime
-        self._material, self._freeze, self._checkpoint = material, freeze, checkpoint
-        self._ranks = ranks = material.corpus.ranks
-        with ranks.together():
-            self._device = choose_device(ranks.place(runtime.device))
-            self._facts = {
-                "device": "cpu" if self._device.gpu is None else "cuda",
-                "train_words": not freeze.words,
-                "train_outputs": not freeze.outputs,
-            }
-            identity.require_same_settings(ranks, settings, **self._facts)
-            self._obstacle = why_nothing_to_train(material)
-        self._is_first = network.knows_nothing(settings)
-        self._settled = Settled()
-        if not (full_rate or self._obstacle):
-            self._settled = jobs.settled_rows(network, settings, material)
-        self._words = material.corpus.token_count * settings.epochs
-        self._position, self._resumed = Position(), False
-        self._signal, self._traffic = HeldSignal(), Traffic()
-        self._seconds, self._prepared = 0.0, False
+    network: Network
+    settings: Settings
+    runtime: Runtime
+    encoded: EncodedCorpus
+    freeze: Freeze = Freeze()  # noqa: RUF009
+    checkpoint: Checkpoint | None = None
+    full_rate: bool = False  # for every row, even those that earlier runs have trained
 
     def train(self, notify: Callable[[str], None] | None = None) -> Report:
         """`notify(event)` calls the user's callbacks, which may read and change the network."""
-        if self._obstacle:
-            self._found_nothing(self._obstacle)
-            return Report(str(self._device), "none", [], self._words, 0, 0.0, 0.0)
+        self.words = self.encoded.corpus.token_count * self.settings.epochs
+        self.position, self._seconds, self._resumed = Position(), 0.0, False
+        self.monitor = self.open_monitor()
         try:
-            return self._train(notify)
+            with self._signals_held(self.checkpoint is not None), contextlib.closing(self.monitor):
+                return self.run(notify)
         except BaseException:
-            if self._checkpoint and self._prepared:
-                with contextlib.suppress(W2VError):  # a callback may have left it in pieces
-                    self._checkpoint.break_off(self._network)
+            if self.checkpoint:
+                self.checkpoint.break_off(self.network)
             raise
 
-    def _found_nothing(self, cause: str) -> None:
-        """One batch of many may well be empty, but a model's first must teach it something."""
-        if self._is_first:
-            raise EmptyCorpusError(cause)
-        warnings.warn(f"nothing was trained: {cause}", stacklevel=4)
+    def run(self, notify: Callable[[str], None] | None) -> Report:
+        self.device = self.choose_device()
+        is_first = self.network.knows_nothing(self.settings)
+        if cause := why_nothing_to_train(self.encoded):
+            _found_nothing(cause, is_first)
+            return Report(str(self.device), "none", [], self.words, 0, 0.0, 0.0)
 
-    def _train(self, notify: Callable[[str], None] | None) -> Report:
-        # A held signal acts last, when all ranks have finished talking.
-        with contextlib.ExitStack() as stack, self._ranks.together(), jobs.working_on(self._device):
-            job = self._describe_job()
-            job = self._prepare(job)
-            resumed_at = self._words_done(0)
-            wanted = bool(self._runtime.progress) and self._ranks.rank == 0
-            self._bar = ProgressBar(wanted, self._words, resumed_at)
-            if self._checkpoint:
-                stack.enter_context(self._signal.holding())
-            with contextlib.closing(self._bar):
-                self._train_and_save(job, notify)
+        with self.device.in_use():
+            job = self._prepare()
+            was_finished, done = self._finished, self._fraction_done()
+            if notify:
+                self._train_with_callbacks(notify)
+            elif not was_finished:
+                self._train_epochs(job, self.settings.epochs)
+        if self.checkpoint and not was_finished:
+            self.checkpoint.save(self.network, self.position)
+        [self.monitor.signal.number] = self.monitor.agree(self.monitor.signal.number)
+        if self.checkpoint and self.checkpoint.is_current and self.monitor.signal.number:
+            log.info("Progress is saved in %s. The same command resumes", self.checkpoint.path)
 
-        loss = self._network.history.loss[-self._settings.epochs :]
-        if all(mean is None for mean in loss):
-            self._found_nothing("subsampling left no word beside another. Set sample=0")
-            self._position.kept = 0
+        loss = self.network.history.loss[-self.settings.epochs :]
+        if self._finished and all(mean is None for mean in loss):
+            _found_nothing("subsampling left no word beside another. Set sample=0", is_first)
+            self.position.kept = 0
+        speed = self.words * (1 - done) / self._seconds if self._seconds else 0.0
+        kernel = "tiles" if job.tiled else "windows"
         return Report(
-            device=str(self._device),
-            kernel="tiles" if job.tiled else "windows",
-            loss=loss,
-            words=self._words,
-            kept=self._position.kept,
-            seconds=self._seconds,
-            words_per_second=(self._words - resumed_at) / self._seconds if self._seconds else 0.0,
-            traffic=self._traffic if self._ranks.count > 1 else None,
+            str(self.device), kernel, loss, self.words, self.position.kept, self._seconds, speed
         )
 
-    def _describe_job(self) -> Job:
-        if self._ranks.count > 1:
-            identity.require_same_model(self._ranks, self._network, self._settings)
-        arguments = self._network, self._settings, self._material, self._device, self._freeze
-        return jobs.describe_job(*arguments, self._settled)
+    # A distributed run replaces these.
 
-    def _prepare(self, job: Job) -> Job:
-        settings, corpus, network = self._settings, self._material.corpus, self._network
-        own_kept = jobs.kept_counts(job, self._material, own=True) * settings.epochs
-        rounds = jobs.round_shape(job, own_kept, self._device)
-        kept = jobs.kept_counts(job, self._material)
-        steps = bool(settings.negative) + settings.negative
-        steps += np.average(job.lexicon.depths, weights=kept) if settings.hs else 0
-        self._untrained_loss = math.log(2) * steps
+    def choose_device(self) -> Device:
+        return choose_device(self.runtime.device)
 
-        network.history.running_loss = 0.0
-        if settings.word_window and not self._freeze.words:
-            network.words.refusal = None
-        if self._checkpoint:
-            facts = self._facts | {"a corpus of length": corpus.token_count}
-            position, self._settled = self._checkpoint.resume(
-                network, facts, corpus.fingerprint(), list(rounds), self._settled
-            )
-            if position:
-                self._position, self._resumed = position, True
-        self._prepared = True
+    def open_monitor(self) -> Monitor:
+        return Monitor(self.words, bool(self.runtime.progress), self.checkpoint)
 
-        earlier_epochs = len(network.history.loss) - self._position.epoch
-        key = substream(settings.seed, 0, earlier_epochs)  # a second run makes other draws
-        self._schedule = Schedule(
-            corpus.segments,
-            substream(key, self._ranks.rank) if self._ranks.rank else key,
-            settings.epochs,
-            settings.alpha,
-            settings.min_alpha,
-            *rounds,
-            most_segments=max(self._ranks.gather(len(corpus.segments))),
+    def describe_job(self) -> Job:
+        return describe_job(
+            self.network, self.settings, self.encoded, self.device, self.freeze, self._settled
         )
-        return dataclasses.replace(job, settled=self._settled)
+
+    def plan(self, job: Job, key_counts: np.ndarray | None = None) -> Schedule:
+        """The schedule, for a key of 0."""
+        kept = kept_counts(
+            job.sampling, self.encoded.word_counts(len(self.network.words), key_counts)
+        )
+        rounds = round_shape(job, kept * self.settings.epochs, self.device)
+        rates = self.settings.alpha, self.settings.min_alpha
+        return Schedule(self.encoded.corpus.segments, 0, self.settings.epochs, *rates, *rounds)
+
+    def draw_key(self) -> int:
+        """A second run makes other draws."""
+        return substream(
+            self.settings.seed, 0, len(self.network.history.loss) - self.position.epoch
+        )
+
+    def open_trainer(self, *parts: Any) -> Trainer:
+        return Trainer(*parts)
+
+    def holds_signals_in_steps(self) -> bool:
+        """Raised inside one of CuPy's calls, a KeyboardInterrupt can get lost."""
+        return self.checkpoint is None
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What must not change in a run, beside its settings and its data."""
+        return {
+            "device": "cpu" if self.device.gpu is None else "cuda",
+            "train_words": not self.freeze.words,
+            "train_outputs": not self.freeze.outputs,
+        }
+
+    def _signals_held(self, wanted: bool) -> contextlib.AbstractContextManager[None]:
+        return self.monitor.signal.holding() if wanted else contextlib.nullcontext()
 
     @property
     def _finished(self) -> bool:
-        return self._position.epoch == self._settings.epochs
+        return self.position.epoch == self.settings.epochs
 
-    def _train_and_save(self, job: Job, notify: Callable[[str], None] | None) -> None:
-        was_finished = self._finished
-        if notify:
-            self._train_with_callbacks(notify)
-        elif not was_finished:
-            self._train_epochs(job, self._settings.epochs)
-        if self._checkpoint and not was_finished:
-            self._checkpoint.save(self._network, self._position)
-        self._signal.number = max(self._ranks.gather(self._signal.number))
-        if self._checkpoint and self._checkpoint.is_current and self._signal.number:
-            log.info("Progress is saved in %s. The same command resumes", self._checkpoint.path)
+    def _fraction_done(self) -> float:
+        return (
+            self.position.epoch + self.position.chunk / self.schedule.chunk_count
+        ) / self.settings.epochs
+
+    def _prepare(self) -> Job:
+        network, corpus = self.network, self.encoded.corpus
+        self._settled = (
+            Settled() if self.full_rate else settled_rows(network, self.settings, self.encoded)
+        )
+        job = self.describe_job()
+        schedule = self.plan(job)
+        network.history.running_loss = 0.0
+        if self.settings.word_window and not self.freeze.words:
+            network.words.refusal = None
+        if self.checkpoint:
+            facts = self.facts | {"a corpus of length": corpus.token_count}
+            rounds = [schedule.unit, schedule.width, schedule.widest]
+            position, self._settled = self.checkpoint.resume(
+                network, facts, corpus.fingerprint(), rounds, self._settled
+            )
+            if position:
+                self.position, self._resumed, job = position, True, self.describe_job()
+        self.schedule = dataclasses.replace(schedule, key=self.draw_key())
+        return job
 
     def _train_with_callbacks(self, notify: Callable[[str], None]) -> None:
         """The weights come home after each epoch, and the job is described afresh."""
@@ -183,9 +180,9 @@ class Run:
         while not self._finished:
             notify("on_epoch_begin")
             self._undo_repeated_callbacks()
-            epoch = self._position.epoch
-            self._train_epochs(self._describe_job(), epoch + 1)
-            if self._position.epoch == epoch:  # a signal stopped it
+            epoch = self.position.epoch
+            self._train_epochs(self.describe_job(), epoch + 1)
+            if self.position.epoch == epoch:  # a signal stopped it
                 return
             notify("on_epoch_end")
         notify("on_train_end")
@@ -194,109 +191,33 @@ class Run:
     def _undo_repeated_callbacks(self) -> None:
         """A resumed run repeats the first events, since callbacks may rely on them. But what they
         do to the model is in the checkpoint already."""
-        if self._checkpoint and self._resumed:
-            self._checkpoint.restore(self._network)
+        if self.checkpoint and self._resumed:
+            self.checkpoint.restore(self.network)
         self._resumed = False
 
     def _train_epochs(self, job: Job, stop_epoch: int) -> None:
-        """If training explodes, the network keeps the last sound weights that it was given."""
-        backend = jobs.open_backend(job, self._device, self._runtime.workers)
-        jobs.upload(self._network, backend)
-        trainer = self._open_trainer(job, backend)
-        # Raised inside one of CuPy's calls, a KeyboardInterrupt can get lost. So even a run with
-        # nothing to save holds the signal until the next step.
-        alone = not self._checkpoint and self._ranks.count == 1
+        counts = self.encoded.word_counts(len(self.network.words))
+        backend = self.device.open_backend(job, self.runtime.workers)
+        trainer = self.open_trainer(
+            backend,
+            job,
+            self.schedule,
+            self.network,
+            self.position,
+            kept_counts(job.sampling, counts),
+        )
         started = time.perf_counter()
-        try:
-            with self._signal.holding() if alone else contextlib.nullcontext():
-                self._train_and_look_up(trainer, stop_epoch)
-        except KeyboardInterrupt:
-            jobs.download(backend, self._network)
-            raise
-        self._seconds += time.perf_counter() - started
-        trainer.download(self._network)
-        if self._finished:
-            self._network.history.words_seen += int(
-                self._material.word_counts(len(self._network.words)).sum()
-            )
-            self._network.clear_passed_over(~job.locked)
+        with self._signals_held(self.holds_signals_in_steps()):
+            self.monitor.watch(trainer, stop_epoch)
+            self._seconds += time.perf_counter() - started
+            trainer.download()
+            if self._finished:
+                self.network.history.words_seen += int(counts.sum())
+                self.network.clear_passed_over(~job.locked)
 
-    def _train_and_look_up(self, trainer: Trainer, stop_epoch: int) -> None:
-        """Between steps it sees to the bar, checkpoints and signals."""
-        losses, epochs_kept = self._network.history.loss, len(self._network.history.loss)
-        looked = time.perf_counter()
-        try:
-            for share_of_chunk in self._steps(trainer, stop_epoch):
-                due = bool(self._checkpoint and self._checkpoint.due)
-                wishes = time.perf_counter() - looked > PAUSE_SECONDS, due, self._signal.number
-                look, save, stop = map(max, zip(*self._ranks.gather(wishes), strict=True))
-                if look:
-                    self._collect_loss(trainer)
-                    self._bar.show(self._words_done(share_of_chunk), self._position, losses)
-                    looked = time.perf_counter()
-                if (save or stop) and trainer.can_pause(self._position.step):
-                    self._take_stock(trainer)
-                    if stop or not self._checkpoint:
-                        break
-                    trainer.download(self._network)
-                    self._checkpoint.save(self._network, self._position)
-                    epochs_kept = len(losses)
-        except TrainingError:
-            del losses[epochs_kept:]
-            raise
 
-    def _open_trainer(self, job: Job, backend: Backend) -> Trainer:
-        if self._ranks.count == 1:
-            return Trainer(backend, self._schedule, self._is_first)
-        from w2v.training.replicas.trainer import ReplicaTrainer
-
-        whole = self._material, self._network, self._settings, self._device, self._traffic
-        return ReplicaTrainer(backend, self._schedule, job, *whole)
-
-    def _steps(self, trainer: Trainer, stop_epoch: int) -> Iterator[float]:
-        """Trains a little at a time, and before each step says how much of the chunk is done."""
-        position = self._position
-        while position.epoch < stop_epoch:
-            for chunk in self._schedule.chunks(position.epoch)[position.chunk :]:
-                steps, kept = trainer.begin(position.epoch, position.chunk, chunk)
-                while position.step < steps:
-                    yield position.step / steps
-                    position.step = trainer.advance(position.step)
-                position.chunk, position.step = position.chunk + 1, 0
-                position.kept += kept
-            self._finish_epoch(trainer)
-
-    def _collect_loss(self, trainer: Trainer) -> None:
-        loss, predictions = trainer.take_loss()
-        self._position.loss += loss
-        self._position.predictions += predictions
-
-    def _take_stock(self, trainer: Trainer) -> None:
-        """Bring the loss up to date, and stop a run that has exploded."""
-        self._collect_loss(trainer)
-        loss, largest = self._position.mean_loss or 0, trainer.largest_weight()
-        is_sound = 0 <= loss < EXPLODED * self._untrained_loss
-        if not is_sound and loss >= 0 and self._network.history.words_seen:
-            # A trained model may be sure of itself and wrong about new text. Then no weight grows.
-            is_sound = largest < EXPLODED * max(
-                np.abs(table.read()).max() for *_, table in self._network.tables()
-            )
-        if not (largest < WEIGHT_LIMIT and is_sound):
-            raise TrainingError(
-                f"training exploded in epoch {self._position.epoch + 1}: the loss is {loss:.3g} "
-                f"({self._untrained_loss:.3g} untrained) and the largest weight is {largest:.3g}. "
-                f"Lower alpha, which is {self._settings.alpha:g}"
-            )
-
-    def _finish_epoch(self, trainer: Trainer) -> None:
-        self._take_stock(trainer)
-        position, history = self._position, self._network.history
-        history.loss.append(position.mean_loss)
-        history.running_loss += position.loss / LOSS_UNIT
-        position.epoch += 1
-        position.chunk = position.loss = position.predictions = 0
-
-    def _words_done(self, share_of_chunk: float) -> int:
-        position = self._position
-        epochs = position.epoch + (position.chunk + share_of_chunk) / self._schedule.chunk_count
-        return int(self._words * epochs / self._settings.epochs)
+def _found_nothing(cause: str, is_first_run: bool) -> None:
+    """One batch of many may well be empty, but a model's first must teach it something."""
+    if is_first_run:
+        raise EmptyCorpusError(cause)
+    warnings.warn(f"nothing was trained: {cause}", stacklevel=5)

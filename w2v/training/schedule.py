@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from w2v.corpus import Segments
+from w2v.corpus.tokens import Segments
 from w2v.job import Chunk, Rounds
-from w2v.streams import substream
+from w2v.random_streams import substream
 from w2v.training.tuning import widened
 
 CHUNK_SEGMENTS = 512  # about 2**25 tokens
@@ -24,7 +24,7 @@ class Schedule:
     unit: int  # positions in a tile, or 1 for single windows
     width: int  # units in the first rounds
     widest: int = 0  # that they may grow to
-    most_segments: int = 0  # on any rank: all cut their shares into as many chunks
+    most_segments: int = 0  # if more, it is cut into as many chunks as so many would be
 
     @property
     def chunk_count(self) -> int:

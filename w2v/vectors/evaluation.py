@@ -7,8 +7,8 @@ import numpy as np
 
 from w2v.errors import SettingError
 from w2v.formats.evaluation_sets import Question, RatedPair, Section
-from w2v.vectors.correlation import Correlation, pearson, spearman
-from w2v.vectors.search import NO_ROW, top_rows, unit
+from w2v.vectors.matrix import unit
+from w2v.vectors.ranking import NO_ROW, top_rows
 from w2v.vectors.store import VectorStore
 
 _GUESSES = 5  # enough to get past other spellings of the question's own words
@@ -20,8 +20,8 @@ class AnalogyScore(NamedTuple):
 
 
 class PairScore(NamedTuple):
-    pearson: Correlation
-    spearman: Correlation
+    pearson: Any  # SciPy's results, with `statistic` and `pvalue`
+    spearman: Any
     unknown_percent: float
 
 
@@ -85,6 +85,8 @@ class Evaluation:
 
     def pairs(self, pairs: list[RatedPair], count_unknown: bool = False) -> PairScore:
         """Pairs with an unknown word are left out, or have cosine 0 if `count_unknown`."""
+        from scipy.stats import pearsonr, spearmanr
+
         rows = np.array(
             [[self._rows.get(self._fold(word), NO_ROW) for word in pair[:2]] for pair in pairs]
         )
@@ -99,4 +101,4 @@ class Evaluation:
         cosines = np.zeros(len(pairs))
         cosines[known] = np.vecdot(first, second)
         sides = np.array([pair.rating for pair in pairs])[scored], cosines[scored]
-        return PairScore(pearson(*sides), spearman(*sides), 100 * float((~known).mean()))
+        return PairScore(pearsonr(*sides), spearmanr(*sides), 100 * float((~known).mean()))

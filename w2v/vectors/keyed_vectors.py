@@ -6,14 +6,14 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from w2v.aliases import PathLike
 from w2v.errors import SettingError, UnsupportedError
 from w2v.formats.evaluation_sets import read_analogies, read_pairs
 from w2v.formats.model_file import read_model_file, wants_mapping, write_model_file
 from w2v.formats.word2vec_reader import read_counts, read_word2vec
 from w2v.formats.word2vec_writer import write_word2vec
-from w2v.table import Table
+from w2v.keys import PathLike
 from w2v.vectors.evaluation import AnalogyScore, Evaluation, PairScore
+from w2v.vectors.matrix import Matrix
 from w2v.vectors.similarity import SimilarityQueries
 from w2v.vectors.store import require_float32
 
@@ -136,7 +136,7 @@ class KeyedVectors(SimilarityQueries):
             errors=unicode_errors,
             limit=limit,
         )
-        vectors = cls.from_table(list(words), Table(matrix))
+        vectors = cls.from_table(list(words), Matrix(matrix))
         if counts is not None:
             vectors.counts = np.array([counts.get(word, 0) for word in words])
         return vectors

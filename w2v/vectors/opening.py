@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from w2v.aliases import Key, PathLike
 from w2v.errors import FormatError, SettingError
 from w2v.formats.model_file import ModelFile, is_model_file, read_model_file
+from w2v.keys import Key, PathLike
 from w2v.vectors.keyed_vectors import KeyedVectors
 
 
@@ -43,7 +43,7 @@ class OpenedVectors:
 
 def read_steady(path: PathLike) -> ModelFile:
     """A model file for long use. It is copied if memory allows, since cp would change a mapping."""
-    from w2v.corpus.memory import free_memory
+    from w2v.resources import free_memory
 
     return read_model_file(path, mapped=2 * os.path.getsize(path) > free_memory())
 

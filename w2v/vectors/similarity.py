@@ -7,18 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from w2v.aliases import Key
 from w2v.errors import NoKeysError, SettingError, UntrainedError
-from w2v.vectors.search import (
-    NO_ROW,
-    best_of,
-    check_topn,
-    divisors,
-    row_norms,
-    top_rows,
-    unit,
-)
-from w2v.vectors.store import KEY_TYPES, VectorStore
+from w2v.keys import Key
+from w2v.vectors.key_index import KEY_TYPES
+from w2v.vectors.matrix import divisors, row_norms, unit
+from w2v.vectors.ranking import NO_ROW, best_of, check_topn, top_rows
+from w2v.vectors.store import VectorStore
 
 Term = Key | np.ndarray
 Terms = Term | Iterable[Term | tuple[Term, float]] | None

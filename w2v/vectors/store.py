@@ -1,43 +1,21 @@
-"""Keys, their vectors and their counts: looking them up, adding to them, and storing them."""
+"""Each key's vector: looking it up, adding to them, and storing them."""
 
-import functools
-import itertools
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from w2v.aliases import Key
 from w2v.errors import SettingError, UnknownKeyError, UntrainedError
-from w2v.formats.keys import decode_keys, encode_keys
-from w2v.formats.model_file import ModelFile
-from w2v.keys import composed, respelled
-from w2v.table import Table
-from w2v.vectors.search import row_norms, unit
-from w2v.vectors.spelling import unknown_key
+from w2v.formats.model_file import ModelFile, decode_keys, encode_keys
+from w2v.job import GRID
+from w2v.keys import Key
+from w2v.vectors.key_index import COLUMNS, KeyIndex, plain_key
+from w2v.vectors.matrix import Matrix, row_norms, unit
 
-KEY_TYPES = (str, int, np.integer)
-
-# What is kept beside each row, and what a key that is added by hand gets.
-_COLUMNS: dict[str, np.generic] = {
-    "counts": np.int64(0),
-    "lock_factors": np.float32(1),
-    "start_marks": np.uint32(0),  # of an untrained row's values
-    "digests": np.uint32(0),  # of a numbered line's words
-}
-_SCANS = 16
 _MARKED_COLUMNS = 16
 _MARK_FACTORS = np.cumprod(np.full(_MARKED_COLUMNS, 0x01000193), dtype=np.uint32)
-
-
-def plain_key(key: Any) -> Key:
-    """The Python string or integer that equals `key`."""
-    if not isinstance(key, KEY_TYPES):
-        raise SettingError(f"a key must be a string or an integer, not {key!r:.60}")
-    return str(key) if isinstance(key, str) else int(key)
 
 
 def require_float32(name: str, dtype: DTypeLike) -> None:
@@ -45,28 +23,10 @@ def require_float32(name: str, dtype: DTypeLike) -> None:
         raise SettingError(f"{name}={np.dtype(dtype)} is not supported: vectors are float32")
 
 
-def former_rows(before: list[Key], now: list[Key]) -> np.ndarray:
-    """Where each key was before an edit by hand, or -1. A key in a lost one's place is renamed."""
-    index = dict(zip(before, itertools.count()))
-    rows = np.fromiter((index.get(key, -1) for key in now), np.int64, len(now))
-    if len(before) == len(now):
-        renamed = np.setdiff1d(np.flatnonzero(rows < 0), rows)
-        rows[renamed] = renamed
-    return rows
-
-
-def rows_at(array: np.ndarray, rows: np.ndarray, fill: Any = 0) -> np.ndarray:
-    """`array[rows]`, with `fill` for the rows that it does not have."""
-    taken = np.full((len(rows), *array.shape[1:]), fill, array.dtype)
-    there = (rows >= 0) & (rows < len(array))
-    taken[there] = array[rows[there]]
-    return taken
-
-
 def _marks(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """A hash of each row's first values, as the GPU rounds them. It is never 0."""
     with np.errstate(invalid="ignore"):
-        steps = np.rint(vectors[rows, :_MARKED_COLUMNS] * np.float32(2**16)).astype(np.int32)
+        steps = np.rint(vectors[rows, :_MARKED_COLUMNS] * np.float32(1 / GRID)).astype(np.int32)
     return 2 * (steps.view(np.uint32) @ _MARK_FACTORS[: steps.shape[1]]) + 1
 
 
@@ -78,91 +38,27 @@ def _attribute(attr: str, given: Any) -> Any:
     return value
 
 
-class VectorStore:
-    """A row of float32 for each key. Integers are keys like any other, never row numbers."""
+class VectorStore(KeyIndex):
+    """A row of float32 for each key."""
 
     def __init__(self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32) -> None:
         """`count` reserves rows in gensim. Here adding rows one by one is cheap without it."""
         if not isinstance(vector_size, int | np.integer) or vector_size < 1:
             raise SettingError(f"vector_size must be at least 1, not {vector_size!r}")
         require_float32("dtype", dtype)
+        super().__init__()
         self.refusal: str | None = None  # why none of these vectors may even be looked up
         self.are_tags = False  # then the rows' order is the documents', and an export keeps it
-        self.table = Table(np.empty((0, vector_size), np.float32))
-        self._keys: list[Key] = []
-        self._aligned_keys: list[Key] = []  # the keys in whose order the columns are
-        self._keys_replaced = False
-        self._columns: dict[str, Table] = {}
+        self.table = Matrix(np.empty((0, vector_size), np.float32))
         self._attributes: dict[str, dict[Key, Any]] = {}
-        self._scanned: dict[Key, int | None] = {}
 
     @classmethod
-    def from_table(cls, keys: list[Key], table: Table, counts: np.ndarray | None = None) -> Self:
+    def from_table(cls, keys: list[Key], table: Matrix, counts: np.ndarray | None = None) -> Self:
         """Vectors over `table` itself, with no copy. The keys must be distinct."""
         store = cls(table.read().shape[1])
         store._keys, store._aligned_keys = list(keys), list(keys)
         store.table, store.counts = table, counts
         return store
-
-    @property
-    def index_to_key(self) -> list[Key]:
-        return self._keys
-
-    @index_to_key.setter
-    def index_to_key(self, keys: Iterable[Key]) -> None:
-        self._keys, self._keys_replaced = keys if isinstance(keys, list) else list(keys), True
-        self._forget_lookups()
-
-    @functools.cached_property
-    def key_to_index(self) -> dict[Key, int]:
-        return dict(zip(self._keys, itertools.count()))
-
-    @functools.cached_property
-    def _decomposed_keys(self) -> dict[Key, int]:
-        """The rows of the keys that are not in NFC, by their NFC."""
-        pairs = reversed(list(enumerate(self._keys)))
-        return {composed(key): row for row, key in pairs if composed(key) != key}
-
-    def _forget_lookups(self) -> None:
-        self._scanned.clear()
-        for name in ("key_to_index", "_decomposed_keys"):
-            vars(self).pop(name, None)
-
-    def aligned_keys(self, thorough: bool = True) -> list[Key]:
-        """Users cut, sort and rename the keys and vectors by hand; this makes the columns follow.
-
-        The list that it returns is a new one after each such edit. Unless `thorough`, one that
-        keeps `index_to_key` and its length may go unnoticed.
-        """
-        suspect = thorough or self._keys_replaced or len(self._keys) != len(self._aligned_keys)
-        if suspect and self._keys != self._aligned_keys:
-            keys = list(map(plain_key, self._keys))
-            if len(set(keys)) < len(keys):
-                [(key, _)] = Counter(keys).most_common(1)
-                raise SettingError(f"index_to_key has {key!r:.60} more than once")
-            rows = former_rows(self._aligned_keys, keys)
-            for name, column in self._columns.items():
-                self._columns[name] = Table(rows_at(column.read(), rows, _COLUMNS[name]))
-            self._keys[:], self._aligned_keys = keys, keys
-            self._forget_lookups()
-            self.table.forget_derived()
-        self._keys_replaced = False
-        return self._aligned_keys
-
-    def column(self, name: str) -> np.ndarray:
-        """One of _COLUMNS, writable."""
-        size = len(self.aligned_keys(thorough=False))
-        if name not in self._columns:
-            self._columns[name] = Table(np.full(size, _COLUMNS[name]))
-        if missing := size - len(self._columns[name]):
-            self._columns[name].append(np.full(missing, _COLUMNS[name]))
-        return self._columns[name].write()
-
-    def _set_column(self, name: str, values: ArrayLike) -> None:
-        array = np.asarray(values, _COLUMNS[name].dtype)
-        if array.shape != (len(self.aligned_keys()),):
-            raise SettingError(f"{name} needs {len(self):,} values, one for each key")
-        self._columns[name] = Table(array)
 
     @property
     def vector_size(self) -> int:
@@ -199,7 +95,7 @@ class VectorStore:
         matrix = np.require(values, np.float32, ["C", "W", "E"])
         if matrix.ndim != 2 or not matrix.shape[1]:
             raise SettingError(f"vectors must have a row for each key, not shape {matrix.shape}")
-        self.table = Table(matrix, exposed=True)
+        self.table = Matrix(matrix, exposed=True)
 
     @property
     def vectors_lockf(self) -> np.ndarray:
@@ -241,14 +137,15 @@ class VectorStore:
 
         if "start_marks" not in self._columns:
             return np.empty(0, np.int64)
-        return self._whole_table().derived("untrained", unchanged)
+        table = self._whole_table()  # which realigns the marks, if it must, as a new column
+        return table.derived(("untrained", self._columns["start_marks"]), unchanged)
 
     def is_untrained(self, row: int) -> bool:
         if "start_marks" not in self._columns or not self.column("start_marks")[row]:
             return False
         return _marks(self.table.read(), np.array([row]))[0] == self.column("start_marks")[row]
 
-    def trained_table(self) -> Table:
+    def trained_table(self) -> Matrix:
         """The table, for a query or an export."""
         if self.refusal and len(self.untrained_rows) == len(self):
             raise UntrainedError(self.refusal)
@@ -262,7 +159,7 @@ class VectorStore:
             matrix[untrained] = 0
         return matrix
 
-    def _whole_table(self) -> Table:
+    def _whole_table(self) -> Matrix:
         if len(self.table) != len(self.aligned_keys(thorough=False)):
             raise SettingError(f"there are {len(self):,} keys but {len(self.table):,} vectors")
         return self.table
@@ -272,71 +169,11 @@ class VectorStore:
 
     # Looking up
 
-    def __len__(self) -> int:
-        return len(self.index_to_key)
-
-    def __iter__(self) -> Iterator[Key]:
-        return iter(self.index_to_key)
-
-    def __contains__(self, key: Any) -> bool:
-        return self._find(key) is not None
-
     def __getitem__(self, keys: Key | Iterable[Key]) -> np.ndarray:
         """One key's vector, or a matrix for several keys."""
         if isinstance(keys, Iterable) and not isinstance(keys, str):
             return self.trained_table().read()[self.get_indices(keys)]
         return self.get_vector(keys)
-
-    def _find(self, key: Any) -> int | None:
-        row = self.find_exactly(key)
-        return self._find_respelled(key) if row is None else row
-
-    def _find_respelled(self, key: Any) -> int | None:
-        if not isinstance(key, KEY_TYPES):
-            return None
-        other = respelled(plain_key(key))
-        row = None if other == key else self.find_exactly(other)
-        if row is None and isinstance(other, str) and not other.isascii():
-            return self._decomposed_keys.get(other)
-        return row
-
-    def find_rows(self, keys: Iterable[Key]) -> np.ndarray:
-        """Each key's row, or -1."""
-        index, listed = self.key_to_index, keys.tolist() if hasattr(keys, "tolist") else list(keys)
-        rows = np.fromiter(map(index.get, listed, itertools.repeat(-1)), np.int32, len(listed))
-        for place in np.flatnonzero(rows < 0).tolist() if index else ():
-            if (row := self._find_respelled(listed[place])) is not None:
-                rows[place] = row
-        return rows
-
-    def find_exactly(self, key: Any) -> int | None:
-        """Indexing a million keys takes half a second, so the first few lookups scan instead."""
-        if "key_to_index" in vars(self) or len(self._scanned) >= _SCANS:
-            return self.key_to_index.get(key)
-        if key not in self._scanned:
-            try:
-                plain = key.item() if isinstance(key, np.generic) else key
-                self._scanned[key] = self.index_to_key.index(plain)
-            except ValueError:
-                self._scanned[key] = None
-        return self._scanned[key]
-
-    def has_index_for(self, key: Key) -> bool:
-        return key in self
-
-    def get_index(self, key: Key, default: int | None = None) -> int:
-        """The key's row."""
-        row = self._find(key)
-        if row is not None:
-            return row
-        if default is None:
-            raise unknown_key(key, self.index_to_key)
-        return default
-
-    def get_indices(self, keys: Iterable[Key]) -> np.ndarray:
-        """The keys' rows."""
-        listed = keys.tolist() if isinstance(keys, np.ndarray) else keys
-        return np.fromiter(map(self.get_index, listed), np.int64)
 
     def get_vector(self, key: Key, norm: bool = False) -> np.ndarray:
         """The key's vector, read-only; with `norm`, scaled to length 1."""
@@ -396,13 +233,7 @@ class VectorStore:
     def _append(self, keys: list[Key], vectors: np.ndarray) -> None:
         if keys:
             self._whole_table().append(vectors)
-            if "_decomposed_keys" in vars(self) and any(composed(key) != key for key in keys):
-                del self._decomposed_keys
-            if len(self) or "key_to_index" in vars(self):  # else it is built when first needed
-                self.key_to_index.update(zip(keys, itertools.count(len(self))))
-            self._scanned.clear()
-            self._keys += keys
-            self._aligned_keys += keys
+            self._append_keys(keys)
 
     def add_vectors(
         self,
@@ -464,7 +295,7 @@ class VectorStore:
     ) -> Self:
         """New vectors for those of `keys` that are known, in the order given."""
         known = [plain_key(key) for key in dict.fromkeys(keys) if key in self]
-        subset, rows = self.from_table(known, Table(self[known])), self.get_indices(known)
+        subset, rows = self.from_table(known, Matrix(self[known])), self.get_indices(known)
         subset.mark_untrained(np.flatnonzero(np.isin(rows, self.untrained_rows)))
         if copy_vecattrs:
             subset.counts = self.expandos["count"][rows]
@@ -499,7 +330,7 @@ class VectorStore:
             raise file.damaged(f"{prefix}.keys is not a list of keys")
         vectors = file.tensor(f"{prefix}.vectors", np.float32, (len(keys), None))
         try:
-            store = cls.from_table(keys, Table(vectors))
+            store = cls.from_table(keys, Matrix(vectors))
             meta = file.meta[prefix]
             store.refusal = meta["untrained"]
             store.are_tags = meta.get("are_tags", prefix == "tags")
@@ -509,7 +340,7 @@ class VectorStore:
             raise file.damaged(f"its description of the {prefix} cannot be read") from error
         for name in ("counts", "digests"):
             if (tensor := f"{prefix}.{name}") in file.tensors:
-                store._set_column(name, file.tensor(tensor, _COLUMNS[name].dtype, (len(keys),)))
+                store._set_column(name, file.tensor(tensor, COLUMNS[name].dtype, (len(keys),)))
         if f"{prefix}.untrained" in file.tensors:
             rows = file.tensor(f"{prefix}.untrained", np.int64, (None,))
             if ((rows < 0) | (rows >= len(keys))).any():

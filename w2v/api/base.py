@@ -1,0 +1,329 @@
+"""What Word2Vec and Doc2Vec share, which is all but their constructors."""
+
+import math
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, BinaryIO, Self
+
+import numpy as np
+
+from w2v.api.attributes import Absent, OutputTable, Recorded, Setting, VectorSize
+from w2v.api.callbacks import check_callbacks
+from w2v.api.from_gensim import network_from_gensim
+from w2v.api.keywords import check_keywords
+from w2v.api.sources import Source, with_integers
+from w2v.corpus import Corpus
+from w2v.devices import choose_device
+from w2v.errors import FormatError, SettingError, TrainingError
+from w2v.formats.model_file import read_model_file, wants_mapping
+from w2v.keys import Key, PathLike
+from w2v.model import inference, locks, prediction
+from w2v.model.encoded_corpus import EncodedCorpus, encode, learn_vocabulary
+from w2v.model.network import Network
+from w2v.model.storage import load_network, save_network
+from w2v.settings import Runtime, Settings
+from w2v.training.checkpoint import CHECKPOINT_SECONDS, Checkpoint
+from w2v.training.preparation import Freeze
+from w2v.training.run import Report, Run
+from w2v.vectors import KeyedVectors
+from w2v.vectors.keyed_vectors import check_save_keywords
+
+
+class Model:
+    vector_size, window, shrink_windows, sample = VectorSize(), Setting(), Setting(), Setting()
+    alpha, min_alpha, epochs, seed = Setting(), Setting(), Setting(), Setting()
+    min_count, max_final_vocab, tokenize = Setting(), Setting(), Setting()
+    sg, cbow_mean, hs, negative, ns_exponent = Setting(), Setting(), Setting(), Setting(), Setting()
+    optimizer, rho, momentum = Setting(), Setting(), Setting()
+    device, workers = Setting("runtime"), Setting("runtime")
+    encoding, progress, distributed = Setting("runtime"), Setting("runtime"), Setting("runtime")
+    padding = Setting("runtime")
+    syn1neg = OutputTable("outputs", needs="negative > 0")
+    syn1 = OutputTable("nodes", needs="hs=1")
+    corpus_count, corpus_total_words = Recorded("corpus_count"), Recorded("corpus_total_words")
+    running_training_loss = Recorded("running_loss")
+    random = Absent("training and inference follow from seed alone, so there is nothing to reseed")
+
+    def __init__(
+        self, settings: Settings, runtime: Runtime, network: Network | None = None
+    ) -> None:
+        self.settings, self.runtime = settings, runtime
+        self.network = network or Network(settings)
+        self.report: Report | None = None  # of the latest call of train
+        self._latest: tuple[Source, EncodedCorpus] | None = None  # what build_vocab read
+
+    @classmethod
+    def assemble(cls, settings: Settings, runtime: Runtime, network: Network | None = None) -> Self:
+        """A model from its parts."""
+        model = cls.__new__(cls)
+        Model.__init__(model, settings, runtime, network)
+        return model
+
+    def _start(self, corpus: Any, corpus_file: Any, callbacks: Sequence[Any]) -> None:
+        if corpus is not None or corpus_file is not None:
+            callbacks = check_callbacks(callbacks)
+            self.build_vocab(corpus, corpus_file)
+            self.train(callbacks=callbacks)
+            self._latest = None  # its token ids may take gigabytes
+        elif callbacks:
+            warnings.warn(
+                "with no corpus, the callbacks are unused: give them to train", stacklevel=3
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_latest": None}
+
+    def __repr__(self) -> str:
+        facts = f"{len(self.wv):,} words, vector_size={self.vector_size}"
+        return f"{type(self).__name__}<{self.settings.objective_name}, {facts}>"
+
+    @property
+    def wv(self) -> KeyedVectors:
+        return self.network.words
+
+    @wv.setter
+    def wv(self, vectors: KeyedVectors) -> None:
+        if vectors is not self.wv:
+            raise SettingError("wv cannot be replaced. To start from vectors, use init_vectors")
+
+    @property
+    def rank(self) -> int:
+        """With `distributed`, which of the `rank_count` processes this is."""
+        return self.runtime.ranks.rank if self.distributed else 0
+
+    @property
+    def rank_count(self) -> int:
+        return self.runtime.ranks.count if self.distributed else 1
+
+    @property
+    def loss_history(self) -> list[float]:
+        """The mean loss of a prediction in every epoch so far; NaN if an epoch made none."""
+        return [math.nan if loss is None else loss for loss in self.network.history.loss]
+
+    def get_latest_training_loss(self) -> float:
+        """The total loss of the finished epochs in the latest call of `train`."""
+        return self.network.history.running_loss
+
+    def build_vocab(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: Any = None,
+        update: bool = False,
+        **gensim_keywords: Any,
+    ) -> None:
+        """Read a corpus, and give its words vectors. With `update`, add to those that exist."""
+        check_keywords(gensim_keywords)
+        if len(self.wv) and not update:
+            raise TrainingError("the model has a vocabulary. To add to it, pass update=True")
+        choose_device(self.device)  # a missing GPU is reported before the reading
+        source = Source(corpus_iterable, corpus_file)
+        corpus = self._read(source)
+        encoded = learn_vocabulary(self.network, corpus, self.settings, self.workers)
+        self._latest = source.remembered(), encoded
+        if source.file is not None:
+            self.network.history.tagged_lines = bool(self.runtime.tagged_lines)
+
+    def train(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: Any = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        *,
+        callbacks: Sequence[Any] = (),
+        train_words: bool = True,
+        train_outputs: bool = True,
+        checkpoint: PathLike | None = None,
+        checkpoint_every: float = CHECKPOINT_SECONDS,
+        **gensim_keywords: Any,
+    ) -> tuple[int, int]:
+        """Train on a corpus, or with none on the one that `build_vocab` read.
+
+        The corpus is counted as it is read, so the two totals are not needed. `train_words` and
+        `train_outputs` can hold whole tables still. Returns (words trained, words read).
+        """
+        check_keywords(gensim_keywords)
+        settings = self.settings.for_run(start_alpha, end_alpha, epochs)
+        if checkpoint is None and checkpoint_every != CHECKPOINT_SECONDS:
+            raise SettingError("checkpoint_every needs checkpoint, the file to save to")
+        run_class, checkpoint_class = self.run_classes()
+        saver = (
+            None if checkpoint is None else checkpoint_class(checkpoint, checkpoint_every, settings)
+        )
+        callbacks = check_callbacks(callbacks)
+        freeze = self._freeze(train_words, train_outputs)
+        encoded = self._encoded(Source(corpus_iterable, corpus_file))
+        run = run_class(
+            self.network, settings, self.runtime, encoded, freeze, saver, start_alpha is not None
+        )
+        earlier = self.settings
+        self.epochs = settings.epochs  # as in gensim, for callbacks to read
+        try:
+            self.report = run.train(partial(self._notify, callbacks) if callbacks else None)
+        except TrainingError:
+            self.settings = earlier
+            self.network.check_weights()  # an edit may be to blame, and not alpha
+            raise
+        finally:
+            if not self._has_users_corpus(corpus_iterable):
+                encoded.corpus.tokens.on_cards.clear()
+        return self.report.kept, self.report.words
+
+    def run_classes(self) -> tuple[type[Run], type[Checkpoint]]:
+        if self.rank_count == 1:
+            return Run, Checkpoint
+        from w2v.distributed.together import DistributedRun, SharedCheckpoint
+
+        return DistributedRun, SharedCheckpoint
+
+    def _has_users_corpus(self, given: Any) -> bool:
+        """A `Corpus` of the user's keeps its ids on the card, for the next model."""
+        return isinstance(given, Corpus) or bool(
+            self._latest and isinstance(self._latest[0].iterable, Corpus)
+        )
+
+    def _freeze(self, train_words: bool, train_outputs: bool) -> Freeze:
+        network = self._built()
+        if not train_outputs and network.knows_nothing(self.settings):
+            raise SettingError("train_outputs=False needs a model that has been trained before")
+        if not (train_words or train_outputs or self.settings.documents):
+            raise SettingError("with train_words=False and train_outputs=False nothing is trained")
+        return Freeze(words=not train_words, outputs=not train_outputs)
+
+    def _notify(self, callbacks: Sequence[Any], event: str) -> None:
+        planned = self.settings
+        for callback in callbacks:
+            if hook := getattr(callback, event, None):
+                hook(self)
+        if self.settings != planned and event != "on_train_end":
+            raise TrainingError(
+                f"{event} changed a setting, and a run keeps those it began with. For a schedule "
+                "of your own, call train for each epoch with start_alpha and end_alpha"
+            )
+
+    def _encoded(self, source: Source) -> EncodedCorpus:
+        if self._latest and source.stands_for(self._latest[0]):
+            return self._latest[1]
+        return encode(self.network, self._read(source))
+
+    def _read(self, source: Source) -> Corpus:
+        padding = None if self.padding is ... and -1 in self.wv else self.padding
+        read = partial(
+            source.read, self.tokenize, self.runtime, padding, bool(self.settings.documents)
+        )
+        if self.rank_count == 1:
+            return with_integers(read(), self.network)
+        from w2v.distributed.partition import read_together
+
+        return with_integers(read_together(source.paths, read, self.runtime.ranks), self.network)
+
+    def _built(self) -> Network:
+        if len(self.wv) < 2:
+            raise TrainingError("the model has no vocabulary yet. Call build_vocab first")
+        self.network.fit_tables(self.settings)
+        return self.network
+
+    def lock(self, words: Iterable[Key]) -> None:
+        """Keep these words' vectors as they are, to the bit, in all later training."""
+        locks.set_locks(self._built().words, words, True)
+
+    def unlock(self, words: Iterable[Key]) -> None:
+        locks.set_locks(self._built().words, words, False)
+
+    @property
+    def locked_words(self) -> list[Key]:
+        return locks.locked_keys(self.wv)
+
+    def init_vectors(self, keyed_vectors: Any, lock: bool = False) -> int:
+        """Start from these vectors (w2v's or gensim's), for the words that both have.
+
+        Returns how many that is. With `lock`, they are locked.
+        """
+        return locks.adopt_vectors(self._built().words, keyed_vectors, lock)
+
+    def infer_vector(
+        self,
+        doc_words: Iterable[Key],
+        alpha: float | None = None,
+        min_alpha: float | None = None,
+        epochs: int | None = None,
+    ) -> np.ndarray:
+        """A vector for one list of tokens. It depends only on them, the model and the settings."""
+        settings = self.settings.for_inference(alpha, min_alpha, epochs)
+        return inference.infer_one(self._built(), settings, self.runtime, doc_words)
+
+    def infer_vectors(
+        self,
+        documents: Any = None,
+        alpha: float | None = None,
+        min_alpha: float | None = None,
+        epochs: int | None = None,
+        corpus_file: Any = None,
+    ) -> np.ndarray:
+        """`infer_vector` for each document or line. One with no known word gets a row of NaN."""
+        network, settings = self._built(), self.settings.for_inference(alpha, min_alpha, epochs)
+        corpus = Source(documents, corpus_file).read(
+            self.tokenize, self.runtime, None, documents=False
+        )
+        return inference.infer_many(network, settings, self.runtime, corpus)
+
+    def predict_output_word(
+        self, context_words_list: Iterable[Key], topn: int = 10
+    ) -> list[tuple[Key, float]] | None:
+        """The likeliest words beside a context, with probabilities; None if it is all unknown."""
+        (hidden,) = prediction.pooled_contexts(self._built(), self.settings, [context_words_list])
+        if np.isnan(hidden[0]):
+            warnings.warn("no word of the context is in the vocabulary", stacklevel=2)
+            return None
+        return prediction.likeliest_words(self.network, hidden, topn)
+
+    def predict_output_words(
+        self,
+        contexts: Iterable[Iterable[Key]],
+        topn: int = 10,
+        among: Any = None,
+        device: str | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The same ranking for many contexts: (rows of `wv`, dot products), a context a row."""
+        hidden = prediction.pooled_contexts(self._built(), self.settings, contexts)
+        return prediction.best_outputs(self.network, hidden, topn, among, device or self.device)
+
+    def save(self, fname_or_handle: PathLike | BinaryIO, **gensim_keywords: Any) -> None:
+        """Write one file that holds all that is needed to train on."""
+        check_save_keywords(gensim_keywords)
+        save_network(fname_or_handle, self.network, self.settings)
+
+    @classmethod
+    def load(
+        cls,
+        fname: PathLike,
+        mmap: str | None = None,
+        device: str = "auto",
+        workers: Any = None,
+        distributed: bool = False,
+    ) -> Self:
+        """With `mmap="r"` the tables are read as needed. Edits never reach the file."""
+        file = read_model_file(fname, wants_mapping(mmap))
+        network, settings = load_network(file)
+        if settings.documents != hasattr(cls, "dv"):
+            kind = file.meta["kind"]
+            raise FormatError(f"{fname} holds a {kind} model. Open it with {kind}.load")
+        tagged = network.history.tagged_lines
+        return cls.assemble(
+            settings,
+            Runtime(device, workers, tagged_lines=tagged, distributed=distributed),
+            network,
+        )
+
+    @classmethod
+    def from_gensim(cls, model: Any, device: str = "auto", workers: Any = None) -> Self:
+        """A copy of a whole model that gensim has loaded, to infer with or to train on."""
+        network, settings = network_from_gensim(model, documents=hasattr(cls, "dv"))
+        return cls.assemble(settings, Runtime(device, workers), network)
+
+    def init_sims(self, replace: bool = False) -> None:
+        self.wv.init_sims(replace)

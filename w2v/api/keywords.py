@@ -1,0 +1,68 @@
+"""Sorts keywords into settings, gensim's options that change nothing here, and errors."""
+
+from dataclasses import fields
+from typing import Any
+
+from w2v.errors import SettingError, UnsupportedError
+from w2v.settings import Runtime, Settings
+
+RUNTIME_NAMES = {field.name for field in fields(Runtime)}
+DOC2VEC_NAMES = {"documents", "dbow_words", "tagged_lines"}
+SETTING_NAMES = ({field.name for field in fields(Settings)} | RUNTIME_NAMES) - DOC2VEC_NAMES
+DOCUMENT_EPOCHS = 10
+OPTIMIZERS_USING = {"rho": ("rmsprop", "adadelta"), "momentum": ("nesterov",)}
+
+WITHOUT_EFFECT = {
+    "batch_words",
+    "comment",
+    "compute_loss",
+    "hashfxn",
+    "progress_per",
+    "queue_factor",
+    "report_delay",
+}
+# name: (the one value that means what w2v does, what to do instead)
+FIXED: dict[str, tuple[Any, str]] = {
+    "dm_concat": (0, "use dm_mean"),
+    "dm_tag_count": (1, "it belongs to dm_concat"),
+    "dv": (None, "the model makes its own"),
+    "dv_mapfile": (None, "the vectors are kept in memory"),
+    "keep_raw_vocab": (False, "only the counts of the words in .wv are kept"),
+    "max_vocab_size": (None, "counting is exact, so use max_final_vocab"),
+    "null_word": (0, "it belongs to dm_concat"),
+    "sorted_vocab": (1, "words are always sorted by count"),
+    "trim_rule": (None, "filter the sentences, or use min_count"),
+    "word_count": (0, "use start_alpha"),
+}
+RENAMED = {
+    "size": "vector_size",
+    "iter": "epochs",
+    "steps": "epochs",
+    "sentences": "corpus_iterable",
+}
+
+
+def configure(
+    keywords: dict[str, Any], base: Settings | None = None, **of_doc2vec: Any
+) -> tuple[Settings, Runtime]:
+    """The settings that are not given are those of `base`, or the defaults."""
+    check_keywords({name: value for name, value in keywords.items() if name not in SETTING_NAMES})
+    given = {name: keywords[name] for name in keywords.keys() & SETTING_NAMES} | of_doc2vec
+    if given.get("documents") and not base:
+        given.setdefault("epochs", DOCUMENT_EPOCHS)
+    make = base.changed if base else Settings
+    settings = make(**{name: given[name] for name in given.keys() - RUNTIME_NAMES})
+    for name, optimizers in OPTIMIZERS_USING.items():
+        if name in given and settings.optimizer not in optimizers:
+            raise SettingError(f"{name} needs optimizer {' or '.join(optimizers)}")
+    return settings, Runtime(**{name: given[name] for name in given.keys() & RUNTIME_NAMES})
+
+
+def check_keywords(keywords: dict[str, Any]) -> None:
+    for name, value in keywords.items():
+        if name in FIXED and value != FIXED[name][0]:
+            raise UnsupportedError(f"{name}={value!r} is not supported: {FIXED[name][1]}")
+        if name in RENAMED:
+            raise UnsupportedError(f"{name} is gensim 3's name. Write {RENAMED[name]}")
+        if name not in FIXED and name not in WITHOUT_EFFECT:
+            raise UnsupportedError(f"{name} is not a keyword of this call")

@@ -1,0 +1,97 @@
+"""The two arguments by which a model is given a corpus."""
+
+import dataclasses
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from w2v.corpus.corpus import Corpus
+from w2v.corpus.key_lists import ArrayKeys
+from w2v.corpus.line_sentence import LineSentence
+from w2v.errors import UnsupportedError
+from w2v.keys import Key, PathLike, as_integer
+from w2v.model.network import Network
+from w2v.settings import Runtime
+from w2v.vectors.keyed_vectors import KeyedVectors
+
+
+class Source(NamedTuple):
+    iterable: Any = None
+    file: Any = None  # a path, or several
+
+    def remembered(self) -> "Source":
+        """Only what cannot have changed, or cannot be read again. A list or a file is read anew."""
+        is_stream = isinstance(self.file, str | os.PathLike) and not (
+            os.path.isfile(path := os.path.expanduser(self.file)) or os.path.isdir(path)
+        )
+        return self if is_stream or isinstance(self.iterable, Iterator | Corpus) else Source()
+
+    def stands_for(self, earlier: "Source") -> bool:
+        if self.iterable is None and self.file is None:
+            return True
+        return self.iterable is earlier.iterable and self.file == earlier.file
+
+    @property
+    def paths(self) -> list[PathLike] | None:
+        """The files that can be read in parallel."""
+        if (self.iterable is None) == (self.file is None):
+            cause = "there is no corpus" if self.file is None else "give one corpus, and not both"
+            raise UnsupportedError(f"{cause}: an iterable of token lists, a Corpus or corpus_file")
+        if type(lines := self.iterable) is LineSentence:  # a subclass may iterate in its own way
+            is_whole_file = isinstance(lines.source, str | os.PathLike) and lines.limit is None
+            return [lines.source] if is_whole_file else None  # type: ignore[list-item]
+        if self.file is None:
+            return None
+        paths = list(self.file) if isinstance(self.file, list | tuple) else [self.file]
+        if not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise UnsupportedError("corpus_file must be a path or a list of paths")
+        return paths
+
+    def read(
+        self,
+        tokenizer: str,
+        runtime: Runtime,
+        padding: Any,
+        documents: bool,
+        partition: tuple[int, int] = (0, 1),
+    ) -> Corpus:
+        given, options = self.iterable, {"padding": padding, "workers": runtime.workers}
+        if isinstance(given, Corpus) and self.file is None:
+            return given.as_documents() if documents else dataclasses.replace(given, tags=None)
+        if (paths := self.paths) is not None and not (documents and given):
+            return Corpus.from_files(
+                paths,
+                documents=("tagged" if runtime.tagged_lines else "lines") if documents else None,
+                tokenize=tokenizer,
+                encoding=runtime.encoding,
+                partition=partition,
+                longest_sentence=given and int(given.max_sentence_length),
+                **options,
+            )
+        if type(given) is LineSentence:
+            given = given.sentences(tokenizer, runtime.encoding)
+        return Corpus.from_tokens(given, tagged=documents, **options)
+
+
+def with_integers(corpus: Corpus, network: Network) -> Corpus:
+    """A file can only spell an integer. Where a model has integer keys, digits stand for them."""
+    if corpus.tokenizer and int in map(type, network.words):
+        tokens = itertools.chain.from_iterable(corpus.keys.batches())
+        keys = ArrayKeys(np.array(_as_keys_of(network.words, tokens), object))
+        corpus = dataclasses.replace(corpus, keys=keys)
+    if (
+        corpus.tokenizer
+        and corpus.tags
+        and not corpus.tags.numbered
+        and int in map(type, network.tags)
+    ):
+        tags = dataclasses.replace(corpus.tags, keys=_as_keys_of(network.tags, corpus.tags.keys))
+        corpus = dataclasses.replace(corpus, tags=tags)
+    return corpus
+
+
+def _as_keys_of(vectors: KeyedVectors, tokens: Iterable[Key]) -> list[Key]:
+    return [as_integer(token) if vectors.find_exactly(token) is None else token for token in tokens]

@@ -1,0 +1,90 @@
+"""What a command may write over: only a file of the kind that it writes."""
+
+import os
+import re
+import stat
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import click
+
+from w2v.errors import FormatError, OutputError
+from w2v.formats.model_file import starts_like_model
+from w2v.formats.output import check_writable, is_stream
+from w2v.formats.streams import open_input
+from w2v.formats.word2vec_reader import starts_like_vectors
+from w2v.keys import PathLike
+
+_ENDS = 2**16  # bytes at either end of a picture, one of which names its maker
+_NUMBER = rb"(-?[\d.]+(e[-+]?\d+)?|nan|-?inf)"
+
+
+def _head(path: Path) -> bytes:
+    try:
+        with open_input(path) as stream:
+            return stream.peek()
+    except FormatError:
+        return b""
+
+
+def is_model(path: Path) -> bool:
+    return starts_like_model(head := _head(path)) and b'"__metadata__":{"w2v":' in head[:64]
+
+
+def is_vectors(path: Path) -> bool:
+    return starts_like_vectors(_head(path))
+
+
+def is_projector(path: Path) -> bool:
+    """Rows of numbers that are not all whole."""
+    head = _head(path)
+    return bool(re.match(rb"(%s\t)*%s\n" % (_NUMBER, _NUMBER), head)) and b"." in head
+
+
+def is_labels(path: Path) -> bool:
+    """Any text could be, so they count only beside their vectors."""
+    vectors = path.with_name("".join(path.name.rsplit("_metadata", 1)))
+    return vectors.is_file() and is_projector(vectors) and b"\t" not in _head(path)
+
+
+def is_matrix(path: Path) -> bool:
+    return bool(re.match(rb"\x93NUMPY.{4,6}\{'descr': '<f4'", _head(path), re.DOTALL))
+
+
+def is_picture(path: Path) -> bool:
+    with path.open("rb") as file:
+        ends = file.read(_ENDS)
+        file.seek(max(0, path.stat().st_size - _ENDS))
+        ends += file.read()
+    return ends.startswith((b"\x89PNG", b"%PDF", b"<?xml")) and b"Matplotlib v" in ends
+
+
+NAMES: dict[Callable[[Path], bool], str] = {
+    is_model: "a w2v model",
+    is_vectors: "a word2vec file",
+    is_projector: "a table of vectors",
+    is_labels: "the labels of an earlier export",
+    is_matrix: "an array of vectors",
+    is_picture: "a plot",
+}
+
+
+def check_output(
+    path: Path, is_own_kind: Callable[[Path], bool], inputs: Iterable[PathLike], force: bool
+) -> None:
+    check_writable(path, inputs)
+    if force or is_stream(path) or not path.exists() or not path.stat().st_size:
+        return
+    if not is_own_kind(path):
+        raise OutputError(
+            f"{path} exists, and is not {NAMES[is_own_kind]}. Give another name, or --force to "
+            "replace it"
+        )
+
+
+def keep_private(source: Path) -> None:
+    """New files of this command are closed to those whom `source` is closed to, as with cp."""
+    if source.is_file():
+        before = os.umask(0o077)
+        os.umask(before | ~stat.S_IMODE(source.stat().st_mode) & 0o066)
+        click.get_current_context().call_on_close(lambda: os.umask(before))

@@ -1,0 +1,103 @@
+"""Divides the tasks of each phase among threads, and holds the next phase until they are done.
+
+Each thread has a queue, and takes from the others' when its own is empty. A phase ends when its
+tasks do, not when every thread has arrived: one that has no core delays nobody unless it holds a
+task, and the others yield their cores to it.
+"""
+
+import platform
+from typing import Any
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+
+from w2v.cpu.structs import Int64s, Struct
+from w2v.jit import inner
+
+APART = 16  # int64s between counters: processors fetch cache lines in pairs
+SPINS, YIELDS, NAP_MICROSECONDS = 200, 400, 50
+
+_yield_core = types.ExternalFunction("sched_yield", types.intc())
+_sleep = types.ExternalFunction("usleep", types.intc(types.uintc))
+
+
+class TaskQueues(Struct):
+    threads: int
+    done: Int64s  # tasks, over all phases
+    queues: Int64s  # [threads, APART]: phase × 2**32 + the next task
+
+
+def new_task_queues(threads: int) -> TaskQueues:
+    return TaskQueues(threads=threads, done=APART, queues=threads * APART)
+
+
+@inner
+def claim(queues: TaskQueues, queue: int, phase: int, tasks: int) -> int:
+    """A task of this phase from that queue, or -1 if it has none left."""
+    counter, base = queues.queues + queue * APART, phase << 32
+    first, stop = tasks * queue // queues.threads, tasks * (queue + 1) // queues.threads
+    while True:
+        seen = _read(counter)
+        task = max(seen - base, first)
+        if task >= stop:
+            return -1
+        if _replace(counter, seen, base + task + 1):
+            return task
+
+
+@inner
+def report(queues: TaskQueues, tasks: int) -> None:
+    if tasks:
+        _add(queues.done, tasks)
+
+
+@inner
+def wait(queues: TaskQueues, tasks: int) -> None:
+    """Until that many have been reported. All that they wrote is then visible."""
+    tries = 0
+    while _read(queues.done) < tasks:
+        tries += 1
+        if tries < SPINS:
+            _pause()
+        elif tries < SPINS + YIELDS:
+            _yield_core()
+        else:
+            _sleep(NAP_MICROSECONDS)
+
+
+@extending.intrinsic
+def _read(_: Any, counter: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load_atomic(args[0], "acquire", align=8)
+
+    return types.int64(counter), lower
+
+
+@extending.intrinsic
+def _add(_: Any, counter: Any, amount: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.atomic_rmw("add", *args, "acq_rel")
+
+    return types.int64(counter, types.int64), lower
+
+
+@extending.intrinsic
+def _replace(_: Any, counter: Any, expected: Any, value: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_value(builder.cmpxchg(*args, "monotonic"), 1)
+
+    return types.boolean(counter, types.int64, types.int64), lower
+
+
+@extending.intrinsic
+def _pause(_: Any) -> Any:
+    """On x86, leaves the core to its other hardware thread for a moment."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        if platform.machine() == "x86_64":
+            kind = ir.FunctionType(ir.VoidType(), [])
+            name = "llvm.x86.sse2.pause"
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [])
+
+    return types.void(), lower

@@ -1,0 +1,55 @@
+"""A GPU as a `w2v.devices.Device`."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import cupy
+import numpy as np
+
+from w2v.cuda import document_vectors, tile, windows
+from w2v.cuda.backend import CudaBackend
+from w2v.cuda.search import search_on_gpu
+from w2v.errors import DeviceError
+from w2v.job import Backend, Documents, FrozenModel, Job, Objective, Search
+from w2v.vectors.matrix import Matrix
+
+
+@dataclass
+class Gpu:
+    gpu: int | None
+    model: str
+    xp: Any = cupy
+    widest_round: int = tile.WIDEST_ROUND
+
+    def __str__(self) -> str:
+        return f"cuda:{self.gpu}"
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        try:
+            with cupy.cuda.Device(self.gpu):
+                yield
+        except cupy.cuda.memory.OutOfMemoryError as error:
+            raise DeviceError(
+                f"the GPU is full. {error} Free some of it, or use device cpu"
+            ) from error
+
+    def tiles_fit(self, objective: Objective, shared_negatives: int, rule: int) -> bool:
+        return tile.tiles_fit(objective, shared_negatives, rule)
+
+    def open_backend(self, job: Job, workers: int) -> Backend:
+        return CudaBackend(job)
+
+    def keep(self, matrix: Matrix) -> Any:
+        return matrix.derived(("weights", self.gpu), cupy.asarray)
+
+    def infer(self, model: FrozenModel, documents: Documents, workers: int) -> np.ndarray:
+        return document_vectors.infer(model, documents)
+
+    def step_windows(self, *arguments: Any) -> None:
+        windows.step_windows(*arguments)
+
+    def search(self, search: Search) -> tuple[np.ndarray, np.ndarray]:
+        return search_on_gpu(self, *search)

@@ -1,0 +1,1 @@
+"""All that knows of ranks. Each trains a replica on its part of the corpus, and they merge."""

@@ -1,0 +1,1 @@
+"""What a model is: its vocabulary, its tables of weights, and what can be asked of them."""

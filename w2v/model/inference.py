@@ -1,0 +1,115 @@
+"""Vectors for new documents, from a network that does not change."""
+
+import reprlib
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from w2v.corpus import Corpus
+from w2v.devices import Device, choose_device
+from w2v.errors import CorpusError, TrainingError
+from w2v.job import SENTENCE_START, WEIGHT_LIMIT, Documents, FrozenModel, SamplingTables
+from w2v.keys import Key
+from w2v.model.network import Network
+from w2v.model.vocabulary import match_vocabulary
+from w2v.random_streams import substream
+from w2v.settings import Runtime, Settings
+from w2v.vectors.matrix import Matrix
+
+BATCH_DOCUMENTS = 2**18
+
+
+def infer_one(
+    network: Network, settings: Settings, runtime: Runtime, words: Iterable[Key]
+) -> np.ndarray:
+    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
+        shown = reprlib.repr(words)
+        raise CorpusError(f"a document must be a list of tokens, not {shown}. Write text.split()")
+    tokens: Any = words.tolist() if hasattr(words, "tolist") else list(words)
+    if not all(isinstance(token, str | int | np.integer) for token in tokens):
+        raise CorpusError(
+            "tokens must be strings or integers. For many documents, use infer_vectors"
+        )
+    rows = network.words.find_rows(tokens)
+    if not len(rows := rows[rows >= 0]):
+        raise CorpusError(f"no word of {reprlib.repr(tokens)} is in the model's vocabulary")
+    return _infer(network, settings, runtime, rows, np.array([0, len(rows)]))[0]
+
+
+def infer_many(
+    network: Network, settings: Settings, runtime: Runtime, corpus: Corpus
+) -> np.ndarray:
+    """A row for each of the corpus's sentences: NaN for one with no known word."""
+    words, offsets = _known_words(network, corpus)
+    if unknown := np.count_nonzero(np.diff(offsets) == 0):
+        warnings.warn(
+            f"{unknown:,} of {len(corpus):,} documents have no word that the model "
+            "knows. Their rows are NaN",
+            stacklevel=3,
+        )
+    return _infer(network, settings, runtime, words, offsets)
+
+
+def _known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of all known words, and where each sentence's begin."""
+    rows = match_vocabulary(network.words, corpus)
+    words = np.empty(corpus.counts[rows >= 0].sum(), np.int32)
+    starts, filled = [], 0
+    for block in corpus.tokens.blocks():
+        found = rows.take(block & (SENTENCE_START - 1))
+        known = found >= 0
+        begins = np.flatnonzero(block >= SENTENCE_START)
+        starts.append(filled + begins - np.searchsorted(np.flatnonzero(~known), begins))
+        found = found[known]
+        words[filled : filled + len(found)] = found
+        filled += len(found)
+    offsets = np.concatenate([*starts, [filled]])
+    # An empty sentence begins where the next one does.
+    following = corpus.empty_sentences - np.arange(len(corpus.empty_sentences))
+    return words, np.insert(offsets, following, offsets[following])
+
+
+def _infer(
+    network: Network, settings: Settings, runtime: Runtime, words: np.ndarray, offsets: np.ndarray
+) -> np.ndarray:
+    if network.knows_nothing(settings):
+        raise TrainingError(
+            f"the model has not been trained as {settings.objective_name}, so it can infer "
+            "nothing. Call train"
+        )
+    device = choose_device(runtime.device)
+    alphas = np.linspace(settings.alpha, settings.min_alpha, settings.epochs, dtype=np.float32)
+    vectors = np.empty((len(offsets) - 1, settings.vector_size), np.float32)
+    with device.in_use():
+        model = _freeze(network, settings, device)
+        for first in range(0, len(vectors), BATCH_DOCUMENTS):
+            edges = offsets[first : first + BATCH_DOCUMENTS + 1]
+            batch = Documents(
+                words[edges[0] : edges[-1]], edges - edges[0], substream(settings.seed, 1), alphas
+            )
+            vectors[first : first + BATCH_DOCUMENTS] = device.infer(model, batch, runtime.workers)
+    _refuse_exploded(vectors, np.diff(offsets) > 0, settings)
+    return vectors
+
+
+def _refuse_exploded(vectors: np.ndarray, inferred: np.ndarray, settings: Settings) -> None:
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)[inferred])
+    if not (longest := lengths.max(initial=0)) < WEIGHT_LIMIT:
+        raise TrainingError(
+            f"inference exploded: a vector has length {longest:.3g}. "
+            f"Lower alpha, which is {settings.alpha:g}"
+        )
+
+
+def _freeze(network: Network, settings: Settings, device: Device) -> FrozenModel:
+    objective, sampling = settings.objective(), network.sampling(settings)
+    unused = Matrix(np.empty((0, objective.dim), np.float32))
+    tables = (
+        network.words.table if objective.cbow and objective.window.radius else unused,
+        network.outputs if objective.negative else unused,
+        network.nodes if objective.hs else unused,
+    )
+    on_device = SamplingTables(*map(device.xp.asarray, sampling))
+    return FrozenModel(objective, on_device, *map(device.keep, tables))

@@ -1,0 +1,265 @@
+"""All that a model has learned: its tables of weights, with their locks and optimizer state."""
+
+import itertools
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from w2v.corpus import Corpus
+from w2v.errors import SettingError
+from w2v.job import OPTIMIZERS, TABLES, WEIGHT_LIMIT, SamplingTables
+from w2v.keys import Key
+from w2v.model.huffman import HuffmanTree, graft, huffman_tree, rearranged
+from w2v.model.sampling import keep_thresholds, noise_table
+from w2v.model.vocabulary import Vocabulary, build_vocabulary, extend_vocabulary, match_vocabulary
+from w2v.settings import Settings
+from w2v.vectors import KeyedVectors
+from w2v.vectors.key_index import former_rows, rows_at
+from w2v.vectors.matrix import Matrix
+
+UNTRAINED_WORDS = (
+    "this model never trained its word vectors: PV-DBOW, and any window of 0, trains only the "
+    "documents'. Query those (.dv, --documents), or train with dbow_words=1 (--dbow-words)"
+)
+_ROWS_PER_DRAW = 8192
+
+
+@dataclass
+class History:
+    corpus_count: int = 0
+    corpus_total_words: int = 0
+    loss: list[float | None] = field(default_factory=list)  # None for an epoch with no windows
+    running_loss: float = 0.0  # summed over the latest run
+    first_line_tags: dict[str, int] = field(default_factory=dict)  # by corpus fingerprint
+    words_seen: int = 0  # the known tokens of every finished run's corpus
+    tagged_lines: bool = False  # whether its latest file of documents had tags
+
+
+class Weights(NamedTuple):
+    """One of `w2v.job.TABLES`, and where it begins in a back end's matrix."""
+
+    name: str
+    first_row: int
+    matrix: Matrix
+    state: Sequence[np.ndarray]  # the optimizer's: one more matrix for each of its tables
+
+    def planes(self) -> list[np.ndarray]:
+        """For writing."""
+        return [self.matrix.write(), *self.state]
+
+
+class Network:
+    def __init__(self, settings: Settings) -> None:
+        self.words = KeyedVectors(settings.vector_size)
+        self.tags = KeyedVectors(settings.vector_size)
+        self.tags.are_tags = True
+        self.outputs = Matrix(np.zeros((0, settings.vector_size), np.float32))  # gensim's syn1neg
+        self.nodes = Matrix(np.zeros((0, settings.vector_size), np.float32))  # gensim's syn1
+        self.tree: HuffmanTree | None = None
+        self.optimizer = settings.optimizer  # whose state this is
+        self.state: dict[str, np.ndarray] = {}  # float32[states, rows, dim], by table
+        self.history = History()
+        self.unfinished: tuple[dict, dict] | None = (
+            None  # a broken-off run's last and first checksums
+        )
+        self._sampling: tuple[np.ndarray, object, SamplingTables] | None = None
+        self._keys: dict[str, list[Key]] = {}  # in whose order the other tables' rows are
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_sampling": None}
+
+    def copy_from(self, other: "Network") -> None:
+        """Take its values into this network's own arrays, which a user may be holding."""
+        for mine, theirs in zip(self.tables(), other.tables(), strict=True):
+            for values, source in zip(
+                mine.planes(), [theirs.matrix.read(), *theirs.state], strict=True
+            ):
+                values[:] = source
+        self.set_records(other.records())
+
+    def records(self) -> tuple[History, list]:
+        """What training changes beside the weights."""
+        return self.history, [
+            (each.locked, each.untrained_rows) for each in (self.words, self.tags)
+        ]
+
+    def set_records(self, records: tuple[History, list]) -> None:
+        self.history = records[0]
+        for vectors, (locked, untrained) in zip((self.words, self.tags), records[1], strict=True):
+            vectors.vectors_lockf = ~locked
+            vectors.mark_untrained(untrained)
+
+    def add_words(self, corpus: Corpus, settings: Settings, workers: int) -> np.ndarray:
+        """Give the corpus's new words vectors. Returns the row of each of its keys, or -1."""
+        self.fit_tables(settings)
+        old = len(self.words)
+        limits = settings.min_count, settings.max_final_vocab
+        if old:
+            known = Vocabulary(self.words.index_to_key, self.counts())
+            vocabulary, rows = extend_vocabulary(
+                known, corpus, match_vocabulary(self.words, corpus), *limits
+            )
+        else:
+            vocabulary, rows = build_vocabulary(corpus, *limits)
+            self.words.refusal = None if settings.word_window else UNTRAINED_WORDS
+        seed = [settings.seed, 0, old]
+        _append(self.words, vocabulary.keys[old:], vocabulary.counts, seed, workers)
+        return rows
+
+    def add_tags(self, keys: list[Key], counts: np.ndarray, seed: int, workers: int) -> None:
+        """New integers go first, in rising order, so that tags 0, 1, 2... are their own rows."""
+        old = len(self.tags)
+        rows = self.tags.find_rows(keys)
+        unseen = np.flatnonzero(rows < 0).tolist()
+        new = sorted((i for i in unseen if isinstance(keys[i], int)), key=keys.__getitem__)
+        new += [i for i in unseen if isinstance(keys[i], str)]
+        totals = np.zeros(old, np.int64) if self.tags.counts is None else self.tags.counts.copy()
+        np.add.at(totals, rows[rows >= 0], counts[rows >= 0])
+        added = [keys[index] for index in new]
+        _append(self.tags, added, np.concatenate([totals, counts[new]]), [seed, 1, old], workers)
+
+    def counts(self) -> np.ndarray:
+        """A word that was added by hand counts as seen once."""
+        counts = self.words.counts
+        return np.ones(len(self.words), np.int64) if counts is None else np.maximum(counts, 1)
+
+    def fit_tables(self, settings: Settings) -> None:
+        """Bring the other tables up to the words and tags, which may have been edited."""
+        for name, vectors in (("words", self.words), ("tags", self.tags)):
+            if vectors.table.read().shape != (len(vectors), settings.vector_size):
+                raise SettingError(
+                    f"{len(vectors):,} {name} with vector_size {settings.vector_size} do not fit "
+                    f"vectors of shape {vectors.table.read().shape}"
+                )
+            keys = vectors.aligned_keys()
+            if self._keys.setdefault(name, keys) is not keys:
+                self._follow(name, former_rows(self._keys[name], keys))
+                self._keys[name] = keys
+        size = len(self.words)
+        if size and (settings.negative or len(self.outputs)):
+            self.outputs = _with_rows(self.outputs, size)
+        if size and (settings.hs or self.tree):
+            if self.tree is None:
+                self.tree = huffman_tree(self.counts())
+            elif len(self.tree.depths) < size:
+                self.tree = graft(self.tree, self.counts())
+            self.nodes = _with_rows(self.nodes, size - 1)
+        if self.optimizer != settings.optimizer:
+            self.optimizer, self.state = settings.optimizer, {}
+        if states := OPTIMIZERS[settings.optimizer]:
+            for name, _, matrix, _ in self.tables():
+                if not len(matrix):
+                    continue
+                shape = (states, len(matrix), settings.vector_size)
+                state = _padded(self.state.get(name, np.zeros(shape, np.float32)), shape)
+                self.state[name] = np.require(state, requirements="W")
+
+    @property
+    def words_were_moved(self) -> bool:
+        """Whether they have been cut or sorted by hand since `fit_tables`."""
+        keys = self.words.aligned_keys()
+        return self._keys.get("words", keys) is not keys
+
+    def _follow(self, name: str, rows: np.ndarray) -> None:
+        """The words or tags were cut or sorted by hand, and used to be at these rows."""
+        moves = {name: rows}
+        if name == "words":
+            self._sampling = None
+            if len(self.outputs):
+                self.outputs, moves["syn1neg"] = Matrix(rows_at(self.outputs.read(), rows)), rows
+            if self.tree:
+                tree = rearranged(self.tree, rows, self.counts()) if len(rows) else (None, rows)
+                self.tree, moves["syn1"] = tree
+                self.nodes = Matrix(self.nodes.read()[moves["syn1"]])
+        for table in moves.keys() & self.state.keys():
+            self.state[table] = np.stack(
+                [rows_at(plane, moves[table]) for plane in self.state[table]]
+            )
+
+    def clear_passed_over(self, free: np.ndarray) -> None:
+        """Rows that a run was `free` to train and never reached become zero, in place of noise."""
+        keyed = [(self.words, 0), (self.tags, len(self.words))]
+        if any(len(vectors.untrained_rows) < len(vectors) for vectors, _ in keyed):
+            for vectors, first_row in keyed:
+                if len(rows := vectors.untrained_rows[free[first_row + vectors.untrained_rows]]):
+                    vectors.table.write()[rows] = 0
+                    vectors.mark_untrained(rows)
+
+    def check_weights(self) -> None:
+        """Raise if a table holds what training cannot start from, which only an edit can cause."""
+        for name, _, matrix, _ in self.tables():
+            if not (largest := np.abs(matrix.read()).max(initial=0)) < WEIGHT_LIMIT:
+                raise SettingError(
+                    f"the {name} table holds {largest:.3g}, and training needs every weight to be "
+                    f"a number between ±{WEIGHT_LIMIT:g}"
+                )
+
+    def knows_nothing(self, settings: Settings) -> bool:
+        """Whether every score of this objective is still zero, so that no input can learn from it.
+        The model may have been trained with the other objective."""
+        uses = [(self.outputs, settings.negative), (self.nodes, settings.hs)]
+        return all(table.is_zero() for table, used in uses if used)
+
+    def tables(self) -> list[Weights]:
+        """All of them in order, the empty ones too."""
+        matrices = [self.words.table, self.tags.table, self.outputs, self.nodes]
+        firsts = itertools.accumulate(map(len, matrices), initial=0)
+        return [
+            Weights(name, first, matrix, list(self.state.get(name, ())))
+            for name, first, matrix in zip(TABLES, firsts, matrices, strict=False)
+        ]
+
+    def largest_weight(self) -> float:
+        return max(np.abs(table.matrix.read()).max(initial=0) for table in self.tables())
+
+    def sampling(self, settings: Settings) -> SamplingTables:
+        """Kept from call to call, since inferring one vector takes less time than building it."""
+        counts, kept = self.counts(), self._sampling
+        uses = settings.sample, settings.ns_exponent, bool(settings.negative), settings.hs
+        if kept and kept[1] == uses and np.array_equal(kept[0], counts):
+            return kept[2]
+        tree = self.tree if settings.hs else None
+        paths = (tree.leaf_steps, tree.node_steps, tree.depths) if tree else ()
+        noise = np.empty((0, 2), np.uint32)
+        sampling = SamplingTables(
+            keep_thresholds(counts, settings.sample),
+            noise_table(counts, settings.ns_exponent) if settings.negative else noise,
+            *(paths or [np.empty(0, np.int32)] * 3),
+        )
+        self._sampling = counts, uses, sampling
+        return sampling
+
+
+def _append(
+    vectors: KeyedVectors, keys: list[Key], counts: np.ndarray, seed: list[int], workers: int
+) -> None:
+    """New rows start uniform in ±1/dim."""
+    dim = vectors.vector_size
+    rows = np.empty((len(keys), dim), np.float32)
+
+    def fill(first: int) -> None:
+        block = rows[first : first + _ROWS_PER_DRAW]
+        np.random.default_rng([*seed, first]).random(out=block, dtype=np.float32)
+        block -= 0.5
+        block *= 2 / dim
+
+    with ThreadPoolExecutor(workers) as pool:
+        list(pool.map(fill, range(0, len(rows), _ROWS_PER_DRAW)))
+    vectors.extend(keys, rows, counts)
+
+
+def _padded(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """`array` itself if it has that shape, else a copy that is filled out with zeros."""
+    if array.shape == shape:
+        return array
+    grown = np.zeros(shape, array.dtype)
+    grown[tuple(map(slice, array.shape))] = array
+    return grown
+
+
+def _with_rows(table: Matrix, rows: int) -> Matrix:
+    values = table.read()
+    return table if len(table) == rows else Matrix(_padded(values, (rows, values.shape[1])))

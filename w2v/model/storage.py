@@ -1,0 +1,112 @@
+"""Puts a network and its settings into a model file, and takes them out again."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from w2v.errors import FormatError, NotAModelError
+from w2v.formats.model_file import ModelFile, write_model_file
+from w2v.job import OPTIMIZERS
+from w2v.keys import PathLike
+from w2v.model.huffman import HuffmanTree
+from w2v.model.network import History, Network
+from w2v.settings import Settings
+from w2v.vectors import KeyedVectors
+from w2v.vectors.matrix import Matrix
+
+
+def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarray]:
+    network.fit_tables(settings)
+    tensors = {f"state.{name}": state for name, state in network.state.items()}
+    for name, vectors in _keyed(network, settings).items():
+        tensors |= vectors.to_tensors(name) | {f"{name}.locked": vectors.locked}
+    if len(network.outputs):
+        tensors["syn1neg"] = network.outputs.read()
+    if network.tree:
+        tensors["syn1"] = network.nodes.read()
+        tensors["tree.leaf_steps"] = network.tree.leaf_steps
+        tensors["tree.node_steps"] = network.tree.node_steps
+    return tensors
+
+
+def save_network(
+    path: PathLike | BinaryIO, network: Network, settings: Settings, mode: int = 0o666, **extra: Any
+) -> None:
+    meta = {
+        "kind": "Doc2Vec" if settings.documents else "Word2Vec",
+        "settings": dataclasses.asdict(settings),
+        "history": dataclasses.asdict(network.history),
+        **{name: vectors.to_meta() for name, vectors in _keyed(network, settings).items()},
+        **extra,
+    }
+    write_model_file(path, meta, network_tensors(network, settings), mode)
+
+
+def load_network(file: ModelFile) -> tuple[Network, Settings]:
+    if "settings" not in file.meta:
+        raise NotAModelError(f"{file.path} holds only vectors. Open it with KeyedVectors.load")
+    try:
+        settings = Settings(**file.meta["settings"])
+        network = Network(settings)
+        network.history = History(**file.meta["history"])
+        _load_tables(file, network, settings)
+        network.fit_tables(settings)
+        if file.version == 1:
+            _upgrade_version_1(network)
+    except FormatError:
+        raise
+    except (TypeError, ValueError, KeyError) as error:
+        raise file.damaged(str(error)) from error
+    return network, settings
+
+
+def _upgrade_version_1(network: Network) -> None:
+    history = network.history
+    history.words_seen = int(network.counts().sum()) if history.loss else 0
+    history.tagged_lines = not history.first_line_tags and set(map(type, network.tags)) == {str}
+
+
+def _load_tables(file: ModelFile, network: Network, settings: Settings) -> None:
+    for name in _keyed(network, settings):
+        vectors = KeyedVectors.from_model_file(file, name)
+        setattr(network, name, vectors)
+        vectors.vectors_lockf = ~file.tensor(f"{name}.locked", bool, (len(vectors),))
+    size, dim = len(network.words), settings.vector_size
+    if size and (settings.negative or "syn1neg" in file.tensors):
+        network.outputs = Matrix(file.tensor("syn1neg", np.float32, (size, dim)))
+    if size and (settings.hs or "syn1" in file.tensors):
+        network.nodes = Matrix(file.tensor("syn1", np.float32, (size - 1, dim)))
+        network.tree = HuffmanTree.from_steps(
+            file.tensor("tree.leaf_steps", np.int32, (size,)),
+            file.tensor("tree.node_steps", np.int32, (size - 1,)),
+        )
+    if states := OPTIMIZERS[settings.optimizer]:
+        for name, _, matrix, _ in network.tables():
+            if len(matrix):
+                network.state[name] = file.tensor(
+                    f"state.{name}", np.float32, (states, len(matrix), dim)
+                )
+
+
+def _keyed(network: Network, settings: Settings) -> dict[str, KeyedVectors]:
+    return {"words": network.words} | ({"tags": network.tags} if settings.documents else {})
+
+
+def model_checksums(network: Network, settings: Settings) -> dict[str, list[int]]:
+    """What tells one run's starting point from another's."""
+    from w2v.corpus.hashing import checksum
+
+    tensors = network_tensors(network, settings)
+    for name in [name for name in tensors if name.endswith((".untrained", ".digests"))]:
+        del tensors[name]  # they follow from the rest, and a version 1 checkpoint had none
+
+    def checksums(names: Iterable[str]) -> list[int]:
+        return [checksum(tensors.pop(name)) for name in sorted(names)]
+
+    return {
+        "vocabulary": checksums(name for name in tensors if name.endswith((".keys", ".counts"))),
+        "starting weights": checksums(name for name in tensors if not name.endswith(".locked")),
+        "locked rows": checksums(tensors),
+    }

@@ -1,0 +1,215 @@
+"""Every setting, validated once. The names and meanings are gensim's."""
+
+import dataclasses
+import numbers
+import secrets
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from w2v.corpus.corpus import padding_of
+from w2v.corpus.tokenizers import check_tokenizer
+from w2v.devices import requested_gpu
+from w2v.errors import SettingError
+from w2v.formats.streams import codec_name
+from w2v.job import OPTIMIZERS, Objective, Window
+from w2v.resources import available_cores
+
+WHOLE_RANGES = {
+    "vector_size": (1, 4096),
+    "window": (0, 10_000),
+    "negative": (0, 1000),
+    "epochs": (1, 10**9),
+    "min_count": (0, 2**63 - 1),
+    "max_final_vocab": (2, 2**63 - 1),
+    "seed": (0, 2**64 - 1),
+    "workers": (1, 4096),
+}
+REAL_RANGES = {
+    "alpha": (1e-12, 10.0),
+    "min_alpha": (0.0, 10.0),
+    "sample": (0.0, 2.0**63),
+    "ns_exponent": (-10.0, 10.0),
+    "rho": (0.0, 0.9999),
+    "momentum": (0.0, 0.99),
+}
+DECIDE_ALPHA = {"optimizer", "sg", "hs"}
+FLAGS = {
+    "sg",
+    "hs",
+    "cbow_mean",
+    "shrink_windows",
+    "dm",
+    "dm_mean",
+    "dbow_words",
+    "documents",
+    "tagged_lines",
+    "progress",
+    "distributed",
+}
+
+
+def checked(name: str, value: Any) -> Any:
+    """`value` as a plain Python number, if it lies in the range of the setting `name`."""
+    is_number = isinstance(value, numbers.Real | np.bool_)  # NaN fails each comparison below
+    if name in FLAGS:
+        if not (is_number and value in (0, 1)):
+            raise SettingError(f"{name} must be 0 or 1, not {value!r}")
+        return int(value)
+    if name in WHOLE_RANGES:
+        least, most = WHOLE_RANGES[name]
+        if not (is_number and least <= value <= most and value == int(value)):
+            bound = f"of at least {least}" if most == 2**63 - 1 else f"from {least} to {most:,}"
+            raise SettingError(f"{name} must be a whole number {bound}, not {value!r}")
+        return int(value)
+    low, high = REAL_RANGES[name]
+    if not (is_number and low <= value <= high):
+        raise SettingError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+    return float(value)
+
+
+class _Checked:
+    def _check_fields(self) -> None:
+        for name, value in vars(self).items():
+            ranged = name in FLAGS or name in WHOLE_RANGES or name in REAL_RANGES
+            if ranged and not (name == "max_final_vocab" and value is None):
+                object.__setattr__(self, name, checked(name, value))
+
+
+@dataclass(frozen=True)
+class Settings(_Checked):
+    """What decides the result. These are saved with the model."""
+
+    vector_size: int = 100
+    alpha: float = None  # type: ignore[assignment]  # None chooses by mode and optimizer
+    min_alpha: float = 1e-4
+    window: int = 5
+    shrink_windows: int = 1
+    min_count: int = 5
+    max_final_vocab: int | None = None
+    sample: float = 1e-3
+    seed: int = 1
+    sg: int = 0
+    hs: int = 0
+    negative: int = 5
+    ns_exponent: float = 0.75
+    cbow_mean: int = 1
+    epochs: int = 5
+    optimizer: str = "sgd"
+    rho: float = 0.95
+    momentum: float = 0.5
+    documents: int = 0
+    dbow_words: int = 0
+    tokenize: str = "whitespace"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.optimizer, str) or self.optimizer not in OPTIMIZERS:
+            names = ", ".join(OPTIMIZERS)
+            raise SettingError(f"optimizer must be one of {names}, not {self.optimizer!r}")
+        if self.alpha is None:
+            for name in ("sg", "hs"):  # the default depends on them
+                checked(name, getattr(self, name))
+            object.__setattr__(self, "alpha", self.default_alpha(self.optimizer))
+        if self.seed is None:
+            object.__setattr__(self, "seed", secrets.randbits(32))
+        if self.sample is None:
+            object.__setattr__(self, "sample", 0)
+        self._check_fields()
+        for name in ("alpha", "min_alpha"):
+            if (rate := getattr(self, name)) > 1 and self.optimizer in ("sgd", "nesterov"):
+                raise SettingError(f"{name} must be at most 1 for {self.optimizer}, not {rate:g}")
+        check_tokenizer(self.tokenize)
+        if not self.negative and not self.hs:
+            raise SettingError("with negative=0 and hs=0 nothing is trained. Raise one of them")
+        if not self.window and not self.documents:
+            raise SettingError("window must be at least 1. Only paragraph vectors can do without")
+
+    def changed(self, **changes: Any) -> Self:
+        """A rate suits one mode and one optimizer, so another brings its default unless given."""
+        if any(
+            np.any(changes[name] != getattr(self, name)) for name in changes.keys() & DECIDE_ALPHA
+        ):
+            changes.setdefault("alpha", None)
+        return dataclasses.replace(self, **changes)
+
+    def for_run(self, alpha: float | None, min_alpha: float | None, epochs: int | None) -> Self:
+        given = {"alpha": alpha, "min_alpha": min_alpha, "epochs": epochs}
+        return self.changed(**{name: value for name, value in given.items() if value is not None})
+
+    def default_alpha(self, optimizer: str) -> float:
+        """Measured: see docs/settings.md."""
+        if optimizer in ("sgd", "nesterov"):
+            rate = (0.05 if self.hs else 0.075) if self.sg else (0.025 if self.hs else 0.05)
+            return rate / 2 if optimizer == "nesterov" else rate
+        return {"adagrad": 0.2, "rmsprop": 0.02, "adadelta": 6.0}[optimizer]
+
+    @property
+    def sgd_alpha(self) -> float:
+        """The rate at which plain SGD would learn about as quickly."""
+        if self.optimizer == "nesterov":
+            return self.alpha / (1 - self.momentum)
+        return self.alpha * self.default_alpha("sgd") / self.default_alpha(self.optimizer)
+
+    def for_inference(
+        self, alpha: float | None, min_alpha: float | None, epochs: int | None
+    ) -> Self:
+        """Inference is always plain SGD, for which another optimizer's rate would be wrong."""
+        if alpha is None and self.optimizer != "sgd":
+            alpha = self.default_alpha("sgd")
+        return self.for_run(alpha, min_alpha, epochs)
+
+    @property
+    def word_window(self) -> int:
+        """How far words reach as inputs. Plain PV-DBOW predicts from tags alone."""
+        return 0 if self.documents and self.sg and not self.dbow_words else self.window
+
+    def objective(self, tags: int = 0) -> Objective:
+        """For documents of up to so many tags."""
+        window = Window.around(self.word_window, bool(self.shrink_windows))
+        mean = bool(self.cbow_mean or self.sg)
+        return Objective(
+            self.vector_size, not self.sg, mean, window, self.negative, bool(self.hs), tags
+        )
+
+    @property
+    def objective_name(self) -> str:
+        inputs = "skip-gram" if self.sg else "CBOW"
+        if self.documents:
+            inputs = "PV-DM" if not self.sg else "PV-DBOW" + " and skip-gram" * self.dbow_words
+        outputs = ["hierarchical softmax"] * self.hs + ["negative sampling"] * bool(self.negative)
+        return f"{inputs} with {' and '.join(outputs)}"
+
+
+@dataclass(frozen=True)
+class Runtime(_Checked):
+    """Where and how the work is done. These are not saved."""
+
+    device: str = "auto"
+    workers: int = None  # type: ignore[assignment]  # None means every core
+    encoding: str = "utf-8"
+    tagged_lines: int = 0  # each line of a file of documents is its tags, a tab and its text
+    padding: Any = ...  # a token that only fills up short rows. None: there is no such token
+    progress: int = 0
+    distributed: int = 0  # train together with the other processes that mpiexec started
+
+    def changed(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)
+
+    @property
+    def ranks(self) -> Any:
+        """Only with `distributed`."""
+        from w2v.distributed.ranks import join
+
+        return join()
+
+    def __post_init__(self) -> None:
+        if self.workers is None:
+            cores = (
+                self.ranks.cores if checked("distributed", self.distributed) else available_cores()
+            )
+            object.__setattr__(self, "workers", cores)
+        self._check_fields()
+        requested_gpu(self.device)
+        codec_name(self.encoding)
+        padding_of(self.padding)

@@ -1,0 +1,98 @@
+"""Exact search for the best rows of a matrix, on either device."""
+
+import warnings
+
+import numpy as np
+
+from w2v.cpu.device import CPU
+from w2v.cpu.search import contenders
+from w2v.devices import Device, choose_device, requested_gpu
+from w2v.errors import DeviceError, SettingError
+from w2v.job import Search
+from w2v.vectors.matrix import Matrix
+
+NO_ROW = -1
+MAX_GPU_TOPN = 1024  # a warp keeps its list in shared memory
+
+_GPU_WORTH_PRODUCTS = 10**8  # below this, the CPU has answered before a GPU has started
+
+
+def check_topn(topn: int) -> None:
+    if not isinstance(topn, int | np.integer):
+        raise SettingError(f"topn must be a whole number, not {topn!r}")
+
+
+def best_of(scores: np.ndarray, topn: int) -> np.ndarray:
+    """The places of the `topn` highest scores, best and then earliest first. NaN is left out."""
+    places = np.flatnonzero(contenders(scores, topn) & ~np.isnan(scores))
+    return places[np.argsort(-scores[places], kind="stable")[:topn]]
+
+
+def top_rows(
+    table: Matrix,
+    queries: np.ndarray,
+    topn: int,
+    *,
+    cosine: bool,
+    among: np.ndarray | None = None,
+    exclude: np.ndarray | None = None,
+    device: str = "auto",
+) -> tuple[np.ndarray, np.ndarray]:
+    """The best rows for each query, by cosine or by dot product; of equals, the earliest.
+
+    `queries` is (n, dim). `among` lists the rows that may be returned. `exclude` is (n, k): rows
+    that each query must not return, padded with NO_ROW. The rows (int64) and scores (float32)
+    are (n, min(topn, candidates)). A place that nothing fills holds NO_ROW and NaN.
+    """
+    check_topn(topn)
+    if topn < 1:
+        raise SettingError(f"topn must be at least 1, not {topn}")
+    queries = np.asarray(queries, np.float32)
+    dim = table.read().shape[1]
+    if queries.ndim != 2 or queries.shape[1] != dim:
+        raise SettingError(f"queries must have shape (n, {dim}), not {queries.shape}")
+    candidates = np.arange(len(table)) if among is None else _checked_rows(among, len(table))
+    topn = min(int(topn), len(candidates))
+    chosen = _search_device(device, topn, queries.size * len(candidates))
+    if not topn or not len(queries):
+        return np.empty((len(queries), topn), np.int64), np.empty((len(queries), topn), np.float32)
+
+    barred = _places_among(candidates, exclude, len(queries))
+    search = Search(table, candidates, queries, barred, topn, cosine)
+    try:
+        with chosen.in_use():
+            places, scores = chosen.search(search)
+    except DeviceError as error:
+        if device != "auto":
+            raise
+        warnings.warn(f"using the CPU: {error}", stacklevel=2)
+        places, scores = CPU.search(search)
+    unfilled = places == NO_ROW
+    scores[unfilled] = np.nan
+    return np.where(unfilled, NO_ROW, candidates[places]), scores
+
+
+def _checked_rows(among: np.ndarray, row_count: int) -> np.ndarray:
+    rows = np.asarray(among, np.int64)
+    rows = rows if (rows[1:] > rows[:-1]).all() else np.unique(rows)
+    if len(rows) and (rows[0] < 0 or rows[-1] >= row_count):
+        raise SettingError(f"among must hold rows from 0 to {row_count - 1}")
+    return rows
+
+
+def _search_device(setting: str, topn: int, products: int) -> Device:
+    if setting == "auto" and (topn > MAX_GPU_TOPN or products < _GPU_WORTH_PRODUCTS):
+        return CPU
+    if topn > MAX_GPU_TOPN and requested_gpu(setting) is not None:
+        raise SettingError(f"topn is at most {MAX_GPU_TOPN:,} on a GPU. Use device cpu for more")
+    return choose_device(setting)
+
+
+def _places_among(candidates: np.ndarray, rows: np.ndarray | None, queries: int) -> np.ndarray:
+    """Where each of `rows` is in the sorted `candidates`, or NO_ROW."""
+    if rows is None:
+        return np.full((queries, 1), NO_ROW)
+    if np.ndim(rows) != 2 or len(rows) != queries:
+        raise SettingError(f"exclude must have shape ({queries}, k), not {np.shape(rows)}")
+    places = np.searchsorted(candidates, rows).clip(max=len(candidates) - 1)
+    return np.where(candidates[places] == rows, places, NO_ROW)
