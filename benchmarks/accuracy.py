@@ -39,6 +39,8 @@ GENSIM: dict[tuple[str, str], dict[str, float]] = {
             **GENSIM_AT_SHAPES,
         }.items()
     },
+    ("german", "skip-gram NS"): {"analogies": 25.7},
+    ("german", "CBOW NS"): {"analogies": 23.4},  # from lists; 25.2 to 25.8 from corpus_file
     ("cora", "skip-gram NS"): {"vote": 0.831},
     ("cora", "CBOW NS"): {"vote": 0.842},
     ("cora", "skip-gram HS"): {"vote": 0.836},
@@ -60,10 +62,10 @@ def allowance(corpus: str, score: str) -> float:
 @seeds_option
 @jobs_option
 @click.option("--default-rate", is_flag=True, help="Ours at its default alpha, not at 0.025.")
-@click.option("--window-kernel", is_flag=True, help="Use no tiles, as on sm_75.")
+@click.option("--window-kernel", is_flag=True, help="Use no tiles.")
 @click.option("--shapes/--no-shapes", default=True, help="Also other dims, windows and so on.")
 @click.option(
-    "--corpus", "corpora", multiple=True, help="Only wiki, prefix, short, cora, polarity."
+    "--corpus", "corpora", multiple=True, help="Only wiki, prefix, short, german, cora, polarity."
 )
 def main(
     data: Datasets,

@@ -39,6 +39,10 @@ class Datasets:
         return plain if plain.exists() else self._unpacked(self.folder / "wiki18m.txt.xz")
 
     @functools.cached_property
+    def german(self) -> Path:
+        return self._unpacked(self.folder / "german9m.txt.xz")
+
+    @functools.cached_property
     def wordnet(self) -> Path:
         return self._unpacked(ROOT / "data" / "wordnet.txt.xz")
 
@@ -99,6 +103,12 @@ class Datasets:
             "analogies": 100 * analogies[0],
             "wordsim": vectors.evaluate_word_pairs(sets / "wordsim353.tsv")[1][0],
             "simlex": vectors.evaluate_word_pairs(sets / "simlex999.txt")[1][0],
+        }
+
+    def score_german(self, vectors: KeyedVectors, device: str) -> dict[str, float]:
+        questions = self.folder / "eval" / "german-analogies.txt"
+        return {
+            "analogies": 100 * vectors.evaluate_word_analogies(questions, None, device=device)[0]
         }
 
     def score_cora(self, vectors: KeyedVectors) -> dict[str, float]:

@@ -3,14 +3,16 @@
 python -m benchmarks.library --data DIR
 """
 
+import itertools
 from functools import partial
 
 import click
 import cupy
+import gensim
 
 from benchmarks.datasets import Datasets, data_option
 from benchmarks.harness import USUAL, announce, heading, row, seconds
-from w2v import Doc2Vec, Word2Vec
+from w2v import Doc2Vec, TaggedDocument, Word2Vec
 
 WALKS = (1_250_000, 80)
 
@@ -38,14 +40,24 @@ def time_inference(data: Datasets, name: str, dm: int) -> None:
     some = [text for text in texts if len(text) > 5][:100]
     spent = seconds(lambda: [model.infer_vector(text) for text in some])
     row(f"{name}, infer_vector in a loop", f"{100 / spent:,.0f} documents/s")
+    theirs = gensim.models.Doc2Vec(vector_size=100, dm=dm, epochs=10)
+    theirs.build_vocab([TaggedDocument(words, [0]) for words in texts[:40_000]])
+    spent = seconds(lambda: [theirs.infer_vector(text) for text in some])
+    row(f"{name}, gensim's in a loop", f"{100 / spent:,.0f} documents/s")
+    book = list(itertools.islice(itertools.chain(*texts), 200_000))
+    row(
+        f"{name}, one document of 200,000 words",
+        f"{seconds(lambda: model.infer_vector(book)):.2f} s",
+    )
 
 
 @click.command()
 @data_option
-def main(data: Datasets) -> None:
+@click.option("--arrays/--no-arrays", default=True)
+def main(data: Datasets, arrays: bool) -> None:
     announce("cuda")
     heading(["Call", "Result"])
-    for nodes in (100_000, 1_000_000):
+    for nodes in (100_000, 1_000_000) * arrays:
         time_arrays(nodes)
     time_inference(data, "PV-DBOW", dm=0)
     time_inference(data, "PV-DM", dm=1)

@@ -27,6 +27,8 @@ CASES: dict[str, tuple[str, dict[str, Any]]] = {
     "skip-gram NS, default rate": ("wiki", {"alpha": None}),
     "CBOW NS, default rate": ("wiki", {"sg": 0, "alpha": None}),
     "sentences of 3 to 8 tokens": ("short", {}),
+    "window 999,999 on lines of 12": ("baskets", {"window": 999_999}),
+    "CBOW, the same": ("baskets", {"sg": 0, "window": 999_999}),
     "5M words (Zipf)": ("zipf", {"min_count": 1}),
     "PV-DBOW": ("documents", {}),
     "PV-DM": ("documents", {"sg": 0}),
@@ -45,6 +47,9 @@ def corpus_named(data: Datasets, name: str) -> Corpus:
         ranks = cupy.exp(cupy.random.default_rng(0).random(10**8) * np.log(5e6)).astype(cupy.int32)
         ranks[::20] = cupy.arange(5 * 10**6)  # so that every word occurs
         return read(ranks.reshape(-1, 100))
+    if name == "baskets":
+        ids = np.concatenate(list(corpus_named(data, "wiki").tokens.blocks())) % 2**31
+        return read(ids[: len(ids) // 12 * 12].reshape(-1, 12))
     return read(data.short if name == "short" else data.wiki, documents=name == "documents")
 
 

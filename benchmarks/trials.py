@@ -16,6 +16,7 @@ import numpy as np
 from benchmarks.datasets import Datasets
 from benchmarks.harness import USUAL, read, train
 from w2v.corpus import Corpus
+from w2v.devices import choose_device
 from w2v.errors import TrainingError
 from w2v.training import tuning
 
@@ -61,13 +62,17 @@ def _score(folder: Path, device: str, trial: Trial, seed: int) -> dict[str, floa
         if trial.shared:
             stack.enter_context(patch.object(tuning, "shared_negatives", lambda *_: trial.shared))
         if not trial.tiled:
-            stack.enter_context(patch.object(tuning, "tiles_suit", lambda _: False))
+            stack.enter_context(
+                patch.object(type(choose_device(device)), "tiles_at_once", lambda *_: 0)
+            )
         try:
             model = train(_corpus(data, trial.corpus), device, seed=seed, **settings)
         except TrainingError:
             return {}
     if trial.corpus == "polarity":
         return data.score_polarity(model)
+    if trial.corpus == "german":
+        return data.score_german(model.wv, device)
     scores = (
         data.score_cora(model.wv) if trial.corpus == "cora" else data.score_words(model.wv, device)
     )

@@ -36,7 +36,11 @@ class Device(Protocol):
     def in_use(self) -> AbstractContextManager[None]:
         """The other methods must be called within this."""
 
-    def tiles_fit(self, objective: "Objective", shared_negatives: int, rule: int) -> bool: ...
+    def tiles_at_once(self, objective: "Objective", shared_negatives: int) -> int:
+        """A wave: rounds are best a multiple of it. 0 if such tiles do not fit."""
+
+    def release_memory(self) -> None:
+        """Give back what finished work has left allocated."""
 
     def open_backend(self, job: "Job", workers: int) -> "Backend": ...
 

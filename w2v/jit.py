@@ -13,6 +13,8 @@ from typing import Any
 import numba
 from numba.core import serialize
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 
 OPTIONS = {"nogil": True, "error_model": "numpy"}
@@ -86,7 +88,26 @@ def inner(function: Callable[..., Any]) -> Any:
     It counts no references, so it cannot allocate.
     """
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return numba.njit(**OPTIONS, **options)(function)
+    return numba.njit(**OPTIONS, **options, pipeline_class=_InnerCompiler)(function)
+
+
+class _InnerLibrary(JITCodeLibrary):
+    """Only its callers are optimised and become machine code. Numba would do both for each function
+    again at every level of the calls above it, which took a third of the time."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _InnerCompiler(Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        context = self.state.targetctx  # a copy, for this function alone
+        context.get_executable = lambda *_: [].clear  # never called: any new builtin is a key
+        self.state.library = _InnerLibrary(context.codegen(), function.__qualname__)
+        return super().compile_extra(function)
 
 
 @functools.cache

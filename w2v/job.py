@@ -27,6 +27,7 @@ TABLES = ("words", "tags", "syn1neg", "syn1")  # one matrix holds them, in this 
 WORD_TABLE, TAG_TABLE, OUTPUT_TABLE, NODE_TABLE = range(len(TABLES))
 OPTIMIZERS = {"sgd": 0, "adagrad": 1, "rmsprop": 1, "adadelta": 2, "nesterov": 1}  # state tables
 
+SOFT_RADIUS = 32  # up to this, half precision holds a window's weights exactly
 WEIGHT_LIMIT = GRID * 2**24  # below this, float32 holds every point of the grid
 
 
@@ -41,6 +42,11 @@ class Window(NamedTuple):
     @classmethod
     def around(cls, radius: int, shrink: bool = True) -> "Window":
         return cls(radius, radius, radius, shrink)
+
+    def within(self, longest_sentence: int) -> "Window":
+        """The same for sentences up to that long. The steps spare a kernel for each length."""
+        furthest = max(8, -(-(longest_sentence - 1) // 8) * 8)
+        return self._replace(before=min(self.before, furthest), after=min(self.after, furthest))
 
     @property
     def reach(self) -> int:
@@ -75,7 +81,7 @@ class Objective(NamedTuple):
     @property
     def soft(self) -> bool:
         """Whether tiles weight each pair by its chance of being in the window, with no draw."""
-        return self.window.shrink and not self.cbow and self.window.radius > 0
+        return self.window.shrink and not self.cbow and 0 < self.window.radius <= SOFT_RADIUS
 
 
 class Table(NamedTuple):
@@ -114,13 +120,17 @@ class Job:
     longest_step: float  # SGD on single windows: the furthest that a row moves in a round
     optimizer: Optimizer
     sampling: SamplingTables
-    tiled: bool
+    wave: int  # how many tiles the device holds at once; 0 for single windows
     shared_negatives: int  # in each tile
     locked: np.ndarray  # bool[rows]
     tokens: "TokenStore"
     words: np.ndarray  # int32: the word for each token id, or -1
     tag_offsets: np.ndarray  # int64: where each document's tags begin in `tags`
     tags: np.ndarray  # int32, counted from the first tag
+
+    @property
+    def tiled(self) -> bool:
+        return self.wave > 0
 
     @property
     def rows(self) -> int:
@@ -175,6 +185,7 @@ class FrozenModel(NamedTuple):
     words: Any
     outputs: Any
     nodes: Any
+    longest_path: int = 0
 
 
 class Documents(NamedTuple):

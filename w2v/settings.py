@@ -18,7 +18,7 @@ from w2v.resources import available_cores
 
 WHOLE_RANGES = {
     "vector_size": (1, 4096),
-    "window": (0, 10_000),
+    "window": (0, 10**9),
     "negative": (0, 1000),
     "epochs": (1, 10**9),
     "min_count": (0, 2**63 - 1),
@@ -135,7 +135,8 @@ class Settings(_Checked):
 
     def for_run(self, alpha: float | None, min_alpha: float | None, epochs: int | None) -> Self:
         given = {"alpha": alpha, "min_alpha": min_alpha, "epochs": epochs}
-        return self.changed(**{name: value for name, value in given.items() if value is not None})
+        changes = {name: value for name, value in given.items() if value is not None}
+        return self.changed(**changes) if changes else self
 
     def default_alpha(self, optimizer: str) -> float:
         """Measured: see docs/settings.md."""

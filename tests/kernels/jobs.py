@@ -1,13 +1,17 @@
 """Small random jobs that reach the awkward cases: repeats, short sentences, large scores, locks."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from w2v import Corpus
+from w2v.devices import choose_device
 from w2v.job import OPTIMIZERS, Chunk, Job, Objective, Optimizer, SamplingTables, Table, Window
 from w2v.model.huffman import huffman_tree
 from w2v.model.sampling import keep_thresholds, noise_table
 from w2v.model.vocabulary import build_vocabulary
+from w2v.training.preparation import describe_job
 
 SKIPGRAM = Objective(
     dim=24, cbow=False, mean=True, window=Window.around(5), negative=5, hs=False, tags=0
@@ -48,7 +52,7 @@ def random_job(objective, *, tiled, shared_negatives=19, optimizer="sgd", senten
             tree.node_steps,
             tree.depths,
         ),
-        tiled=tiled,
+        wave=int(tiled),
         shared_negatives=shared_negatives if tiled and objective.negative else 0,
         locked=rng.random(rows) < 0.15,
         tokens=corpus.tokens,
@@ -81,13 +85,21 @@ def random_weights(job, seed=1):
 
 
 def open_backend(job, device, workers):
-    if device == "cpu":
-        from w2v.cpu.backend import CpuBackend
-
-        return CpuBackend(job, workers)
-    from w2v.cuda.backend import CudaBackend
-    from w2v.cuda.tile import tiles_fit
-
-    if job.tiled and not tiles_fit(job.objective, job.shared_negatives, job.optimizer.rule):
+    chosen = choose_device(device)
+    if (
+        job.tiled
+        and chosen.gpu is not None
+        and not chosen.tiles_at_once(job.objective, job.shared_negatives)
+    ):
         pytest.skip("this GPU has no room for such tiles")
-    return CudaBackend(job)
+    return chosen.open_backend(job, workers)
+
+
+def use_tiles(patch, wanted):
+    """Unless `wanted`, no device has room for tiles."""
+
+    def describe(network, settings, encoded, device, *others):
+        device = device if wanted else SimpleNamespace(tiles_at_once=lambda *_: 0)
+        return describe_job(network, settings, encoded, device, *others)
+
+    patch.setattr("w2v.training.run.describe_job", describe)

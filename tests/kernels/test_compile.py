@@ -6,6 +6,7 @@ import pytest
 
 import w2v
 from tests.optional import require
+from w2v.cuda.shapes import SHARED_BYTES, row_stride, tile_shape
 from w2v.job import OPTIMIZERS, Objective, Window
 from w2v.training.tuning import shared_negatives
 
@@ -22,34 +23,38 @@ OBJECTIVES = {
     "dbow": SKIPGRAM._replace(dim=600, window=Window.around(0), tags=1),
 }
 RULES = dict(zip(OBJECTIVES, range(len(OPTIMIZERS)), strict=True))
-TENSOR_CORE_FILES = {"plan.cu", "tile.cu"}
+CARDS = {75: SHARED_BYTES[75], 86: SHARED_BYTES[86], 90: 232_448}
 
 
-def variants():
+def variants(shared_bytes):
     """(file, name, defines), as the launchers ask for them."""
     yield "subsample.cu", "plain", {}
     yield "top_scores.cu", "plain", {"WARPS": 4}
     yield "largest.cu", "plain", {"DIM": 100, "STRIDE": 128}
     yield "shadow.cu", "plain", {"DIM": 300, "STRIDE": 320}
     for name, objective in OBJECTIVES.items():
-        fields = objective._asdict() | objective.window._asdict()
+        fields = objective._asdict() | objective.window._asdict() | {"soft": objective.soft}
         defines = {field.upper(): value for field, value in fields.items() if field != "window"}
-        defines["STRIDE"] = -(-objective.dim // 32) * 32
-        tiled = defines | {"SHARED": shared_negatives(objective)}
-        yield "document_vectors.cu", name, defines
+        defines["STRIDE"] = row_stride(objective.dim)
+        yield "document_vectors.cu", name, defines | {"PATH": 32 * objective.hs, "WARPS": 2}
         yield "windows.cu", name, defines | {"RULE": RULES[name], "ROUNDED": name != "dbow"}
-        yield "plan.cu", name, tiled
-        for rule in sorted({0, RULES[name]}):  # SGD adds directly, and the others sum first
-            yield "tile.cu", f"{name}-{list(OPTIMIZERS)[rule]}", tiled | {"RULE": rule}
+        if shape := tile_shape(objective, shared := shared_negatives(objective), shared_bytes):
+            defines = (
+                defines
+                | {name.upper(): size for name, size in shape._asdict().items()}
+                | {"SHARED": shared}
+            )
+            yield "plan.cu", name, defines
+            for rule in sorted({0, RULES[name]}):  # SGD adds directly, and the others sum first
+                yield "tile.cu", f"{name}-{list(OPTIMIZERS)[rule]}", defines | {"RULE": rule}
 
 
 @pytest.mark.parametrize(
     ("file", "capability", "defines"),
     [
         pytest.param(file, capability, defines, id=f"{file}-{name}-sm_{capability}")
-        for file, name, defines in variants()
-        for capability in (75, 80, 90)
-        if capability >= 80 or file not in TENSOR_CORE_FILES
+        for capability, shared_bytes in CARDS.items()
+        for file, name, defines in variants(shared_bytes)
     ],
 )
 def test_kernel_compiles_without_a_warning(file, capability, defines):
@@ -64,4 +69,21 @@ def test_kernel_compiles_without_a_warning(file, capability, defines):
 
 def test_no_kernel_is_left_out():
     shipped = {path.name for path in Path(w2v.__file__).parent.glob("cuda/*.cu")}
-    assert {file for file, _, _ in variants()} == shipped
+    assert {file for file, _, _ in variants(CARDS[90])} == shipped
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"window": Window.around(10)},
+        {"negative": 10},
+        {"hs": True},
+        {"cbow": True, "tags": 1},
+        {"window": Window.around(0), "tags": 1},
+        {"tags": 1},
+    ],
+)
+def test_an_rtx_card_has_tiles_at_dim_300_and_a_t4_at_dim_128(changes):
+    for dim, card in ((300, 86), (128, 75)):
+        objective = SKIPGRAM._replace(dim=dim, **changes)
+        assert tile_shape(objective, shared_negatives(objective), SHARED_BYTES[card])

@@ -27,7 +27,8 @@ def infer(device, model, documents):
     from w2v.cuda.document_vectors import infer
 
     sampling = type(model.sampling)(*map(cupy.asarray, model.sampling))
-    return infer(FrozenModel(model.objective, sampling, *map(cupy.asarray, model[2:])), documents)
+    tables, path = map(cupy.asarray, model[2:5]), int(model.sampling.depths.max())
+    return infer(FrozenModel(model.objective, sampling, *tables, path), documents)
 
 
 @pytest.mark.parametrize("name", OBJECTIVES)

@@ -1,11 +1,11 @@
 import pytest
 
-from w2v.training import tuning
+from tests.kernels.jobs import use_tiles
 
 
 @pytest.fixture(params=["tiles", "windows"])
 def kernel(request, monkeypatch):
     """Runs a test through each kernel. Few of the usual settings would reach the second."""
     if request.param == "windows":
-        monkeypatch.setattr(tuning, "tiles_suit", lambda *_: False)
+        use_tiles(monkeypatch, False)
     return request.param

@@ -8,6 +8,7 @@ import threading
 import numpy as np
 import pytest
 
+from tests.kernels.jobs import use_tiles
 from tests.models import planted
 from tests.models.planted import MODES, SENTENCES, each, saved
 from tests.training.breaks import Crash, at_step, crash, signal_self, train_through_crashes
@@ -15,7 +16,7 @@ from w2v import CallbackAny2Vec, Word2Vec
 from w2v.errors import FormatError, OutputError, SettingError, TrainingError
 from w2v.formats.model_file import read_model_file, write_model_file
 from w2v.job import OPTIMIZERS
-from w2v.training import checkpoint, monitor, tuning
+from w2v.training import checkpoint, monitor
 from w2v.training.trainer import Trainer
 
 pytestmark = pytest.mark.usefixtures("small_chunks")
@@ -57,20 +58,20 @@ def test_each_optimizer_resumes(device, path, optimizer):
 
 
 def test_single_windows_resume(device, path, monkeypatch):
-    monkeypatch.setattr(tuning, "tiles_suit", lambda *_: False)
+    use_tiles(monkeypatch, False)
     assert_resumes(lambda: untrained(device), path)
 
 
 @pytest.mark.parametrize("tiled_before", [True, False])
 def test_a_run_goes_on_with_rounds_of_another_size(device, path, monkeypatch, tiled_before):
     """Steps of one size mean nothing in another, and no part of the corpus may be skipped."""
-    monkeypatch.setattr(tuning, "tiles_suit", lambda *_: tiled_before)
+    use_tiles(monkeypatch, tiled_before)
     with at_step(20, signal_self(signal.SIGINT)), pytest.raises(KeyboardInterrupt):
         untrained(device).train(checkpoint=path)
     position = read_model_file(path).meta["checkpoint"]["position"]
     assert position["step"] > 0
 
-    monkeypatch.setattr(tuning, "tiles_suit", lambda *_: not tiled_before)
+    use_tiles(monkeypatch, not tiled_before)
     starts, advance = [], Trainer.advance
     monkeypatch.setattr(Trainer, "advance", lambda *args: starts.append(args[1]) or advance(*args))
     resumed = left_alone(lambda: untrained(device), checkpoint=path)

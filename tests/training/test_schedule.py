@@ -3,13 +3,14 @@ import pytest
 
 from w2v.corpus.tokens import Segments
 from w2v.training.schedule import CHUNK_SEGMENTS, Schedule
+from w2v.training.tuning import RoundWidths
 
 LENGTH = 2**16
 
 
 def schedule_of(count, key=1, epochs=3, **others):
     segments = Segments(LENGTH * np.arange(count + 1), 7 * np.arange(count))
-    return Schedule(segments, key, epochs, 0.05, 0.001, unit=32, width=8, **others)
+    return Schedule(segments, key, epochs, 0.05, 0.001, widths=RoundWidths(32, 8, 8), **others)
 
 
 @pytest.mark.parametrize("count", [1, CHUNK_SEGMENTS, CHUNK_SEGMENTS + 1, 70_000])

@@ -9,11 +9,12 @@ from w2v.job import Window
 from w2v.model.sampling import keep_thresholds
 from w2v.training import tuning
 from w2v.training.schedule import Schedule
+from w2v.training.tuning import RoundWidths
 
 
 def widths(min_alpha, width, widest):
     segments = Segments(np.array([0, 10**6]), np.array([0]))
-    schedule = Schedule(segments, 1, 5, 0.025, min_alpha, 32, width, widest)
+    schedule = Schedule(segments, 1, 5, 0.025, min_alpha, RoundWidths(32, width, widest))
     return [schedule.rounds(epoch, 0, 10**6).width for epoch in range(5)]
 
 
@@ -40,9 +41,20 @@ def test_a_long_run_at_a_low_rate_shares_fewer_negatives():
     assert tuning.shared_negatives(SKIPGRAM._replace(negative=0, hs=True)) == 0
 
 
-def test_cbow_shares_more_negatives_on_the_cpu():
-    on_gpu, on_cpu = (tuning.shared_negatives(CBOW, 0.025, 1e9, gpu) for gpu in (True, False))
-    assert on_gpu < on_cpu
+@pytest.mark.parametrize("objective", [SKIPGRAM, CBOW, CBOW._replace(hs=True)])
+def test_a_little_more_text_changes_the_tuning_only_a_little(objective):
+    lengths = np.geomspace(1e6, 1e9, 700)
+    shared = [tuning.shared_negatives(objective, 0.025, length) for length in lengths]
+    tiles = [tuning.round_tiles(objective, *each) for each in zip(shared, lengths, strict=True)]
+    assert np.abs(np.diff(np.log([shared, tiles]))).max() < 0.06
+
+
+@pytest.mark.parametrize("wave", [40, 3 * 46, 4 * 132])
+def test_wide_rounds_are_whole_waves_of_any_card(wave):
+    for fraction in (1, 0.7, 0.1):
+        width = RoundWidths(32, 1000, 4752, wave).at(fraction)
+        assert width % wave == 0
+        assert width == pytest.approx(RoundWidths(32, 1000, 4752).at(fraction), rel=0.2)
 
 
 def test_skipgram_without_subsampling_gets_more_negatives_and_more_rounds():

@@ -171,6 +171,7 @@ class Model:
         finally:
             if not self._has_users_corpus(corpus_iterable):
                 encoded.corpus.tokens.on_cards.clear()
+            run.release_memory()
         return self.report.kept, self.report.words
 
     def run_classes(self) -> tuple[type[Run], type[Checkpoint]]:
@@ -221,10 +222,10 @@ class Model:
 
         return with_integers(read_together(source.paths, read, self.runtime.ranks), self.network)
 
-    def _built(self) -> Network:
+    def _built(self, thorough: bool = True) -> Network:
         if len(self.wv) < 2:
             raise TrainingError("the model has no vocabulary yet. Call build_vocab first")
-        self.network.fit_tables(self.settings)
+        self.network.fit_tables(self.settings, thorough)
         return self.network
 
     def lock(self, words: Iterable[Key]) -> None:
@@ -254,7 +255,7 @@ class Model:
     ) -> np.ndarray:
         """A vector for one list of tokens. It depends only on them, the model and the settings."""
         settings = self.settings.for_inference(alpha, min_alpha, epochs)
-        return inference.infer_one(self._built(), settings, self.runtime, doc_words)
+        return inference.infer_one(self._built(thorough=False), settings, self.runtime, doc_words)
 
     def infer_vectors(
         self,

@@ -15,6 +15,7 @@ from w2v.api.sources import Source
 from w2v.api.word2vec import Word2Vec
 from w2v.commands.overwriting import check_output, is_model, keep_private
 from w2v.corpus.files import input_files
+from w2v.cuda.shapes import as_card
 from w2v.devices import choose_device
 from w2v.errors import EmptyCorpusError, SettingError
 from w2v.formats.model_file import is_model_file, read_model_file
@@ -193,6 +194,7 @@ def _report(
         "objective": model.settings.objective_name,
         "device": model.report.device,
         "kernel": model.report.kernel,
+        **({"as_card": as_card()} if as_card() and model.device != "cpu" else {}),
         "vocabulary": len(model.wv),
         **extras,
         "tokens": model.corpus_total_words,

@@ -113,6 +113,10 @@ class Corpus:
         """That any document has."""
         return int(np.diff(self.tags.offsets).max(initial=0)) if self.tags else 0
 
+    @property
+    def longest_sentence(self) -> int:
+        return self.segments.longest_sentence
+
     def as_documents(self) -> Self:
         """The same tokens, with each sentence tagged by its number unless it has tags."""
         if self.tags:

@@ -148,6 +148,7 @@ class Segments:
     starts: np.ndarray  # int64[n + 1]; the last is the number of tokens
     first_sentence: np.ndarray  # int64[n]: which non-empty sentence holds the first token
     sentences: int = 0  # that are not empty
+    longest_sentence: int = 0
 
     def __len__(self) -> int:
         return len(self.first_sentence)
@@ -159,7 +160,7 @@ class SegmentCutter:
     def __init__(self) -> None:
         self._starts: list[int] = []
         self._first_sentence: list[int] = []
-        self.sentences = 0
+        self.sentences = self._longest = self._latest_start = 0
 
     def add(self, positions: np.ndarray) -> None:
         if len(positions):
@@ -169,6 +170,10 @@ class SegmentCutter:
             self._starts += np.where(has_start, positions[following], stripes).tolist()
             self._first_sentence += (self.sentences + following - ~has_start).tolist()
             self.sentences += len(positions)
+            self._longest = max(
+                self._longest, int(np.diff(positions, prepend=self._latest_start).max())
+            )
+            self._latest_start = int(positions[-1])
 
     def finish(self, tokens: int) -> Segments:
         inside_last = range(len(self._starts) * STRIPE, tokens - STRIPE + 1, STRIPE)
@@ -176,4 +181,5 @@ class SegmentCutter:
             np.array([*self._starts, *inside_last, tokens], np.int64),
             np.array(self._first_sentence + [self.sentences - 1] * len(inside_last), np.int64),
             self.sentences,
+            max(self._longest, tokens - self._latest_start),
         )

@@ -8,7 +8,7 @@ import numpy as np
 from w2v.cpu.gradient_buffer import collect
 from w2v.cpu.rows import accumulate, add_scaled, clear, prefetch_row
 from w2v.cpu.simd import LANES, load, prefetch, prefetch_to_write, square_root, store, total, zeros
-from w2v.cpu.state import SCALE, SOURCE, UPDATE, GradientBuffer, Model, ShardUpdates
+from w2v.cpu.state import SCALE, SOURCE, UPDATE, Flag, GradientBuffer, Model, ShardUpdates
 from w2v.cpu.structs import Floats
 from w2v.jit import inner
 from w2v.job import OPTIMIZERS
@@ -34,9 +34,10 @@ def apply_shard(
     slots: int,
     shard: int,
     alpha: float,
+    summed: Flag,
 ) -> None:
     updates = collect(buffer, pending, slots, shard)
-    if model.rule == SGD and not model.longest_step:  # a linear step needs no sum first
+    if summed is None:  # a linear step needs no sum first
         add_updates(model, buffer.gradients, pending, updates, alpha)
     else:
         sum_then_step(model, buffer.gradients, pending, updates, alpha)
@@ -85,9 +86,8 @@ def sum_then_step(
         rate, damped = rate_and_damping(model, rows[owner], pending.loads[owner], alpha)
         update = latest[owner]
         while update >= 0:
-            scale = (
-                -damped * pending.floats[update * UPDATE + SCALE]
-            )  # gradients hold minus the gradient
+            # The buffer holds minus the gradient.
+            scale = -damped * pending.floats[update * UPDATE + SCALE]
             add_scaled(
                 pending.gradient, gradients + sources[update * UPDATE] * stride, scale, stride
             )

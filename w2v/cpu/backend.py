@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from w2v.cpu.apply import SGD
 from w2v.cpu.paths import list_paths
 from w2v.cpu.random import signed
 from w2v.cpu.rounds import run_rounds
@@ -28,6 +29,10 @@ class CpuBackend:
         self.planes = aligned_zeros((job.plane_count, job.rows, job.objective.stride))
         self._model = _describe(job, self.planes)
         self._words = self._documents = np.empty(0, np.uint32)
+        sparse = job.objective.cbow or not job.objective.window.radius
+        summed = job.optimizer.rule != SGD or not job.tiled
+        flags = job.objective.cbow and job.tiled, sparse and job.tiled, summed
+        self._flags = [True if flag else None for flag in flags]
         self._width = self._loss = self._predictions = 0
         # No work, but it loads or compiles the kernels, which is then not timed as training.
         zero = np.zeros(1, np.int64)
@@ -69,7 +74,7 @@ class CpuBackend:
         def work(thread: int) -> tuple[int, int]:
             plan, pending = self._scratch[thread]
             plans = (plan, None) if self._job.tiled else (None, plan)
-            return run_rounds(*shared, thread, *plans, pending, *schedule)
+            return run_rounds(*shared, thread, *plans, pending, *self._flags, *schedule)
 
         # Threads last for one call, so there are none to lose in a fork.
         with ThreadPoolExecutor(threads) as pool:

@@ -22,8 +22,12 @@ class Cpu:
     def in_use(self) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()
 
-    def tiles_fit(self, objective: Objective, shared_negatives: int, rule: int) -> bool:
-        return True
+    def tiles_at_once(self, objective: Objective, shared_negatives: int) -> int:
+        """A tile keeps room for all that its windows might hold."""
+        return int(objective.window.reach <= 2000 and objective.tags <= 32)
+
+    def release_memory(self) -> None:
+        pass
 
     def open_backend(self, job: Job, workers: int) -> Backend:
         from w2v.cpu.backend import CpuBackend

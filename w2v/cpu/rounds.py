@@ -2,7 +2,7 @@
 
 from w2v.cpu.apply import apply_shard
 from w2v.cpu.gradient_buffer import sort_updates
-from w2v.cpu.state import GradientBuffer, Model, Plan, ShardUpdates, Text
+from w2v.cpu.state import Flag, GradientBuffer, Model, Plan, ShardUpdates, Text
 from w2v.cpu.threads import TaskQueues, claim, report, wait
 from w2v.cpu.tile import train_tile
 from w2v.cpu.windows import plan_window, train_window
@@ -20,6 +20,9 @@ def run_rounds(
     tile: Plan | None,
     window: Plan | None,
     pending: ShardUpdates,
+    cbow: Flag,
+    sparse: Flag,
+    summed: Flag,
     first: int,
     stop: int,
     alpha: float,
@@ -27,7 +30,8 @@ def run_rounds(
 ) -> tuple[int, int]:
     """This thread's part of the loss and of the predictions, each × LOSS_UNIT.
 
-    One of `tile` and `window` is None, so that Numba compiles only the other's kernels.
+    One of `tile` and `window` is None, and so is each flag that is off: Numba then compiles none of
+    the kernels that they guard.
     """
     loss = predictions = finished = 0
     for phase in range(2 * first, 2 * stop):
@@ -41,24 +45,25 @@ def run_rounds(
                     break
                 done += 1
                 if updating:
-                    apply_shard(
-                        model, buffer, pending, text.width, task, alpha + index * alpha_step
-                    )
+                    rate = alpha + index * alpha_step
+                    apply_shard(model, buffer, pending, text.width, task, rate, summed)
                     continue
                 unit = index + task * text.length
-                scratch = buffer.gradients + task * buffer.slot_rows * model.stride
+                slot = buffer.gradients + task * buffer.slot_rows * model.stride
                 slot_loss = slot_predictions = 0.0
                 if tile is not None:
                     tile.inputs = tile.outputs = tile.pairs = 0
                     if unit * TILE < text.positions:
-                        slot_loss, slot_predictions = train_tile(model, text, tile, unit, scratch)
+                        slot_loss, slot_predictions = train_tile(
+                            model, text, tile, unit, slot, cbow, sparse
+                        )
                     sort_updates(model, tile, buffer, task)
                 if window is not None:
                     window.inputs = window.outputs = window.pairs = 0
                     if unit < text.positions:
                         slot_predictions = plan_window(model, text, window, unit)
                     if window.inputs:
-                        slot_loss = train_window(model, window, scratch)
+                        slot_loss = train_window(model, window, slot)
                     sort_updates(model, window, buffer, task)
                 loss += int(slot_loss * LOSS_UNIT + 0.5)
                 predictions += int(slot_predictions * LOSS_UNIT + 0.5)

@@ -16,6 +16,9 @@ ROW, SOURCE, LOAD, SCALE, UPDATE = range(5)  # the fields of an update, and thei
 BAND_ROWS = SUMMED + 2 * GROUP
 
 
+Flag = bool | None  # None for false, which Numba can tell as it compiles
+
+
 class Model(Struct):
     """A Job and its weights. Most names are those of its parts."""
 

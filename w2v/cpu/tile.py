@@ -1,6 +1,6 @@
 """Trains one tile: 32 windows that share their negatives, with each distinct row read once.
 
-Its scratch holds the hidden vectors if any pairs refer to them, then a gradient for each input and
+Its slot holds the hidden vectors if any pairs refer to them, then a gradient for each input and
 for each output.
 """
 
@@ -10,7 +10,7 @@ from w2v.cpu.pairs import train_pairs
 from w2v.cpu.plan import SHARED_LEVELS, plan_inputs, plan_outputs, plan_pairs
 from w2v.cpu.rows import clear, copy, prefetch_row
 from w2v.cpu.simd import LANES, count_bits
-from w2v.cpu.state import GROUP, Capacity, Model, Plan, Text
+from w2v.cpu.state import GROUP, Capacity, Flag, Model, Plan, Text
 from w2v.cpu.structs import Floats
 from w2v.jit import inner
 from w2v.job import TILE, Objective
@@ -29,30 +29,30 @@ def tile_capacity(objective: Objective, shared_negatives: int, path: int) -> Cap
 
 @inner
 def train_tile(
-    model: Model, text: Text, plan: Plan, tile: int, scratch: Floats
+    model: Model, text: Text, plan: Plan, tile: int, slot: Floats, cbow: Flag, sparse: Flag
 ) -> tuple[float, float]:
-    """Fills `scratch` and the plan's entries. Returns the loss and the number of predictions."""
+    """Fills `slot` and the plan's entries. Returns the loss and the number of predictions."""
     stride, weights = model.stride, model.weights
     next_tile = tile + text.length  # in the next slot, which this thread will probably take
     prefetch_row(text.words + (next_tile * TILE - LANES), TILE + 3 * LANES)
     plan_inputs(model, text, plan, tile * TILE)
-    if model.cbow:
-        weigh_cbow(plan)
-    else:
+    if cbow is None:
         weigh_skipgram(model, plan)
+    else:
+        weigh_cbow(plan)
     plan_outputs(model, text, plan, tile)
-    if model.sparse:
+    if sparse is not None:
         plan_pairs(model, plan)
     inputs = plan.inputs
     for entry in range(inputs, inputs + 2 * GROUP):  # the kernels ask for the rest as they go
         prefetch_row(weights + plan.rows[entry] * stride, stride)
 
     hiddens = plan.windows if model.cbow else inputs
-    hidden, first_gradient = (scratch, hiddens) if model.sparse else (plan.vectors, 0)
-    gradients = scratch + first_gradient * stride
+    hidden, first_gradient = (slot, hiddens) if model.sparse else (plan.vectors, 0)
+    gradients = slot + first_gradient * stride
     for entry in range(inputs + plan.outputs):
         plan.sources[entry], plan.scales[entry] = first_gradient + entry, 1
-    if model.cbow:
+    if cbow is not None:
         gather_cbow(model, plan, hidden)
     else:
         for index in range(inputs):
@@ -61,9 +61,9 @@ def train_tile(
     errors = plan.errors if model.cbow else gradients
     clear(errors, hiddens * stride)
     loss = train_blocks(model, plan, hidden, hiddens, errors, gradients + inputs * stride)
-    if model.sparse:
+    if sparse is not None:
         loss += train_pairs(model, plan, hidden, errors)
-    if model.cbow:
+    if cbow is not None:
         scatter_cbow(model, plan, gradients)
         return loss, float(count_bits(plan.active))
 

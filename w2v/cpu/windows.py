@@ -70,19 +70,19 @@ def plan_window(model: Model, text: Text, plan: Plan, position: int) -> float:
 
 
 @inner
-def train_window(model: Model, plan: Plan, scratch: Floats) -> float:
-    """Fills `scratch` and completes the plan's entries. Returns the loss."""
+def train_window(model: Model, plan: Plan, slot: Floats) -> float:
+    """Fills `slot` and completes the plan's entries. Returns the loss."""
     stride, weights, inputs = model.stride, model.weights, plan.inputs
-    if model.cbow:  # the scratch is the hidden vector and its error
-        clear(scratch, 2 * stride)
+    if model.cbow:  # the slot is the hidden vector and its error
+        clear(slot, 2 * stride)
         forward, backward = (1 / inputs, 1.0) if model.mean else (1.0, 1 / inputs)
         for index in range(inputs):
             prefetch_row(weights + plan.rows[index + GROUP] * stride, stride)
-            add_scaled(scratch, weights + plan.rows[index] * stride, forward, stride)
+            add_scaled(slot, weights + plan.rows[index] * stride, forward, stride)
             plan.sources[index], plan.scales[index] = 1, backward
-        return train_pairs(model, plan, scratch, scratch + stride)
+        return train_pairs(model, plan, slot, slot + stride)
 
-    clear(scratch, inputs * stride)
+    clear(slot, inputs * stride)
     clear(plan.band, inputs)
     for index in range(inputs):
         prefetch_row(weights + plan.rows[index + GROUP] * stride, stride)
@@ -90,7 +90,7 @@ def train_window(model: Model, plan: Plan, scratch: Floats) -> float:
         plan.band[index] = 1
     for index in range(inputs + plan.outputs):
         plan.sources[index], plan.scales[index] = index, 1
-    return train_blocks(model, plan, plan.vectors, inputs, scratch, scratch + inputs * stride)
+    return train_blocks(model, plan, plan.vectors, inputs, slot, slot + inputs * stride)
 
 
 class Batch(Struct):
@@ -102,7 +102,7 @@ class Batch(Struct):
     inputs: Int32s
     outputs: Int32s
     rates: Floats
-    scratch: Floats
+    slot: Floats
     sums: Floats
 
 
@@ -133,7 +133,7 @@ def step_windows(
         inputs=inputs,
         outputs=outputs,
         rates=windows.rates,
-        scratch=capacity.slot_rows * objective.stride,
+        slot=capacity.slot_rows * objective.stride,
         sums=sums,
     )
     _sum_gradients(model, new_plan(objective.stride, capacity), batch)
@@ -143,7 +143,7 @@ def step_windows(
 
 @jit
 def _sum_gradients(model: Model, plan: Plan, batch: Batch) -> None:
-    stride, scratch, sums = model.stride, batch.scratch, batch.sums
+    stride, slot, sums = model.stride, batch.slot, batch.sums
     for window in range(batch.windows):
         plan.inputs = plan.outputs = plan.pairs = 0
         for column in range(batch.input_columns):
@@ -155,8 +155,8 @@ def _sum_gradients(model: Model, plan: Plan, batch: Batch) -> None:
             if code >= 0:
                 add_output(model, plan, code >> 1, code & 1, 0.0)
         if plan.inputs:
-            train_window(model, plan, scratch)
+            train_window(model, plan, slot)
             for entry in range(plan.inputs + plan.outputs + plan.pairs):
                 row, source = plan.rows[entry] * stride, plan.sources[entry] * stride
                 scale = np.float64(batch.rates[window]) * plan.scales[entry]
-                add_scaled(sums + row, scratch + source, scale, stride)
+                add_scaled(sums + row, slot + source, scale, stride)

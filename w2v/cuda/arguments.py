@@ -7,6 +7,8 @@ from typing import Any
 import cupy
 import numpy as np
 
+from w2v.cuda.compiler import current_card
+from w2v.cuda.shapes import row_stride
 from w2v.job import LOAD_UNIT, Objective, Optimizer, Rounds, SamplingTables, Table
 
 
@@ -29,11 +31,6 @@ def _field(value: Any) -> np.generic:
     return np.float32(value) if isinstance(value, float) else np.int32(value)
 
 
-def row_stride(dim: int) -> int:
-    """Rows begin on cache lines."""
-    return -(-dim // 32) * 32
-
-
 def row_defines(dim: int) -> dict[str, int]:
     return {"DIM": dim, "STRIDE": row_stride(dim)}
 
@@ -41,6 +38,7 @@ def row_defines(dim: int) -> dict[str, int]:
 def objective_defines(objective: Objective) -> dict[str, int]:
     fields = objective._asdict() | objective.window._asdict()
     del fields["window"]
+    fields["soft"] = objective.soft
     return {name.upper(): value for name, value in fields.items()} | row_defines(objective.dim)
 
 
@@ -79,4 +77,4 @@ def free_memory() -> int:
 
 
 def multiprocessors() -> int:
-    return int(cupy.cuda.Device().attributes["MultiProcessorCount"])
+    return current_card().multiprocessors

@@ -1,4 +1,7 @@
-"""Compiles the .cu files beside this one with NVRTC, specialised by defines."""
+"""Compiles the .cu files beside this one with NVRTC, specialised by defines.
+
+Kernels test ARCH and not __CUDA_ARCH__, so that a card can run an older one's code.
+"""
 
 import functools
 import re
@@ -8,6 +11,8 @@ from typing import Any
 import cupy
 
 from w2v import job
+from w2v.cuda.shapes import SHARED_BYTES, Card, as_card
+from w2v.errors import SettingError
 from w2v.messages import announce_compiling
 from w2v.random_streams import LCG_INCREMENT, LCG_MULTIPLIER
 
@@ -68,6 +73,24 @@ class _CompileNotice:
 
 
 @functools.cache
+def _card(gpu: int, older: int | None) -> Card:
+    device = cupy.cuda.Device(gpu)
+    architecture, limit = (
+        int(device.compute_capability),
+        device.attributes["MaxSharedMemoryPerBlockOptin"],
+    )
+    if older and older > architecture:
+        raise SettingError(f"W2V_AS_CARD is {older}, but this card is only sm_{architecture}")
+    if older:
+        architecture, limit = older, min(limit, SHARED_BYTES[older])
+    return Card(architecture, limit, device.attributes["MultiProcessorCount"])
+
+
+def current_card() -> Card:
+    return _card(cupy.cuda.runtime.getDevice(), as_card())
+
+
+@functools.cache
 def _module(file: str, **defines: int) -> Any:
     code = source_text(file, **defines)
     cooperative = "GridBarrier" in code  # all its blocks must be resident, or it would hang
@@ -78,12 +101,12 @@ def _module(file: str, **defines: int) -> Any:
 
 def load_kernel(file: str, name: str, **defines: int) -> Any:
     """The RawKernel `name` of `file`, for the current GPU."""
-    return _module(file, **defines).get_function(name)
+    return _module(file, ARCH=current_card().architecture, **defines).get_function(name)
 
 
 def read_constants(file: str, name: str, count: int, **defines: int) -> list[int]:
     """The values of a `__constant__ int name[count]`, so that launchers need not work them out."""
-    pointer = _module(file, **defines).get_global(name)
+    pointer = _module(file, ARCH=current_card().architecture, **defines).get_global(name)
     return list(cupy.ndarray((count,), cupy.int32, pointer).get().tolist())
 
 
@@ -99,7 +122,7 @@ def compile_cubin(file: str, capability: int, **defines: int) -> tuple[bytes, st
         "--ptxas-options=--verbose",
         "--ftz=true",  # as CuPy compiles
     )
-    program = nvrtc.createProgram(source_text(file, **defines), file, (), ())
+    program = nvrtc.createProgram(source_text(file, ARCH=capability, **defines), file, (), ())
     try:
         nvrtc.compileProgram(program, options)
         return nvrtc.getCUBIN(program), nvrtc.getProgramLog(program)

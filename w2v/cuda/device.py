@@ -10,7 +10,9 @@ import numpy as np
 
 from w2v.cuda import document_vectors, tile, windows
 from w2v.cuda.backend import CudaBackend
+from w2v.cuda.compiler import current_card
 from w2v.cuda.search import search_on_gpu
+from w2v.cuda.shapes import RESERVED_BYTES, tile_shape
 from w2v.errors import DeviceError
 from w2v.job import Backend, Documents, FrozenModel, Job, Objective, Search
 from w2v.vectors.matrix import Matrix
@@ -36,8 +38,19 @@ class Gpu:
                 f"the GPU is full. {error} Free some of it, or use device cpu"
             ) from error
 
-    def tiles_fit(self, objective: Objective, shared_negatives: int, rule: int) -> bool:
-        return tile.tiles_fit(objective, shared_negatives, rule)
+    def tiles_at_once(self, objective: Objective, shared_negatives: int) -> int:
+        card = current_card()
+        shape = tile_shape(objective, shared_negatives, card.shared_bytes)
+        if not (shape and cupy.cuda.Device().attributes["CooperativeLaunch"]):
+            return 0
+        room = cupy.cuda.Device().attributes["MaxSharedMemoryPerMultiprocessor"]
+        blocks = min(shape.resident_blocks, room // (shape.workspace_bytes + RESERVED_BYTES))
+        return card.multiprocessors * blocks
+
+    def release_memory(self) -> None:
+        with cupy.cuda.Device(self.gpu):
+            cupy.get_default_memory_pool().free_all_blocks()
+            cupy.get_default_pinned_memory_pool().free_all_blocks()
 
     def open_backend(self, job: Job, workers: int) -> Backend:
         return CudaBackend(job)

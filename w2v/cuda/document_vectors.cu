@@ -1,7 +1,7 @@
 // Infers a vector for each document, with the model frozen.
 //
-// A warp owns one document, and keeps its vector in registers through every epoch. All its draws
-// come from a hash of its words, so the result does not depend on the rest of the batch.
+// A warp owns one document, and keeps its vector in registers. All its draws come from a hash of
+// its words, so the result does not depend on the rest of the batch. PATH bounds the tree's depth.
 #include "job.cuh"
 #include "logistic.cuh"
 #include "random.cuh"
@@ -16,10 +16,54 @@ struct Documents {
   const int* words;
   const i64* offsets;
   int* kept;  // room for the words that survive an epoch's subsampling
+  int* kept_counts;
   const float* alphas;
   u64 key;
-  int count, epochs;
+  int epochs;
 };
+
+// What one launch does, so that none lasts long. Step s is position s % length of epoch s / length.
+struct Slice {
+  const int* documents;
+  i64 first_step, stop_step;
+  int count;
+};
+
+constexpr int WIDTH = (NEGATIVE ? 1 + NEGATIVE : 0) + PATH;  // the most outputs of a window
+constexpr int AHEAD = WIDTH <= 32 ? 32 : WIDTH <= 1024 ? 1024 / WIDTH : 1;
+constexpr int AT_ONCE = Row::PARTS <= 4 ? 6 : Row::PARTS <= 12 ? 3 : 1;  // rows in registers
+
+// No draw depends on the vector, so a lane makes those of each of the next windows. Only the rows
+// are then left to wait for. A code is 4 × row + 2 × (whether it is a tree node) + label.
+struct Windows {
+  unsigned codes[AHEAD][WIDTH | 1];
+  int outputs[AHEAD], radii[AHEAD];
+
+  __device__ void draw(const SamplingTables& sampling, int target, Stream stream) {
+    unsigned* mine = codes[lane()];
+    int count = 0;
+    radii[lane()] = CBOW ? stream.radius(RADIUS, SHRINK) : 0;
+    if (NEGATIVE) mine[count++] = 4u * target + 1;
+#pragma unroll 5
+    for (int i = 0; i < NEGATIVE; i++) {
+      const int word = stream.noise_word(sampling.noise, sampling.size);
+      mine[count] = 4u * word;
+      count += word != target;
+    }
+    for (int step = HS ? sampling.leaf_steps[target] : -1; step >= 0;
+         step = sampling.node_steps[step / 2]) {
+      mine[count++] = 4u * (step / 2) + 2 + (1 - step % 2);
+    }
+    outputs[lane()] = count;
+  }
+};
+
+__device__ Row frozen_row(const float* table, unsigned row) {
+  Row values;
+  Row::for_each(
+      [&](int i, int column) { values.part[i] = __ldg(table + (i64)row * DIM + column); });
+  return values;
+}
 
 __device__ u64 hash_words(u64 key, const int* words, int length) {
   u64 sum = 0;
@@ -42,65 +86,96 @@ __device__ int subsample(const int* words, int length, const unsigned* keep, u64
   return count;
 }
 
-// The error of `hidden` in predicting `target`.
-__device__ Row predict(const FrozenModel& model, const SamplingTables& sampling, const Row& hidden,
-                       int target, Stream& stream) {
+// The error of `hidden` in predicting a window's outputs.
+__device__ Row predict(const FrozenModel& model, const Row& hidden, const unsigned* codes,
+                       int count) {
   Row error;
-  auto compare = [&](const float* table, int row, float ones, float zeros, bool is_node) {
-    const Row weights = Row::load(table + (i64)row * DIM);
-    float unused_loss = 0;
-    error.add(logistic_step(hidden.dot(weights), ones, zeros, is_node, unused_loss), weights);
-  };
-  if (NEGATIVE) compare(model.outputs, target, 1, 0, false);
-#pragma unroll 5
-  for (int i = 0; i < NEGATIVE; i++) {
-    const int word = stream.noise_word(sampling.noise, sampling.size);
-    compare(model.outputs, word, 0, word != target, false);
-  }
-  for (int step = HS ? sampling.leaf_steps[target] : -1; step >= 0;
-       step = sampling.node_steps[step / 2]) {
-    compare(model.nodes, step / 2, 1 - step % 2, step % 2, true);
+  for (int first = 0; first < count; first += AT_ONCE) {
+    Row weights[AT_ONCE];
+    unsigned group[AT_ONCE];
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; i++) {
+      group[i] = codes[min(first + i, count - 1)];
+      weights[i] = frozen_row(HS && group[i] & 2 ? model.nodes : model.outputs, group[i] / 4);
+    }
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; i++) {
+      const bool exists = first + i < count, one = group[i] & 1;
+      float unused_loss = 0;
+      error.add(logistic_step(hidden.dot(weights[i]), exists && one, exists && !one,
+                              HS && group[i] & 2, unused_loss),
+                weights[i]);
+    }
   }
   return error;
 }
 
-extern "C" __global__ void __launch_bounds__(64)
-    infer(FrozenModel model, SamplingTables sampling, Documents documents, float* vectors) {
-  const i64 document = warp_in_grid();
-  if (document >= documents.count) return;
-  const i64 offset = documents.offsets[document];
+// Adds the words from `first` to `last`, but for the one at `centre`.
+__device__ void add_context(Row& hidden, const float* table, const int* text, int first, int last,
+                            int centre) {
+  for (; first < last; first += AT_ONCE) {
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; i++) {
+      const int other = min(first + i, last - 1);
+      hidden.add(first + i < last, frozen_row(table, text[other + (other >= centre)]));
+    }
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(32 * WARPS)
+    infer(FrozenModel model, SamplingTables sampling, Documents documents, Slice slice,
+          float* vectors) {
+  __shared__ Windows all_windows[WARPS];
+  Windows& windows = all_windows[warp()];
+  if (warp_in_grid() >= slice.count) return;
+  const i64 document = slice.documents[warp_in_grid()], offset = documents.offsets[document];
   const int length = documents.offsets[document + 1] - offset;
   const int* words = documents.words + offset;
+  int* kept = documents.kept + offset;
   const u64 key = hash_words(documents.key, words, length);
 
   Row vector;
-  Row::for_each([&](int i, int column) {
-    vector.part[i] = length ? Stream(substream(key, 0), column).centred() / DIM : nanf("");
-  });
-  for (int epoch = 0; epoch < documents.epochs; epoch++) {
-    const int* text = documents.kept + offset;
-    int count = subsample(words, length, sampling.keep, substream(key, 2 * epoch + 1),
-                          documents.kept + offset);
-    if (!count) text = words, count = length;  // or a short document might keep its random start
+  int kept_count = 0;
+  if (slice.first_step) {
+    vector = Row::load(vectors + document * DIM);
+    kept_count = documents.kept_counts[document];
+  } else {
+    Row::for_each([&](int i, int column) {
+      vector.part[i] = length ? Stream(substream(key, 0), column).centred() / DIM : nanf("");
+    });
+  }
+  const i64 stop_step = min(slice.stop_step, (i64)length * documents.epochs);
+  for (i64 step = slice.first_step; step < stop_step; step += length - step % length) {
+    const int epoch = step / length, begin = step % length;
+    if (!begin)
+      kept_count = subsample(words, length, sampling.keep, substream(key, 2 * epoch + 1), kept);
+    // If nothing is kept, use everything, or a short document might keep its random start.
+    const int* text = kept_count ? kept : words;
+    const int count = kept_count ? kept_count : length,
+              end = min((i64)count, begin + stop_step - step);
+    const float alpha = documents.alphas[epoch];
 
-    for (int position = 0; position < count; position++) {
-      Stream stream(substream(key, 2 * epoch + 2), position);
+    for (int position = begin; position < end; position++) {
+      const int index = (position - begin) % AHEAD, mine = position + lane();
+      if (!index) {
+        __syncwarp();
+        if (lane() < AHEAD && mine < end)
+          windows.draw(sampling, text[mine], Stream(substream(key, 2 * epoch + 2), mine));
+        __syncwarp();
+      }
       Row hidden = vector;
       int members = 1;
       if (CBOW) {
-        const int radius = stream.radius(RADIUS, SHRINK);
-        const int first = max(position - min(radius, BEFORE), 0);
-        const int last = min(position + min(radius, AFTER), count - 1);
-        for (int other = first; other <= last; other++) {
-          hidden.add(other != position, Row::load(model.words + (i64)text[other] * DIM));
-        }
+        const int first = max(position - min(windows.radii[index], BEFORE), 0);
+        const int last = min(position + min(windows.radii[index], AFTER), count - 1);
+        add_context(hidden, model.words, text, first, last, position);
         members += last - first;
         if (MEAN) hidden.scale(1.f / members);
       }
-      const float alpha = documents.alphas[epoch];
       vector.add(MEAN ? alpha : alpha / members,
-                 predict(model, sampling, hidden, text[position], stream));
+                 predict(model, hidden, windows.codes[index], windows.outputs[index]));
     }
   }
   vector.store(vectors + document * DIM);
+  if (lane() == 0) documents.kept_counts[document] = kept_count;
 }

@@ -1,31 +1,65 @@
-"""Launches document_vectors.cu."""
+"""Launches document_vectors.cu, in slices well within the two seconds that a display allows."""
+
+from collections.abc import Iterator
 
 import cupy
 import numpy as np
 
-from w2v.cuda.arguments import blocks_for, objective_defines, sampling_struct, struct
+from w2v.cuda.arguments import (
+    blocks_for,
+    multiprocessors,
+    objective_defines,
+    sampling_struct,
+    struct,
+)
 from w2v.cuda.compiler import load_kernel
 from w2v.job import Documents, FrozenModel
 
 WARPS = 2  # in a block, which lives as long as its longest document
+# In rows of 128 floats: the most that a launch reads for one document, and on each multiprocessor.
+DOCUMENT_ROWS, MULTIPROCESSOR_ROWS = 2**18, 2**21
 
 
 def infer(model: FrozenModel, documents: Documents) -> np.ndarray:
     """A vector for each document. The model's arrays are on the card already."""
-    count = len(documents.offsets) - 1
-    words, offsets, alphas = map(
-        cupy.asarray, (documents.words, documents.offsets, documents.alphas)
+    objective, epochs = model.objective, len(documents.alphas)
+    path = -(-model.longest_path // 16) * 16
+    kernel = load_kernel(
+        "document_vectors.cu", "infer", **objective_defines(objective), PATH=path, WARPS=WARPS
     )
-    kept = cupy.empty_like(words)
-    vectors = cupy.empty((count, model.objective.dim), cupy.float32)
-    load_kernel("document_vectors.cu", "infer", **objective_defines(model.objective))(
-        blocks_for(count, WARPS),
-        (32 * WARPS,),
-        (
-            struct(model.words, model.outputs, model.nodes),
-            sampling_struct(model.sampling),
-            struct(words, offsets, kept, alphas, np.uint64(documents.key), count, len(alphas)),
-            vectors,
-        ),
+    lengths = np.diff(documents.offsets)
+    context = min(objective.window.neighbours, lengths.max(initial=0)) * objective.cbow
+    step_rows = (1 + objective.negative + path / 2 + context) * max(1, objective.dim / 128)
+    longest_first = np.argsort(-lengths).astype(np.int32)  # so that a launch's documents are alike
+
+    words, offsets, alphas, order = map(
+        cupy.asarray, (documents.words, documents.offsets, documents.alphas, longest_first)
     )
+    kept, kept_counts = cupy.empty_like(words), cupy.empty_like(order)
+    vectors = cupy.empty((len(lengths), objective.dim), cupy.float32)
+    fixed = (
+        struct(model.words, model.outputs, model.nodes),
+        sampling_struct(model.sampling),
+        struct(words, offsets, kept, kept_counts, alphas, np.uint64(documents.key), epochs),
+    )
+    limits = (
+        max(1, int(rows / step_rows))
+        for rows in (DOCUMENT_ROWS, MULTIPROCESSOR_ROWS * multiprocessors())
+    )
+    for first, stop, *steps in slices(lengths[longest_first] * epochs, *limits):
+        part = struct(order[first:stop], *map(np.int64, steps), stop - first)
+        kernel(blocks_for(stop - first, WARPS), (32 * WARPS,), (*fixed, part, vectors))
     return vectors.get()
+
+
+def slices(
+    steps: np.ndarray, most_for_one: int, most_in_all: int
+) -> Iterator[tuple[int, int, int, int]]:
+    """(first document, stop, first step, stop) for documents of so many steps, in falling order."""
+    first = 0
+    while first < len(steps):
+        longest = max(1, int(steps[first]))
+        stop = min(len(steps), first + max(1, most_in_all // min(longest, most_for_one)))
+        for step in range(0, longest, most_for_one):
+            yield first, stop, step, step + most_for_one
+        first = stop

@@ -5,16 +5,6 @@
 
 __device__ inline float nearest_on_grid(float value) { return rintf(value / GRID) * GRID + 0.f; }
 
-__device__ inline void atomic_add(float* at, float4 four) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("red.global.add.v4.f32 [%0], {%1,%2,%3,%4};" ::"l"(at), "f"(four.x), "f"(four.y),
-               "f"(four.z), "f"(four.w));
-#else
-  atomicAdd(at, four.x), atomicAdd(at + 1, four.y), atomicAdd(at + 2, four.z),
-      atomicAdd(at + 3, four.w);
-#endif
-}
-
 // Rounds up or down at random, so that steps smaller than the grid still count on average.
 struct GridRounder {
   float dither;  // under half a grid step, so zero stays zero

@@ -12,8 +12,6 @@ extern "C" __global__ void find_largest(Model model, unsigned* largest) {
     Row::for_each(
         [&](int i, int) { bits = max(bits, __float_as_uint(weights.part[i]) & 0x7fffffff); });
   }
-  for (int distance = 16; distance; distance /= 2) {
-    bits = max(bits, __shfl_xor_sync(ALL_LANES, bits, distance));
-  }
+  bits = warp_max(bits);
   if (lane() == 0) atomicMax(largest, bits);
 }

@@ -1,4 +1,4 @@
-// 16 × 16 matrix blocks on the tensor cores (sm_80 and later), spread over a warp's registers.
+// 16 × 16 matrix blocks on the tensor cores, spread over a warp's registers.
 //
 // Of a left factor or a product, a lane holds two rows and, in each, two pairs of adjacent columns:
 //   rows     lane / 4        and that + 8     (`lower` = 0, 1)
@@ -41,11 +41,21 @@ struct Sums {
 #pragma unroll
     for (int right = 0; right < 2; right++) {
       float2(&c)[2] = pairs[right];
+#if ARCH >= 80
       asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
           " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
           : "+f"(c[0].x), "+f"(c[0].y), "+f"(c[1].x), "+f"(c[1].y)
           : "r"(a.quarters[0]), "r"(a.quarters[1]), "r"(a.quarters[2]), "r"(a.quarters[3]),
             "r"(b.quarters[2 * right]), "r"(b.quarters[2 * right + 1]));
+#else
+#pragma unroll
+      for (int k = 0; k < 2; k++) {
+        asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32"
+            " {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+            : "+f"(c[0].x), "+f"(c[0].y), "+f"(c[1].x), "+f"(c[1].y)
+            : "r"(a.quarters[2 * k]), "r"(a.quarters[2 * k + 1]), "r"(b.quarters[2 * right + k]));
+      }
+#endif
     }
   }
 
@@ -104,20 +114,36 @@ struct __align__(16) Matrix {
     for (int i = 0; i < PASSES; i++) {
       sources[i] = source(ROWS % TEAMS ? min(team + i * TEAMS, ROWS - 1) : team + i * TEAMS);
     }
+    // Calls visit(index, target, source, whether it exists) for each of this thread's pieces of 16
+    // bytes.
+    constexpr int PIECES = (COLUMNS + 8 * TEAM - 1) / (8 * TEAM);
+    auto for_pieces = [&](auto visit) {
 #pragma unroll
-    for (int i = 0; i < PASSES; i++) {
-      if (ROWS % TEAMS && team + i * TEAMS >= ROWS) break;
-      if (sources[i] >= NOT_GATHERED) continue;
-      const half* from = row_of<COLUMNS>(table + first, max(sources[i], 0));
+      for (int i = 0; i < PASSES; i++) {
+        if (ROWS % TEAMS && team + i * TEAMS >= ROWS) break;
+        if (sources[i] >= NOT_GATHERED) continue;
+        const half* from = row_of<COLUMNS>(table + first, max(sources[i], 0));
 #pragma unroll
-      for (int column = 0; column < COLUMNS; column += 8 * TEAM) {
-        if (COLUMNS % (8 * TEAM) && first + column >= COLUMNS) break;
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
-                     :
-                     : "r"(shared_address(&at[team + i * TEAMS][first + column])),
-                       "l"(from + column), "r"(sources[i] < 0 ? 0 : 16));
+        for (int piece = 0; piece < PIECES; piece++) {
+          const int column = 8 * TEAM * piece;
+          if (COLUMNS % (8 * TEAM) && first + column >= COLUMNS) break;
+          visit(i * PIECES + piece, &at[team + i * TEAMS][first + column], from + column,
+                sources[i] >= 0);
+        }
       }
-    }
+    };
+#if ARCH >= 80
+    for_pieces([](int, half* to, const half* from, bool exists) {
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
+                   "l"(from), "r"(exists ? 16 : 0));
+    });
+#else
+    uint4 held[PASSES * PIECES];  // nothing copies in the background, so all loads go first
+    for_pieces([&](int i, half*, const half* from, bool exists) {
+      held[i] = exists ? __ldcg((const uint4*)from) : uint4{};
+    });
+    for_pieces([&](int i, half* to, const half*, bool) { *(uint4*)to = held[i]; });
+#endif
   }
 
  private:
@@ -147,6 +173,8 @@ struct __align__(16) Matrix {
 };
 
 __device__ inline void finish_copies() {
+#if ARCH >= 80
   asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
   __syncthreads();
 }

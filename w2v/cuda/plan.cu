@@ -160,7 +160,7 @@ struct OutputList {
   __device__ void add_paths(const SamplingTables& sampling, int target) {
     int depth = target >= 0 ? sampling.depths[target] : 0;
     int step = target >= 0 ? sampling.leaf_steps[target] : -1;
-    for (int level = __reduce_max_sync(ALL_LANES, depth); level > 0; level--) {
+    for (int level = warp_max(depth); level > 0; level--) {
       bool climbing = level <= depth;
       merge(climbing ? model.first_row(NODE_TABLE) + step / 2 : -1, step % 2 == 0);
       if (climbing) step = sampling.node_steps[step / 2];

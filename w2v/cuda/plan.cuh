@@ -1,18 +1,15 @@
 // A tile's plan: which distinct rows its 32 windows touch, and how they are paired.
-// plan.cu writes it and tile.cu follows it. SHARED is the number of negatives in a tile.
+// plan.cu writes it and tile.cu follows it. SHARED is the number of negatives in a tile, and
+// shapes.py gives INPUTS and PANEL.
 #pragma once
 #include <cuda_fp16.h>
 
 #include "job.cuh"
 
 constexpr int SPAN = RADIUS ? BEFORE + TILE + AFTER : 0;  // the positions that its windows reach
-constexpr int INPUTS = round_up(SPAN + TILE * TAGS, 16);
-// Outputs that are trained at a time. Shared memory holds two panels and the inputs.
-constexpr int PANEL = STRIDE <= 512 ? 64 : STRIDE <= 768 ? 32 : 16;
 
-// Skip-gram draws no radius. A neighbour at distance d counts as (RADIUS + 1 - d) / RADIUS of a
+// With SOFT, no radius is drawn. A neighbour at distance d counts as (RADIUS + 1 - d) / RADIUS of a
 // pair, its chance of being in the window. Plans hold such weights as whole numbers.
-constexpr bool SOFT = SHRINK && !CBOW && RADIUS;
 constexpr int WHOLE_PAIR = SOFT ? RADIUS : 1;
 
 // The load is what this tile adds to the row's load for the round, and 0 for a locked row.

@@ -9,8 +9,7 @@
 #include "tile.cuh"
 
 // Read by the launcher.
-extern "C" __constant__ int tile_sizes[] = {THREADS, sizeof(Workspace), sizeof(Plan), INPUTS,
-                                            PANEL};
+extern "C" __constant__ int tile_sizes[] = {THREADS, sizeof(Plan)};
 
 // Adds a tile's loads to its round's. The whole block calls this.
 __device__ void tally_tile(const PlanView& view, const Loads& loads, const HotRows& hot,

@@ -103,15 +103,16 @@ struct TileTrainer {
     Strip<Sums> all_errors[STRIPS * HIDDEN / 16];  // Eᵀ. A nested array would be spilled
     Output coming = my_output(1);
     for (int index = 0, left = view.output_count;; index++, left -= PANEL) {
-      Panel& panel = space.panels[ONE_PANEL ? 0 : index % 2];
-      Panel& next = space.panels[ONE_PANEL ? 0 : 1 - index % 2];
+      Panel& panel = space.panels[index % PANELS];
+      Panel& next = space.panels[(index + 1) % PANELS];
       const bool last = ONE_PANEL || left <= PANEL;
       const u64 entry = output_entry;
-      if (!last) list_mine(next, coming, 0);  // later panels have no solos
+      const Output listed = coming;
+      if (PANELS > 1 && !last) list_mine(next, listed, 0);  // later panels have no solos
       finish_copies();
       if (threadIdx.x == 0) space.solo_count = 0;
       if (!last) {
-        start_gather(next);
+        if (PANELS > 1) start_gather(next);
         output_entry = entry_of(coming);
         coming = my_output(index + 2);
       }
@@ -128,6 +129,11 @@ struct TileTrainer {
       });
       __syncthreads();
       if (last) return;
+      if (PANELS == 1) {
+        list_mine(next, listed, 0);
+        __syncthreads();
+        start_gather(next);
+      }
     }
   }
 
@@ -304,13 +310,10 @@ struct TileTrainer {
     }
   }
 
-  // Adds a strip of 16 gradients to their rows: four whole cache lines at a time.
+  // Adds a strip of 16 gradients to their rows.
   template <int COUNT>
   __device__ void scatter(const Strip<Sums>& gradients, const Rows<COUNT>& rows, int first,
                           int column) const {
-    column += 4 * block_row(0);
-    float* const table = sink(model) + column;
-    if (DIM < STRIDE && column >= DIM) return;
 #pragma unroll
     for (int i = 0; i < 4; i++) {
       const Destination to = rows.destinations[first + block_column(i / 2) + i % 2];
@@ -319,7 +322,8 @@ struct TileTrainer {
         return rounder.product(to.scale, i % 2 ? pair.y : pair.x);
       };
       if (to.scale) {
-        atomic_add(row_of(table, to.row), {step(0, 0), step(0, 1), step(1, 0), step(1, 1)});
+        add_to_strip(row_of(sink(model), to.row), column,
+                     {step(0, 0), step(0, 1), step(1, 0), step(1, 1)});
       }
     }
   }

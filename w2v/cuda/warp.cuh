@@ -33,4 +33,15 @@ __device__ inline T warp_sum(T value) {
   return value;
 }
 
+__device__ inline unsigned warp_max(unsigned value) {
+#if ARCH >= 80
+  return __reduce_max_sync(ALL_LANES, value);
+#else
+  for (int distance = 16; distance; distance /= 2) {
+    value = max(value, __shfl_xor_sync(ALL_LANES, value, distance));
+  }
+  return value;
+#endif
+}
+
 __device__ inline void atomic_add(i64* total, i64 value) { atomicAdd((u64*)total, (u64)value); }

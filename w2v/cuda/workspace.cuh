@@ -11,14 +11,7 @@ constexpr int STRIPS = STRIDE <= 512 ? 1 : (STRIDE + 255) / 256;
 constexpr int WARPS = STRIDE > 128 ? (STRIDE / 32 + STRIPS - 1) / STRIPS : 4;
 constexpr int THREADS = 32 * WARPS;
 constexpr int HIDDEN = CBOW ? TILE : INPUTS;
-constexpr bool ONE_PANEL = !HS && TILE + SHARED <= PANEL;
 static_assert(INPUTS <= THREADS, "a thread looks after one input");
-
-// How many blocks a multiprocessor should hold, which caps their registers. Between panels E must
-// stay in registers, and spilling it costs more than one block fewer does.
-constexpr int RESIDENT_BLOCKS = STRIDE <= 128                    ? 3 + ONE_PANEL
-                                : STRIDE <= 256 + 64 * ONE_PANEL ? 2
-                                                                 : 1;
 
 // How many rows of weights a warp reads at a time: what its spare registers hold.
 constexpr int ROWS_IN_FLIGHT = (WARPS == 4 || STRIPS > 1 ? 16 : 8) / ((STRIDE + 127) / 128);
@@ -52,7 +45,7 @@ struct __align__(8) Solo {
 
 struct Workspace {
   Rows<INPUTS> inputs;
-  Panel panels[ONE_PANEL ? 1 : 2];  // one is fetched while the other is trained
+  Panel panels[PANELS];
   Matrix<PANEL, HIDDEN> steps;
   Matrix<INPUTS, TILE> band;
   float inverse_sizes[TILE];
@@ -62,3 +55,5 @@ struct Workspace {
   // CBOW's means take the place of its inputs.
   __device__ auto& hidden() { return inputs.values; }
 };
+
+static_assert(sizeof(Workspace) <= WORKSPACE_BYTES, "shapes.py must count every member");

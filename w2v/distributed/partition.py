@@ -31,6 +31,10 @@ class SharedCorpus(Corpus):
     def most_tags(self) -> int:
         return max(self.ranks.gather(super().most_tags))
 
+    @property
+    def longest_sentence(self) -> int:
+        return max(self.ranks.gather(super().longest_sentence))
+
     def has_pair(self, is_known: np.ndarray) -> bool:
         return any(self.ranks.gather(super().has_pair(is_known)))
 

@@ -60,7 +60,7 @@ class ReplicaTrainer(Trainer):
 
         chunks = schedule.chunk_count
         positions = kept.sum() / chunks
-        rounds = max(ranks.gather(positions / (schedule.unit * schedule.width)))
+        rounds = max(ranks.gather(positions / (schedule.widths.unit * schedule.widths.at(1))))
         self._pace = choose_pace(chunks * schedule.epochs, rounds)
         as_sgd = settings.sgd_alpha / settings.alpha
         pairs = expected_pairs(job, encoded, kept, network.counts() ** settings.ns_exponent)

@@ -10,13 +10,12 @@ import numpy as np
 from w2v.corpus import Corpus
 from w2v.devices import Device, choose_device
 from w2v.errors import CorpusError, TrainingError
-from w2v.job import SENTENCE_START, WEIGHT_LIMIT, Documents, FrozenModel, SamplingTables
+from w2v.job import SENTENCE_START, WEIGHT_LIMIT, Documents, FrozenModel
 from w2v.keys import Key
 from w2v.model.network import Network
 from w2v.model.vocabulary import match_vocabulary
 from w2v.random_streams import substream
 from w2v.settings import Runtime, Settings
-from w2v.vectors.matrix import Matrix
 
 BATCH_DOCUMENTS = 2**18
 
@@ -49,7 +48,9 @@ def infer_many(
             "knows. Their rows are NaN",
             stacklevel=3,
         )
-    return _infer(network, settings, runtime, words, offsets)
+    vectors = _infer(network, settings, runtime, words, offsets)
+    choose_device(runtime.device).release_memory()
+    return vectors
 
 
 def _known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
@@ -104,12 +105,14 @@ def _refuse_exploded(vectors: np.ndarray, inferred: np.ndarray, settings: Settin
 
 
 def _freeze(network: Network, settings: Settings, device: Device) -> FrozenModel:
-    objective, sampling = settings.objective(), network.sampling(settings)
-    unused = Matrix(np.empty((0, objective.dim), np.float32))
-    tables = (
-        network.words.table if objective.cbow and objective.window.radius else unused,
-        network.outputs if objective.negative else unused,
-        network.nodes if objective.hs else unused,
+    objective, (sampling, longest_path) = (
+        settings.objective(),
+        network.sampling_on(device, settings),
     )
-    on_device = SamplingTables(*map(device.xp.asarray, sampling))
-    return FrozenModel(objective, on_device, *map(device.keep, tables))
+    used = objective.cbow and objective.window.radius, objective.negative, objective.hs
+    matrices = network.words.table, network.outputs, network.nodes
+    words, outputs, nodes = (
+        device.keep(matrix) if is_used else device.xp.empty((0, objective.dim), np.float32)
+        for matrix, is_used in zip(matrices, used, strict=True)
+    )
+    return FrozenModel(objective, sampling, words, outputs, nodes, longest_path)

@@ -1,5 +1,6 @@
 """All that a model has learned: its tables of weights, with their locks and optimizer state."""
 
+import copy
 import itertools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from w2v.corpus import Corpus
+from w2v.devices import Device
 from w2v.errors import SettingError
 from w2v.job import OPTIMIZERS, TABLES, WEIGHT_LIMIT, SamplingTables
 from w2v.keys import Key
@@ -65,11 +67,12 @@ class Network:
         self.unfinished: tuple[dict, dict] | None = (
             None  # a broken-off run's last and first checksums
         )
-        self._sampling: tuple[np.ndarray, object, SamplingTables] | None = None
+        self._sampling: tuple[Any, object, SamplingTables] | None = None
+        self._sampling_copies: dict[str, tuple[SamplingTables, int]] = {}  # by device
         self._keys: dict[str, list[Key]] = {}  # in whose order the other tables' rows are
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_sampling": None}
+        return {**vars(self), "_sampling": None, "_sampling_copies": {}}
 
     def copy_from(self, other: "Network") -> None:
         """Take its values into this network's own arrays, which a user may be holding."""
@@ -126,7 +129,7 @@ class Network:
         counts = self.words.counts
         return np.ones(len(self.words), np.int64) if counts is None else np.maximum(counts, 1)
 
-    def fit_tables(self, settings: Settings) -> None:
+    def fit_tables(self, settings: Settings, thorough: bool = True) -> None:
         """Bring the other tables up to the words and tags, which may have been edited."""
         for name, vectors in (("words", self.words), ("tags", self.tags)):
             if vectors.table.read().shape != (len(vectors), settings.vector_size):
@@ -134,7 +137,7 @@ class Network:
                     f"{len(vectors):,} {name} with vector_size {settings.vector_size} do not fit "
                     f"vectors of shape {vectors.table.read().shape}"
                 )
-            keys = vectors.aligned_keys()
+            keys = vectors.aligned_keys(thorough)
             if self._keys.setdefault(name, keys) is not keys:
                 self._follow(name, former_rows(self._keys[name], keys))
                 self._keys[name] = keys
@@ -215,12 +218,27 @@ class Network:
     def largest_weight(self) -> float:
         return max(np.abs(table.matrix.read()).max(initial=0) for table in self.tables())
 
+    def sampling_on(self, device: Device, settings: Settings) -> tuple[SamplingTables, int]:
+        """The tables on that device, and the longest path in the tree."""
+        tables = self.sampling(settings)
+        if str(device) not in self._sampling_copies:
+            there = SamplingTables(*map(device.xp.asarray, tables))
+            self._sampling_copies[str(device)] = there, int(tables.depths.max(initial=0))
+        return self._sampling_copies[str(device)]
+
     def sampling(self, settings: Settings) -> SamplingTables:
-        """Kept from call to call, since inferring one vector takes less time than building it."""
-        counts, kept = self.counts(), self._sampling
-        uses = settings.sample, settings.ns_exponent, bool(settings.negative), settings.hs
-        if kept and kept[1] == uses and np.array_equal(kept[0], counts):
+        """Kept from call to call, since inferring one vector takes less time than building them."""
+        seen, kept = self.words.counts, self._sampling
+        uses = (
+            len(self.words),
+            settings.sample,
+            settings.ns_exponent,
+            bool(settings.negative),
+            settings.hs,
+        )
+        if kept and kept[1] == uses and np.array_equal(kept[0], seen):  # type: ignore[arg-type]
             return kept[2]
+        counts, self._sampling_copies = self.counts(), {}
         tree = self.tree if settings.hs else None
         paths = (tree.leaf_steps, tree.node_steps, tree.depths) if tree else ()
         noise = np.empty((0, 2), np.uint32)
@@ -229,7 +247,7 @@ class Network:
             noise_table(counts, settings.ns_exponent) if settings.negative else noise,
             *(paths or [np.empty(0, np.int32)] * 3),
         )
-        self._sampling = counts, uses, sampling
+        self._sampling = copy.copy(seen), uses, sampling
         return sampling
 
 

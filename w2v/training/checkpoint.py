@@ -49,7 +49,7 @@ class Checkpoint:
         network: Network,
         facts: dict[str, Any],
         corpus: str,
-        rounds: list[int],
+        rounds: list[float],
         settled: Settled,
     ) -> tuple[Position | None, Settled]:
         """Load what the file holds, if there is one. The `facts` and the hash of the `corpus`

@@ -1,19 +1,22 @@
 """Describes a run to a back end."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from w2v.devices import Device
 from w2v.errors import SettingError
-from w2v.job import OPTIMIZERS, TILE, Job, Optimizer, SamplingTables, Table
+from w2v.job import OPTIMIZERS, TILE, Job, Objective, Optimizer, SamplingTables, Table, Window
 from w2v.model.encoded_corpus import EncodedCorpus
 from w2v.model.network import Network
 from w2v.settings import Settings
 from w2v.training import tuning
+from w2v.training.tuning import RoundWidths
 from w2v.vectors.keyed_vectors import KeyedVectors
 
 MOST_ROWS = 2**30  # an output is listed as 2 × row + label, in 32 bits
+WIDEST_WINDOW = 10_000
 EPSILON = {"adagrad": 1e-8, "rmsprop": 1e-8, "adadelta": 1e-6}
 
 
@@ -61,28 +64,33 @@ def describe_job(
     network.fit_tables(settings)
     corpus, tags = encoded.corpus, encoded.corpus.tags
     objective = settings.objective(corpus.most_tags)
+    objective = objective._replace(window=objective.window.within(corpus.longest_sentence))
+    if objective.window.reach > 2 * WIDEST_WINDOW:
+        raise SettingError(f"window may be over {WIDEST_WINDOW:,} only if no sentence is that long")
     optimizer = Optimizer(
         rule=list(OPTIMIZERS).index(settings.optimizer),
         decay=settings.momentum if settings.optimizer == "nesterov" else settings.rho,
         epsilon=EPSILON.get(settings.optimizer, 0.0),
     )
     sampling, counts = network.sampling(settings), encoded.word_counts(len(network.words))
-    crowded = tuning.is_crowded(objective, kept_counts(sampling, counts))
-    words, on_gpu = corpus.token_count * settings.epochs, device.gpu is not None
-    shared = tuning.shared_negatives(objective, settings.sgd_alpha, words, on_gpu, crowded)
-    tiled = tuning.tiles_suit(objective) and device.tiles_fit(objective, shared, optimizer.rule)
+    kept = kept_counts(sampling, counts) * settings.epochs
+    shared = tuning.shared_negatives(
+        objective, settings.sgd_alpha, kept.sum(), tuning.is_crowded(objective, kept)
+    )
+    wave = device.tiles_at_once(objective, shared)
+    shared *= bool(wave)
     return Job(
         objective=objective,
         tables=_tables(
             network, tuning.stiffness(objective, settings.optimizer, settings.momentum), settled
         ),
         settled_rate=settled.rate,
-        noise_load=tuning.noise_load(objective, shared * tiled),
+        noise_load=tuning.noise_load(objective, shared),
         longest_step=tuning.LONGEST_STEP,
         optimizer=optimizer,
         sampling=sampling,
-        tiled=tiled,
-        shared_negatives=shared * tiled,
+        wave=wave,
+        shared_negatives=shared,
         locked=_locked_rows(network, settings, encoded, freeze, counts == 0),
         tokens=corpus.tokens,
         words=encoded.words,
@@ -127,17 +135,42 @@ def kept_counts(sampling: SamplingTables, counts: np.ndarray) -> np.ndarray:
     return counts * ((sampling.keep + 1.0) / 2**32)
 
 
-def round_shape(job: Job, kept: np.ndarray, device: Device) -> tuple[int, int, int]:
-    """Positions in a unit, and units in the first and the widest round, for a run that trains each
-    word `kept` times."""
+def round_widths(job: Job, kept: np.ndarray, device: Device) -> RoundWidths:
+    """For a run that trains each word `kept` times."""
     crowded, widest = tuning.is_crowded(job.objective, kept), device.widest_round
     first = min(
         tuning.round_tiles(job.objective, job.shared_negatives, kept.sum(), crowded), widest
     )
     if job.tiled:
-        return TILE, first, widest
-    return (
-        1,
-        tuning.round_windows(job.objective, first),
-        tuning.round_windows(job.objective, widest),
+        return RoundWidths(TILE, first, widest, job.wave)
+    windows = (tuning.round_windows(job.objective, tiles) for tiles in (first, widest))
+    return RoundWidths(1, *windows)
+
+
+def way_to_tiles(job: Job, device: Device) -> str:
+    """For a job of single windows: the settings, each of which would let it have tiles."""
+
+    def largest(values: Iterable[int], change: Callable[[int], Objective]) -> int | None:
+        fits = (
+            value
+            for value in values
+            if device.tiles_at_once(shape := change(value), tuning.shared_negatives(shape))
+        )
+        return next(fits, None)
+
+    objective, shrink = job.objective, job.objective.window.shrink
+    radii, dims = (
+        range(min(objective.window.radius, 1000), 0, -1),
+        range(objective.dim // 32 * 32, 0, -32),
     )
+    limits = {
+        "a window of {} or less": largest(
+            radii, lambda radius: objective._replace(window=Window.around(radius, shrink))
+        ),
+        "a vector_size of {} or less": largest(dims, lambda dim: objective._replace(dim=dim)),
+        "at most {} tags on a document": largest(
+            range(objective.tags, 0, -1), lambda tags: objective._replace(tags=tags)
+        ),
+    }
+    ways = [way.format(limit) for way, limit in limits.items() if limit]
+    return ", or ".join(ways) or "a smaller window and vector_size, and fewer tags"

@@ -25,8 +25,9 @@ from w2v.training.preparation import (
     Settled,
     describe_job,
     kept_counts,
-    round_shape,
+    round_widths,
     settled_rows,
+    way_to_tiles,
 )
 from w2v.training.schedule import Schedule
 from w2v.training.trainer import Position, Trainer
@@ -97,6 +98,10 @@ class Run:
             str(self.device), kernel, loss, self.words, self.position.kept, self._seconds, speed
         )
 
+    def release_memory(self) -> None:
+        if hasattr(self, "device"):  # it may have failed before it had one
+            self.device.release_memory()
+
     # A distributed run replaces these.
 
     def choose_device(self) -> Device:
@@ -115,9 +120,9 @@ class Run:
         kept = kept_counts(
             job.sampling, self.encoded.word_counts(len(self.network.words), key_counts)
         )
-        rounds = round_shape(job, kept * self.settings.epochs, self.device)
+        widths = round_widths(job, kept * self.settings.epochs, self.device)
         rates = self.settings.alpha, self.settings.min_alpha
-        return Schedule(self.encoded.corpus.segments, 0, self.settings.epochs, *rates, *rounds)
+        return Schedule(self.encoded.corpus.segments, 0, self.settings.epochs, *rates, widths)
 
     def draw_key(self) -> int:
         """A second run makes other draws."""
@@ -159,13 +164,20 @@ class Run:
             Settled() if self.full_rate else settled_rows(network, self.settings, self.encoded)
         )
         job = self.describe_job()
+        if not job.tiled:
+            log.warning(
+                "This shape does not fit tiles on %s, so it trains single windows, several times "
+                "more slowly. Tiles need %s",
+                self.device,
+                way_to_tiles(job, self.device),
+            )
         schedule = self.plan(job)
         network.history.running_loss = 0.0
         if self.settings.word_window and not self.freeze.words:
             network.words.refusal = None
         if self.checkpoint:
             facts = self.facts | {"a corpus of length": corpus.token_count}
-            rounds = [schedule.unit, schedule.width, schedule.widest]
+            rounds = list(schedule.widths)
             position, self._settled = self.checkpoint.resume(
                 network, facts, corpus.fingerprint(), rounds, self._settled
             )

@@ -8,7 +8,7 @@ import numpy as np
 from w2v.corpus.tokens import Segments
 from w2v.job import Chunk, Rounds
 from w2v.random_streams import substream
-from w2v.training.tuning import widened
+from w2v.training.tuning import RoundWidths
 
 CHUNK_SEGMENTS = 512  # about 2**25 tokens
 _ORDER, _SUBSAMPLING, _WINDOWS = range(3)
@@ -21,9 +21,7 @@ class Schedule:
     epochs: int
     alpha: float
     min_alpha: float
-    unit: int  # positions in a tile, or 1 for single windows
-    width: int  # units in the first rounds
-    widest: int = 0  # that they may grow to
+    widths: RoundWidths
     most_segments: int = 0  # if more, it is cut into as many chunks as so many would be
 
     @property
@@ -59,9 +57,9 @@ class Schedule:
 
     def rounds(self, epoch: int, chunk: int, kept: int) -> Rounds:
         """Deals out the `kept` positions of that chunk."""
-        units = -(-kept // self.unit)
+        units = -(-kept // self.widths.unit)
         alpha = self.alpha + self.alpha_fall * (epoch * self.chunk_count + chunk)
-        width = max(self.width, min(widened(self.width, alpha / self.alpha), self.widest))
+        width = self.widths.at(alpha / self.alpha)
         length = -(-units // width)
         return Rounds(
             length=length,

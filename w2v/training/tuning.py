@@ -1,10 +1,12 @@
 """The measured constants: how many negatives a tile shares, how hard hot rows are damped, and how
 much work a round may hold. docs/design.md says what each one trades.
 
-All are functions of the corpus and the settings, never of free memory or the number of threads.
+All are functions of the corpus, the settings and the model of device, never of free memory
+or the number of threads.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,18 +14,14 @@ from w2v.job import LOAD_UNIT, TILE, Objective
 
 USUAL_ALPHA = 0.025
 USUAL_NEGATIVE = 5
-LONG_RUN = 6e7  # positions, in all epochs together
+LONG_RUN = 6e7  # kept positions, in all epochs together
 LONGEST_STEP = 1.0
 SETTLING = 0.75
-WAVE = 528  # tiles that 132 multiprocessors hold at once, four on each
+WIDENING = 1.5
+ROUND_FLOATS = 2**30  # of single windows: far from the two seconds that a display allows a launch
 
 # For each table, with five negatives, by whether the objective is CBOW.
-STIFFNESS = {False: (2.0, 1.5, 0.42, 0.25), True: (0.65, 0.3, 0.85, 0.5)}
-
-
-def tiles_suit(objective: Objective) -> bool:
-    """A tile keeps room for all that its windows might hold. The GPU has narrower limits still."""
-    return objective.window.reach <= 2000 and objective.tags <= 32
+STIFFNESS = {False: (2.0, 1.5, 0.42, 0.25), True: (0.65, 0.3, 0.5, 0.5)}
 
 
 def is_crowded(objective: Objective, kept: np.ndarray) -> bool:
@@ -35,26 +33,22 @@ def is_crowded(objective: Objective, kept: np.ndarray) -> bool:
 
 
 def shared_negatives(
-    objective: Objective,
-    alpha: float = USUAL_ALPHA,
-    words: float = 0,
-    on_gpu: bool = True,
-    crowded: bool = False,
+    objective: Objective, alpha: float = USUAL_ALPHA, positions: float = 1, crowded: bool = False
 ) -> int:
-    """For a run of `words` at this SGD rate.
+    """For a run that trains so many positions at this SGD rate.
 
     Fewer are quicker, but then each stands for more of the windows' own. The noise that this adds
     grows with the rate, and a short run has less time to average it out.
     """
     if objective.cbow:
-        least, most = 3.6 if on_gpu else 4.8, 6.4  # in narrow rounds, 3.6 falls short of gensim
+        least, most = 4.4, 6.4
     elif not objective.window.radius:
         least = most = 12.8
     else:
         pairs = objective.window.neighbours + 2 * (not objective.window.shrink) + objective.tags
         least, most = 0.6 * pairs, 3.2 / 3 * pairs
-    enough = min(most, least * max(1, alpha / USUAL_ALPHA))
-    each = most if crowded or words < LONG_RUN else enough
+    noise = max(1, alpha / USUAL_ALPHA) * max(1, LONG_RUN / max(positions, 1))
+    each = most if crowded else min(most, least * noise)
     return min(max(round(each * objective.negative), 16), TILE * objective.negative, 1024)
 
 
@@ -86,33 +80,41 @@ def settled_rate(fraction: float) -> float:
     return min(fraction, 1.0) ** SETTLING
 
 
-def round_tiles(objective: Objective, shared: int, positions: float, crowded: bool = False) -> int:
+def round_tiles(
+    objective: Objective, shared: int, positions: float, crowded: bool = False
+) -> float:
     """Tiles in the first rounds of a run that trains `positions`.
 
-    A damped row moves only so far in a round, so a short run needs narrow ones. The widths for a
-    long run fill 132 multiprocessors evenly, at the three or four tiles that each one holds.
+    A damped row moves only so far in a round, so a short run needs about 4,500 of them. A long one
+    has the text to make up for fewer.
     """
     if objective.hs:
-        width = 396
-    elif (
-        shared > TILE and objective.window.radius and not objective.cbow
-    ):  # many pairs, so more damping
-        width = 396 if shared > 2 * TILE else 792
+        width = 400.0
+    elif objective.window.radius and not objective.cbow:  # more pairs mean more damping
+        width = 1000 * min(1, TILE / max(shared, 1)) ** 0.75
     else:
-        width = 2 * WAVE if shared <= TILE and not objective.tags else 1188
-    halvings = math.ceil(1.25 * math.log2(LONG_RUN / max(positions, 1)))
-    return max(1, int(width / 2 ** (max(halvings, -1) + crowded)))
+        width = 1000
+    length = positions / LONG_RUN
+    return max(1, width * min(max(0.42 * length, 0.83 * length**2.4), 2) / (1 + crowded))
 
 
-def widened(width: int, fraction_of_alpha: float) -> int:
-    """Damping goes by alpha × load, so rounds may widen as alpha falls. Wide rounds are quicker."""
-    factor = min(max(fraction_of_alpha, 0.4), 1) ** -1.5
-    step = WAVE if width % WAVE == 0 else width
-    return step * round(factor * width / step)
-
-
-def round_windows(objective: Objective, tiles: int) -> int:
+def round_windows(objective: Objective, tiles: float) -> int:
     """Single windows in a round in place of so many tiles. Wide ones load their inputs more."""
-    return max(
-        1, int(TILE * tiles * math.sqrt(10 / max(10, objective.window.reach / 2 + objective.tags)))
-    )
+    inputs = objective.window.reach / 2 + objective.tags
+    floats = objective.dim * (inputs + objective.negative + 20 * objective.hs)
+    if not objective.cbow:
+        floats += objective.dim * inputs * (objective.negative / 6 + 3 * objective.hs)
+    return max(1, int(min(TILE * tiles * math.sqrt(10 / max(10, inputs)), ROUND_FLOATS / floats)))
+
+
+class RoundWidths(NamedTuple):
+    unit: int  # positions in a tile, or 1 for single windows
+    first: float  # units in the first rounds
+    widest: int  # that they may grow to
+    wave: int = 1  # units that the device holds at once
+
+    def at(self, fraction_of_alpha: float) -> int:
+        """Damping goes by alpha × load, so rounds widen as alpha falls. Wide ones are quicker, and
+        so are whole waves."""
+        width = min(self.first * min(max(fraction_of_alpha, 0.4), 1) ** -WIDENING, self.widest)
+        return round(width / self.wave) * self.wave if width > 0.75 * self.wave else round(width)

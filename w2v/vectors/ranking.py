@@ -67,6 +67,8 @@ def top_rows(
             raise
         warnings.warn(f"using the CPU: {error}", stacklevel=2)
         places, scores = CPU.search(search)
+    if queries.size * len(candidates) >= _GPU_WORTH_PRODUCTS:  # small searches keep their blocks
+        chosen.release_memory()
     unfilled = places == NO_ROW
     scores[unfilled] = np.nan
     return np.where(unfilled, NO_ROW, candidates[places]), scores
