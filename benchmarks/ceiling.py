@@ -23,10 +23,11 @@ def tile_rows(job: Job) -> tuple[np.ndarray, float]:
     kept = (words >= 0) & (rng.integers(2**32, size=len(words)) <= sampling.keep[words])
     words, documents = words[kept], np.cumsum(tokens >= SENTENCE_START)[kept] - 1
 
-    window = job.objective.window.radius
+    window = job.objective.window
     tiles = rng.permutation(np.arange(1, len(words) // TILE - 2))[:SAMPLED_TILES, None]
     own = TILE * tiles + np.arange(TILE)
-    columns = [words[TILE * tiles + np.arange(-window, TILE + window)]] if window else []
+    nearby = np.arange(-window.before, TILE + window.after)
+    columns = [words[TILE * tiles + nearby]] if window.radius else []
     if job.objective.tags:
         columns.append(job.first_row(TAG_TABLE) + documents[own])
     if job.objective.negative:

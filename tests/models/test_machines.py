@@ -65,6 +65,6 @@ def test_the_cards_memory_goes_back_when_training_ends():
     pool = require("cupy").get_default_memory_pool()
     pool.free_all_blocks()
     before = pool.total_bytes()
-    model = Word2Vec(SENTENCES * 50, device="cuda", **SHAPE)
+    model = trained("cuda")
     assert pool.total_bytes() <= before
     assert word_purity(model) == 1

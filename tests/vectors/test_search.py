@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.vectors.samples import random_vectors, royals, vectors_of
-from w2v.cuda import search
+from w2v.cpu import search
 from w2v.errors import DeviceError, SettingError, UnknownKeyError
 from w2v.vectors.matrix import Matrix
 from w2v.vectors.ranking import MAX_GPU_TOPN, top_rows
@@ -156,7 +156,7 @@ def test_a_card_that_is_too_small_is_an_error_or_with_auto_a_warning(monkeypatch
         raise cupy.cuda.memory.OutOfMemoryError(1, 1)
 
     monkeypatch.setattr("w2v.cuda.search._upload", no_room)
-    monkeypatch.setattr(search, "_GPU_WORTH_PRODUCTS", 0)
+    monkeypatch.setattr("w2v.vectors.ranking._GPU_WORTH_PRODUCTS", 0)
     with pytest.raises(DeviceError, match="GB for the vectors"):
         royals().nearest(["king"], device="cuda")
     with pytest.warns(UserWarning, match="using the CPU"):

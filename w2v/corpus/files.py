@@ -14,7 +14,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple
 
 from w2v.errors import CorpusError, SettingError, W2VError
 from w2v.formats.model_file import is_model_file
@@ -213,7 +213,7 @@ def _next_line(data: bytes, position: int) -> int:
 
 
 def _byte_ranges(part: Part, boundary: re.Pattern[bytes]) -> Iterator[tuple[int, int]]:
-    with part.path.open("rb", buffering=0) as file:
+    with part.path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
 
         def after(pattern: re.Pattern[bytes], position: int) -> int:
@@ -222,7 +222,7 @@ def _byte_ranges(part: Part, boundary: re.Pattern[bytes]) -> Iterator[tuple[int,
                 return 0
             step = 4096
             for start in range(position - 1, size, step):
-                match = pattern.search(os.pread(file.fileno(), step + 1, start))
+                match = pattern.search(_read_at(file, start, step + 1))
                 if match and match.start() < step:
                     return start + match.end()
             return size
@@ -231,14 +231,19 @@ def _byte_ranges(part: Part, boundary: re.Pattern[bytes]) -> Iterator[tuple[int,
         while start < end:
             stop = min(after(boundary, start + BLOCK_BYTES), end)
             if stop - start > MAX_UNBROKEN_BYTES:
-                _check_unbroken(part, stop - start, os.pread(file.fileno(), 4096, start))
+                _check_unbroken(part, stop - start, _read_at(file, start, 4096))
             yield start, stop
             start = stop
 
 
+def _read_at(file: BinaryIO, start: int, size: int) -> bytes:
+    file.seek(start)
+    return file.read(size)
+
+
 def _load(part: Part, start: int, stop: int) -> bytes:
-    with _explain_errors(part, "utf-8"), part.path.open("rb", buffering=0) as file:
-        data = os.pread(file.fileno(), stop - start, start)
+    with _explain_errors(part, "utf-8"), part.path.open("rb") as file:
+        data = _read_at(file, start, stop - start)
         is_last = stop == os.fstat(file.fileno()).st_size
     if len(data) < stop - start:
         raise CorpusError(f"{part.name} was cut short while it was being read")

@@ -3,7 +3,9 @@
 import bisect
 import contextlib
 import os
+import sys
 import tempfile
+import threading
 import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,6 +21,8 @@ SPILL_SHARE = 1 / 8  # of the free memory, where that is less
 BLOCK_TOKENS = 2**20
 
 STRIPE = 2**16
+
+_SEEKING = threading.Lock()
 
 
 class TokenStore:
@@ -61,7 +65,7 @@ class TokenStore:
         if self.device_array is not None:
             self.device_array[start : start + len(out)].get(out=out)
         elif self._file is not None:
-            _transfer(os.preadv, self._file, start, out)
+            _transfer(_read_at, self._file, start, out)
         else:
             index, done = bisect.bisect_right(self._starts, start) - 1, 0
             while done < len(out):
@@ -106,7 +110,7 @@ class TokenStore:
     def _write(self, start: int, tokens: np.ndarray) -> None:
         assert self._file is not None
         with _explain_disk_errors():
-            _transfer(os.pwritev, self._file, start, tokens)
+            _transfer(_write_at, self._file, start, tokens)
 
 
 def spill_folder() -> str:
@@ -115,14 +119,28 @@ def spill_folder() -> str:
     return os.environ.get("TMPDIR") or default
 
 
-def _transfer(call: Callable[..., int], file: IO[bytes], start: int, tokens: np.ndarray) -> None:
+def _transfer(call: Callable[..., Any], file: IO[bytes], start: int, tokens: np.ndarray) -> None:
     """Repeats a positioned read or write, since one call may move only part of the bytes."""
     rest, position = tokens.view(np.uint8), 4 * int(start)
     while len(rest):
-        moved = call(file.fileno(), [rest], position)
+        moved = call(file, rest, position)
         if not moved:
             raise OSError("the spill file was cut short")
         rest, position = rest[moved:], position + moved
+
+
+def _read_at(file: Any, out: np.ndarray, position: int) -> int:
+    if sys.platform != "win32":  # threads then read side by side
+        return os.preadv(file.fileno(), [out.data], position)
+    with _SEEKING:
+        file.seek(position)
+        return file.readinto(out)
+
+
+def _write_at(file: Any, data: np.ndarray, position: int) -> int:
+    with _SEEKING:
+        file.seek(position)
+        return file.write(data)
 
 
 @contextlib.contextmanager

@@ -9,16 +9,17 @@ tree, which meet every window, and targets and deep nodes, which meet few.
 from w2v.cpu.logistic import logistic_step
 from w2v.cpu.simd import (
     LANES,
+    ROOMY,
     WIDE,
     Vector,
     from_bits,
     interleave,
     join,
-    line_sums,
     load,
     lowest_bit,
     prefetch,
     prefetch_to_write,
+    run_sums,
     store,
     to_bits,
     total,
@@ -30,7 +31,10 @@ from w2v.cpu.structs import Floats, Int32s
 from w2v.jit import inner
 from w2v.job import TILE
 
-BLOCK = GROUP * LANES
+# So that the sums stay in registers: the columns that a block of scores takes at a time, and the
+# columns that its steps are spread over.
+DEPTH, BREADTH = (LANES, WIDE) if ROOMY else (LANES // 2, LANES // 2)
+BLOCK = GROUP * DEPTH
 
 
 @inner
@@ -56,7 +60,8 @@ def train_blocks(
                 for line in range(0, WIDE, LANES):
                     prefetch(later_row + line)
                     prefetch_to_write(later_out + line)
-            spread_steps(model, plan, rows, count, hidden, errors, out, column, WIDE)
+            for part in range(column, column + WIDE, BREADTH):
+                spread_steps(model, plan, rows, count, hidden, errors, out, part, BREADTH)
         if stride % WIDE:
             spread_steps(model, plan, rows, count, hidden, errors, out, stride - LANES, LANES)
     return total(loss)
@@ -104,22 +109,30 @@ def find_partners(model: Model, plan: Plan, first: int, hiddens: int) -> int:
 @inner
 def score_group(model: Model, plan: Plan, rows: Int32s, count: int, hidden: Floats) -> None:
     """steps[i, j] = partner i · output j."""
-    stride, weights, partners = model.stride, model.weights, plan.partners
-    w0, w1 = weights + rows[0] * stride, weights + rows[1] * stride
-    w2, w3 = weights + rows[2] * stride, weights + rows[3] * stride
+    stride, partners = model.stride, plan.partners
     for block in range(0, count, GROUP):
         h0 = hidden + partners[block] * stride
         h1 = hidden + partners[min(block + 1, count - 1)] * stride
-        h2 = hidden + partners[min(block + 2, count - 1)] * stride
-        h3 = hidden + partners[min(block + 3, count - 1)] * stride
-        s0 = s1 = s2 = s3 = zeros(BLOCK)
-        for column in range(0, stride, LANES):
-            w = load_four(w0 + column, w1 + column, w2 + column, w3 + column, LANES)
-            s0 += w * load(h0 + column, LANES)
-            s1 += w * load(h1 + column, LANES)
-            s2 += w * load(h2 + column, LANES)
-            s3 += w * load(h3 + column, LANES)
-        store(plan.steps + block * GROUP, line_sums(join(s0, s1, s2, s3)))
+        s0, s1 = s2, s3 = products(model, rows, h0, h1)
+        if block + 2 < count:
+            h2 = hidden + partners[block + 2] * stride
+            h3 = hidden + partners[min(block + 3, count - 1)] * stride
+            s2, s3 = products(model, rows, h2, h3)
+        store(plan.steps + block * GROUP, run_sums(join(s0, s1, s2, s3), DEPTH))
+
+
+@inner
+def products(model: Model, rows: Int32s, h0: Floats, h1: Floats) -> tuple[Vector, Vector]:
+    """Two hidden vectors times four outputs: eight sums, which is what keeps a core busy."""
+    stride, weights = model.stride, model.weights
+    w0, w1 = weights + rows[0] * stride, weights + rows[1] * stride
+    w2, w3 = weights + rows[2] * stride, weights + rows[3] * stride
+    s0 = s1 = zeros(BLOCK)
+    for column in range(0, stride, DEPTH):
+        w = load_four(w0 + column, w1 + column, w2 + column, w3 + column, DEPTH)
+        s0 += w * load(h0 + column, DEPTH)
+        s1 += w * load(h1 + column, DEPTH)
+    return s0, s1
 
 
 @inner
@@ -128,9 +141,8 @@ def step_group(
 ) -> Vector:
     """Turns the scores in `steps` into steps, and returns their losses."""
     node, partners, steps = model.first_node, plan.partners, plan.steps
-    is_node = join(rows[0] >= node, rows[1] >= node, rows[2] >= node, rows[3] >= node) + zeros(
-        LANES
-    )
+    flags = join(rows[0] >= node, rows[1] >= node, rows[2] >= node, rows[3] >= node)
+    is_node = flags + zeros(LANES)
     for_zero, for_one = plan.pair_weights, plan.pair_weights + plan.pitch * GROUP
     scale, losses = load(output_weights, GROUP), zeros(LANES)
     for block in range(0, count, GROUP):
@@ -160,12 +172,8 @@ def spread_steps(
     lanes: int,
 ) -> None:
     """errors += steps × outputs; gradients = stepsᵀ × hidden. `lanes` must be a constant."""
-    stride, weights, partners, steps = (
-        model.stride,
-        model.weights + column,
-        plan.partners,
-        plan.steps,
-    )
+    stride, weights = model.stride, model.weights + column
+    partners, steps = plan.partners, plan.steps
     w0, w1 = load(weights + rows[0] * stride, lanes), load(weights + rows[1] * stride, lanes)
     w2, w3 = load(weights + rows[2] * stride, lanes), load(weights + rows[3] * stride, lanes)
     d0 = d1 = d2 = d3 = zeros(lanes)

@@ -10,9 +10,9 @@ from w2v.cpu.simd import (
     LANES,
     from_bits,
     join,
-    line_sums,
     load,
     prefetch,
+    run_sums,
     store,
     total,
     where,
@@ -47,7 +47,7 @@ def train_pairs(model: Model, plan: Plan, hidden: Floats, errors: Floats) -> flo
                 s1 += load(w1 + column, LANES) * load(h1 + column, LANES)
                 s2 += load(w2 + column, LANES) * load(h2 + column, LANES)
                 s3 += load(w3 + column, LANES) * load(h3 + column, LANES)
-            store(scores + (at - first), line_sums(join(s0, s1, s2, s3)))
+            store(scores + (at - first), run_sums(join(s0, s1, s2, s3), LANES))
 
         nodes = 0
         for lane in range(count):

@@ -10,10 +10,12 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 
 LANES = 16  # one cache line
 WIDE, STRIP = 2 * LANES, 4 * LANES
+# AVX-512's registers hold 32 lines. AVX2's and NEON's hold 8, so their blocks are smaller.
+ROOMY = "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features())
 Vector = Any
 
 FLOAT, INT, BIT = ir.FloatType(), ir.IntType(32), ir.IntType(1)
@@ -217,17 +219,18 @@ def interleave(_: Any, vector: Any) -> Any:
     return _operation(vector, (vector,), lambda builder, v: _shuffle(builder, v, v, order))
 
 
-@extending.intrinsic
-def line_sums(_: Any, vector: Any) -> Any:
-    """The sum of each run of LANES lanes: 16 vectors become one in 15 additions."""
+@sized
+def run_sums(_: Any, vector: Any, lanes: Any) -> Any:
+    """The sum of each run of so many lanes: 16 vectors become one in 15 additions."""
+    sums = vector.lanes // lanes.literal_value
 
-    def emit(builder: Any, value: Any) -> Any:
-        while (count := value.type.count) > vector.lanes // LANES:
+    def emit(builder: Any, value: Any, _: Any) -> Any:
+        while (count := value.type.count) > sums:
             even, odd = (_shuffle(builder, value, value, range(i, count, 2)) for i in (0, 1))
             value = builder.fadd(even, odd)
         return value
 
-    return _operation(VectorType(vector.lanes // LANES), (vector,), emit)
+    return _operation(VectorType(sums), (vector, lanes), emit)
 
 
 @extending.intrinsic

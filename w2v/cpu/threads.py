@@ -6,6 +6,7 @@ task, and the others yield their cores to it.
 """
 
 import platform
+import sys
 from typing import Any
 
 from llvmlite import ir
@@ -16,10 +17,14 @@ from w2v.cpu.structs import Int64s, Struct
 from w2v.jit import inner
 
 APART = 16  # int64s between counters: processors fetch cache lines in pairs
-SPINS, YIELDS, NAP_MICROSECONDS = 200, 400, 50
+SPINS, YIELDS = 200, 400
 
-_yield_core = types.ExternalFunction("sched_yield", types.intc())
-_sleep = types.ExternalFunction("usleep", types.intc(types.uintc))
+if sys.platform == "win32":
+    YIELD, SLEEP, NAP = "SwitchToThread", "Sleep", 0  # its shortest real sleep is 15 ms
+else:
+    YIELD, SLEEP, NAP = "sched_yield", "usleep", 50  # microseconds
+_yield_core = types.ExternalFunction(YIELD, types.intc())
+_sleep = types.ExternalFunction(SLEEP, types.void(types.uintc))
 
 
 class TaskQueues(Struct):
@@ -63,7 +68,7 @@ def wait(queues: TaskQueues, tasks: int) -> None:
         elif tries < SPINS + YIELDS:
             _yield_core()
         else:
-            _sleep(NAP_MICROSECONDS)
+            _sleep(NAP)
 
 
 @extending.intrinsic
@@ -95,7 +100,7 @@ def _pause(_: Any) -> Any:
     """On x86, leaves the core to its other hardware thread for a moment."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        if platform.machine() == "x86_64":
+        if platform.machine() in ("x86_64", "AMD64"):
             kind = ir.FunctionType(ir.VoidType(), [])
             name = "llvm.x86.sse2.pause"
             builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [])

@@ -10,15 +10,8 @@ WIDEST_DIM = 1024
 MOST_INPUTS = 128  # a thread looks after each
 # Bytes of shared memory that a block may have, on the cards that W2V_AS_CARD can stand in for.
 SHARED_BYTES = {75: 65_536, 80: 166_912, 86: 101_376}
-PANELS = [
-    (64, 2),
-    (32, 2),
-    (64, 1),
-    (48, 1),
-    (32, 1),
-    (16, 2),
-    (16, 1),
-]  # (rows, copies), best first
+# (rows, copies), best first.
+PANELS = [(64, 2), (32, 2), (64, 1), (48, 1), (32, 1), (16, 2), (16, 1)]
 RESERVED_BYTES = 1024  # for the driver, and the kernel's own few variables
 
 

@@ -136,14 +136,20 @@ class _Draft:
         if not self.name.exists():
             with _folder(_OPEN_FILES) as open_files:
                 os.link(str(self.descriptor), self.name, src_dir_fd=open_files)
+        self._close_file()  # Windows renames no open file
         os.replace(self.name, self.target)
         # This makes the new name survive a power cut, where the file system offers it.
         with contextlib.suppress(OSError), _folder(self.target.parent) as folder:
             os.fsync(folder)
 
     def close(self) -> None:
+        self._close_file()
         self.name.unlink(missing_ok=True)
-        os.close(self.descriptor)
+
+    def _close_file(self) -> None:
+        descriptor, self.descriptor = self.descriptor, -1
+        if descriptor >= 0:
+            os.close(descriptor)
 
 
 @contextlib.contextmanager

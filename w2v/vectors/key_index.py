@@ -85,6 +85,7 @@ class KeyIndex:
         self._keys_replaced = False
         self._columns: dict[str, Matrix] = {}
         self._scanned: dict[Key, int | None] = {}
+        self._indexed: dict[Key, int] = {}  # `key_to_index`, once that has been built
 
     def __len__(self) -> int:
         return len(self.index_to_key)
@@ -93,7 +94,7 @@ class KeyIndex:
         return iter(self.index_to_key)
 
     def __contains__(self, key: Any) -> bool:
-        return self._find(key) is not None
+        return key in self._indexed or self._find(key) is not None
 
     @property
     def index_to_key(self) -> list[Key]:
@@ -104,9 +105,15 @@ class KeyIndex:
         self._keys, self._keys_replaced = keys if isinstance(keys, list) else list(keys), True
         self._forget_lookups()
 
-    @functools.cached_property
+    @property
     def key_to_index(self) -> dict[Key, int]:
-        return dict(zip(self._keys, itertools.count()))
+        if not self._indexed:
+            self._indexed.update(zip(self._keys, itertools.count()))
+        return self._indexed
+
+    @key_to_index.setter
+    def key_to_index(self, index: dict[Key, int]) -> None:
+        self._indexed = index
 
     @functools.cached_property
     def _decomposed_keys(self) -> dict[Key, int]:
@@ -116,8 +123,8 @@ class KeyIndex:
 
     def _forget_lookups(self) -> None:
         self._scanned.clear()
-        for name in ("key_to_index", "_decomposed_keys"):
-            vars(self).pop(name, None)
+        self._indexed = {}
+        vars(self).pop("_decomposed_keys", None)
 
     def aligned_keys(self, thorough: bool = True) -> list[Key]:
         """Users cut, sort and rename the keys and vectors by hand; this makes the columns follow.
@@ -178,7 +185,7 @@ class KeyIndex:
 
     def find_exactly(self, key: Any) -> int | None:
         """Indexing a million keys takes half a second, so the first few lookups scan instead."""
-        if "key_to_index" in vars(self) or len(self._scanned) >= _SCANS:
+        if self._indexed or len(self._scanned) >= _SCANS:
             return self.key_to_index.get(key)
         if key not in self._scanned:
             try:
@@ -208,7 +215,7 @@ class KeyIndex:
     def _append_keys(self, keys: list[Key]) -> None:
         if "_decomposed_keys" in vars(self) and any(composed(key) != key for key in keys):
             del self._decomposed_keys
-        if len(self) or "key_to_index" in vars(self):  # else it is built when first needed
+        if len(self):  # else it is built when first needed
             self.key_to_index.update(zip(keys, itertools.count(len(self))))
         self._scanned.clear()
         self._keys += keys

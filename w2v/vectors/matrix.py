@@ -19,23 +19,22 @@ class Matrix:
         self._values = values
         self._exposed = exposed
         self._derived: dict[Hashable, Any] = {}
+        self._view: np.ndarray | None = None
         self._room: np.ndarray | None = None  # of which the values are the first rows
 
     def __len__(self) -> int:
         return len(self._values)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            **self.__dict__,
-            "_derived": {},
-            "_room": None,
-        }  # a copy must not need this process's GPU
+        """A copy must not need this process's GPU."""
+        return {**vars(self), "_derived": {}, "_room": None, "_view": None}
 
     def read(self) -> np.ndarray:
         """A read-only view."""
-        view = self._values.view()
-        view.flags.writeable = False
-        return view
+        if self._view is None:
+            self._view = self._values.view()
+            self._view.flags.writeable = False
+        return self._view
 
     def is_zero(self) -> bool:
         """A few rows are tried first, since they nearly always settle it."""
@@ -45,7 +44,7 @@ class Matrix:
         """The array, for w2v's own code to change now and not to keep."""
         self._derived.clear()
         if not self._values.flags.writeable:  # as joblib hands a large array to its workers
-            self._values = np.array(self._values)
+            self._values, self._view = np.array(self._values), None
         return self._values
 
     def append(self, rows: np.ndarray) -> None:
@@ -58,7 +57,7 @@ class Matrix:
                 self._room = np.empty((max(new, 2 * old), *rows.shape[1:]), rows.dtype)
                 self._room[:old], self._exposed = self._values, False
             self._room[old:new] = rows
-        self._values = self._room[:new]
+        self._values, self._view = self._room[:new], None
         self._derived.clear()
 
     def forget_derived(self) -> None:

@@ -1,5 +1,6 @@
 """Questions about how near keys and vectors are to one another, answered by cosine."""
 
+import itertools
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -171,12 +172,19 @@ class SimilarityQueries(VectorStore):
         factors = np.ones(len(terms)) if weights is None else np.asarray(weights)
         if factors.shape != (len(terms),):
             raise SettingError(f"{len(terms)} keys need {len(terms)} weights, not {factors.size}")
-        total, total_weight = np.zeros(self.vector_size), 0.0
-        for term, factor in zip(terms, factors.tolist(), strict=True):
-            if not (ignore_missing and _is_key(term) and not self.has_learned(term)):
-                total += factor * self._vector(term, norm=pre_normalize)
-                total_weight += abs(factor)
-        mean = total / (total_weight or 1)
+        if all(map(_is_key, terms)):
+            rows = self.find_rows(terms) if ignore_missing else self.get_indices(terms)
+            used = (rows != NO_ROW) & ~self.are_untrained(rows)
+            if not (ignore_missing or used.all()):
+                self._vector(terms[used.argmin()])  # raises, with the reason
+            vectors, factors = self.table.read()[rows[used]], factors[used]
+            vectors = unit(vectors) if pre_normalize else vectors
+        else:
+            used = [not (ignore_missing and _is_key(t)) or self.has_learned(t) for t in terms]
+            kept = itertools.compress(terms, used)
+            vectors = np.array([self._vector(term, norm=pre_normalize) for term in kept])
+            factors = factors[used]
+        mean = factors.astype(np.float64) @ vectors / (np.abs(factors).sum() or 1)
         return (unit(mean) if post_normalize else mean).astype(np.float32)
 
     def similarity(self, w1: Term, w2: Term) -> np.float32:

@@ -145,6 +145,13 @@ class VectorStore(KeyIndex):
             return False
         return _marks(self.table.read(), np.array([row]))[0] == self.column("start_marks")[row]
 
+    def are_untrained(self, rows: np.ndarray) -> np.ndarray:
+        """`is_untrained` for each. A row of -1, for a missing key, may get either answer."""
+        if "start_marks" not in self._columns or not len(self):
+            return np.zeros(len(rows), bool)
+        marks = self.column("start_marks")[rows]
+        return marks == _marks(self.table.read(), rows) if marks.any() else marks > 0
+
     def trained_table(self) -> Matrix:
         """The table, for a query or an export."""
         if self.refusal and len(self.untrained_rows) == len(self):
@@ -171,6 +178,10 @@ class VectorStore(KeyIndex):
 
     def __getitem__(self, keys: Key | Iterable[Key]) -> np.ndarray:
         """One key's vector, or a matrix for several keys."""
+        if type(keys) is str and keys in self._indexed and not self.refusal:
+            table = self.table.read()  # users call this in loops, so the usual case is kept short
+            if len(table) == len(self._keys):
+                return table[self._indexed[keys]]
         if isinstance(keys, Iterable) and not isinstance(keys, str):
             return self.trained_table().read()[self.get_indices(keys)]
         return self.get_vector(keys)
