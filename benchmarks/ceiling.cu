@@ -1,5 +1,5 @@
 // The yardstick: read a row and add to it atomically, and nothing else. A warp owns eight rows at
-// a time, so that enough loads are in flight.
+// a time, so that enough loads are in flight. Its vector atomics need sm_90.
 #include "grid.cuh"
 
 extern "C" __global__ void touch_rows(const int* rows, int count, float* table) {
@@ -14,8 +14,9 @@ extern "C" __global__ void touch_rows(const int* rows, int count, float* table) 
       }
 #pragma unroll
       for (int i = 0; i < 8; i++) {
-        atomic_add(at[i], {fours[i].x * 1e-9f, fours[i].y * 1e-9f, fours[i].z * 1e-9f,
-                           fours[i].w * 1e-9f});
+        const float4 step = {fours[i].x * 1e-9f, fours[i].y * 1e-9f, fours[i].z * 1e-9f,
+                             fours[i].w * 1e-9f};
+        atomicAdd((float4*)at[i], step);
       }
     }
   }

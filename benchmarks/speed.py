@@ -17,6 +17,7 @@ from benchmarks.datasets import Datasets, data_option
 from benchmarks.harness import MODES, SHAPES, USUAL, announce, heading, read, row, train
 from w2v.corpus import Corpus
 from w2v.corpus.hashing import checksum
+from w2v.cuda.compiler import current_card
 from w2v.devices import choose_device
 from w2v.model.encoded_corpus import encode
 from w2v.training.preparation import Freeze, Settled, describe_job
@@ -75,7 +76,9 @@ def main(data: Datasets, repeats: int, only: tuple[str, ...]) -> None:
         job = describe_job(
             model.network, model.settings, encoded, choose_device("cuda"), Freeze(), Settled()
         )
-        if job.tiled:
+        if current_card().architecture < 90:
+            figures = "needs sm_90", "", ""
+        elif job.tiled:
             rows, most = ceiling(job)
             figures = f"{most / 1e6:,.0f}", f"{speed / most:.0%}", f"{rows / 1e9:.2f}"
         else:

@@ -2,7 +2,6 @@
 
 import errno
 import math
-import os
 import random
 
 import numpy as np
@@ -64,7 +63,8 @@ def test_any_range_can_be_read(request, setting):
 
 def test_short_writes_are_completed(spill_folder, monkeypatch):
     expected = tokens_of(Corpus.from_tokens(SENTENCES, workers=1))
-    monkeypatch.setattr(os, "pwritev", lambda file, data, at: os.pwrite(file, data[0][:50], at))
+    write_at = token_store._write_at
+    monkeypatch.setattr(token_store, "_write_at", lambda to, data, at: write_at(to, data[:50], at))
     assert tokens_of(Corpus.from_tokens(SENTENCES, workers=1)) == expected
 
 
@@ -72,7 +72,7 @@ def test_a_full_disk(spill_folder, monkeypatch):
     def fail(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(os, "pwritev", fail)
+    monkeypatch.setattr(token_store, "_write_at", fail)
     with pytest.raises(OutputError, match=r"spill: No space left on device\. Set TMPDIR"):
         Corpus.from_tokens(SENTENCES, workers=1)
 

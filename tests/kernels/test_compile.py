@@ -67,6 +67,14 @@ def test_kernel_compiles_without_a_warning(file, capability, defines):
     assert "warning" not in log
 
 
+def test_the_benchmarks_yardstick_compiles():
+    require("cupy")
+    from w2v.cuda.compiler import compile_cubin
+
+    path = Path(__file__).parents[2] / "benchmarks/ceiling.cu"
+    assert compile_cubin(str(path), 90, DIM=128, STRIDE=128)[0].startswith(b"\x7fELF")
+
+
 def test_no_kernel_is_left_out():
     shipped = {path.name for path in Path(w2v.__file__).parent.glob("cuda/*.cu")}
     assert {file for file, _, _ in variants(CARDS[90])} == shipped

@@ -9,7 +9,7 @@ from w2v.errors import CorpusError, SettingError, TrainingError
 
 WRONG = {
     "vector_size": [0, 4097, 2.5, "100", None],
-    "window": [-1, 0, 10_001],
+    "window": [-1, 0, 10**9 + 1],
     "negative": [-1, 0, 1001],
     "epochs": [0, float("inf")],
     "min_count": [-1, float("nan")],

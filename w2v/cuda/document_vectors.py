@@ -56,10 +56,9 @@ def slices(
     steps: np.ndarray, most_for_one: int, most_in_all: int
 ) -> Iterator[tuple[int, int, int, int]]:
     """(first document, stop, first step, stop) for documents of so many steps, in falling order."""
-    first = 0
+    first, ends = 0, np.concatenate([[0], np.cumsum(steps.clip(1, most_for_one))])
     while first < len(steps):
-        longest = max(1, int(steps[first]))
-        stop = min(len(steps), first + max(1, most_in_all // min(longest, most_for_one)))
-        for step in range(0, longest, most_for_one):
+        stop = max(first + 1, int(np.searchsorted(ends, ends[first] + most_in_all, "right")) - 1)
+        for step in range(0, max(1, int(steps[first])), most_for_one):
             yield first, stop, step, step + most_for_one
         first = stop

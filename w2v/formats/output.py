@@ -23,7 +23,7 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     path = os.path.expanduser(path)
     if not path:
         raise OutputError("the output's file name is empty")
-    if os.path.isdir(path) or path.endswith(os.sep):
+    if os.path.isdir(path) or path.endswith(("/", os.sep)):
         raise OutputError(f"cannot write {path}: it is a folder. Give a file name")
     if os.path.isfile(path) and any(_is_read_from(path, source) for source in inputs):
         raise OutputError(f"cannot write {path}: it is also an input. Give another name")

@@ -95,7 +95,8 @@ def round_tiles(
     else:
         width = 1000
     length = positions / LONG_RUN
-    return max(1, width * min(max(0.42 * length, 0.83 * length**2.4), 2) / (1 + crowded))
+    growth = max(0.42 * length, 0.83 * length**2.4)
+    return max(1, width * (min(growth, 1) / 2 if crowded else min(growth, 2)))
 
 
 def round_windows(objective: Objective, tiles: float) -> int:

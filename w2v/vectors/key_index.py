@@ -94,7 +94,11 @@ class KeyIndex:
         return iter(self.index_to_key)
 
     def __contains__(self, key: Any) -> bool:
-        return key in self._indexed or self._find(key) is not None
+        if key in self._indexed:
+            return True
+        if self._indexed and type(key) is str and key.isascii() and not key[-1:].isdigit():
+            return False  # it has no other spelling
+        return self._find(key) is not None
 
     @property
     def index_to_key(self) -> list[Key]:

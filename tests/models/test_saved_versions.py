@@ -1,7 +1,6 @@
-"""Files of format version 1, which every later w2v must open whole and train on.
+"""Files of each version of the format, which every later w2v must open whole and train on.
 
-`python -m tests.models.test_version1` wrote them. Never write them again: a new version of the
-format gets a folder of its own.
+`python -m tests.models.test_saved_versions` writes those of a new version. Never write them again.
 """
 
 import json
@@ -16,9 +15,9 @@ from safetensors import safe_open
 from tests.models.planted import LEARNED, SENTENCES, corpus_for, document_purity, trained, untrained
 from tests.training.breaks import at_step, signal_self
 from w2v import Doc2Vec, Word2Vec
+from w2v.formats.model_file import FORMAT_VERSION
 from w2v.training import trainer
 
-FOLDER = Path(__file__).with_name("version1")
 RECIPES = {
     Word2Vec: {"sg": 1, "hs": 1, "optimizer": "adagrad", "alpha": 0.2, "seed": 7},
     Doc2Vec: {"dm": 0, "dbow_words": 1, "alpha": 0.05, "seed": 7},
@@ -26,25 +25,33 @@ RECIPES = {
 INTERRUPTED = {"sg": 1, "seed": 7}
 
 
-def path_of(kind):
-    return FOLDER / f"{kind.__name__.lower()}.w2v"
+pytestmark = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 
 
-def write_files():
+def folder(version):
+    return Path(__file__).with_name(f"version{version}")
+
+
+def path_of(kind, version):
+    return folder(version) / f"{kind.__name__.lower()}.w2v"
+
+
+def write_files(version=FORMAT_VERSION):
+    folder(version).mkdir()
     for kind, recipe in RECIPES.items():
         model = trained("cpu", **recipe)
         model.lock(["a1", "b2"])
         if kind is Doc2Vec:
             model.lock_tags([3])
-        model.save(path_of(kind))
+        model.save(path_of(kind, version))
     trainer.POLL_SECONDS = 0  # a round at a time
     with at_step(400, signal_self(signal.SIGINT)), pytest.raises(KeyboardInterrupt):
-        untrained("cpu", **INTERRUPTED).train(checkpoint=FOLDER / "checkpoint.w2v")
+        untrained("cpu", **INTERRUPTED).train(checkpoint=folder(version) / "checkpoint.w2v")
 
 
 @pytest.mark.parametrize("kind", RECIPES)
-def test_every_part_is_read(kind):
-    model = kind.load(path_of(kind))
+def test_every_part_is_read(kind, version):
+    model = kind.load(path_of(kind, version))
     network = model.network
     found = {"syn1neg": model.syn1neg} | {f"state.{name}": v for name, v in network.state.items()}
     for name, vectors in [("words", model.wv), ("tags", network.tags)][: 1 + (kind is Doc2Vec)]:
@@ -58,13 +65,13 @@ def test_every_part_is_read(kind):
             f"tree.{part}": getattr(network.tree, part) for part in ("leaf_steps", "node_steps")
         }
 
-    with safe_open(path_of(kind), "numpy") as file:
+    with safe_open(path_of(kind, version), "numpy") as file:
         header = json.loads(file.metadata()["w2v"])
         assert found.keys() == set(file.keys())
         for name, value in found.items():
             stored = file.get_tensor(name)
             assert np.array_equal(value, json.loads(bytes(stored)) if "keys" in name else stored)
-    assert header["version"] == 1
+    assert header["version"] == version
     assert model.loss_history == header["meta"]["history"]["loss"]
     assert header["meta"]["settings"].items() <= vars(model.settings).items()
     assert all(getattr(model, name) == value for name, value in RECIPES[kind].items())
@@ -72,8 +79,8 @@ def test_every_part_is_read(kind):
 
 
 @pytest.mark.parametrize("kind", RECIPES)
-def test_training_goes_on_from_where_it_was(device, kind):
-    model = kind.load(path_of(kind), device=device)
+def test_training_goes_on_from_where_it_was(device, kind, version):
+    model = kind.load(path_of(kind, version), device=device)
     locked, free = model.wv[["a1", "b2"]], model.wv[["a2", "b1"]]
     model.train(corpus_for(RECIPES[kind]), epochs=1, start_alpha=model.alpha / 10)
     assert model.loss_history[-1] == pytest.approx(model.loss_history[-2], rel=0.05)
@@ -82,8 +89,8 @@ def test_training_goes_on_from_where_it_was(device, kind):
     assert document_purity(model.infer_vectors(SENTENCES)) > LEARNED
 
 
-def test_a_checkpoint_resumes(tmp_path):
-    path = shutil.copy(FOLDER / "checkpoint.w2v", tmp_path)
+def test_a_checkpoint_resumes(tmp_path, version):
+    path = shutil.copy(folder(version) / "checkpoint.w2v", tmp_path)
     done = Word2Vec.load(path).loss_history
     model = untrained("cpu", **INTERRUPTED)
     model.train(checkpoint=path)
