@@ -25,6 +25,11 @@ def as_integer(key: Key) -> Key:
     return int(key) if isinstance(key, str) and _INTEGER.fullmatch(key) else key
 
 
+def has_one_spelling(key: object) -> bool:
+    """A quick test that holds for most words, and spares them `respelled`."""
+    return type(key) is str and key.isascii() and not key[-1:].isdigit()
+
+
 def respelled(key: Key) -> Key:
     """What to look for when a key is not found as it is given."""
     if isinstance(key, str):

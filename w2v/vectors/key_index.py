@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from w2v.errors import SettingError, UnknownKeyError
-from w2v.keys import Key, composed, respelled
+from w2v.keys import Key, composed, has_one_spelling, respelled
 from w2v.vectors.matrix import Matrix
 
 KEY_TYPES = (str, int, np.integer)
@@ -96,9 +96,7 @@ class KeyIndex:
     def __contains__(self, key: Any) -> bool:
         if key in self._indexed:
             return True
-        if self._indexed and type(key) is str and key.isascii() and not key[-1:].isdigit():
-            return False  # it has no other spelling
-        return self._find(key) is not None
+        return not (self._indexed and has_one_spelling(key)) and self._find(key) is not None
 
     @property
     def index_to_key(self) -> list[Key]:
@@ -183,7 +181,8 @@ class KeyIndex:
         index, listed = self.key_to_index, keys.tolist() if hasattr(keys, "tolist") else list(keys)
         rows = np.fromiter(map(index.get, listed, itertools.repeat(-1)), np.int32, len(listed))
         for place in np.flatnonzero(rows < 0).tolist() if index else ():
-            if (row := self._find_respelled(listed[place])) is not None:
+            key = listed[place]
+            if not has_one_spelling(key) and (row := self._find_respelled(key)) is not None:
                 rows[place] = row
         return rows
 
