@@ -30,7 +30,7 @@ def points(mode: str) -> list[tuple[float, float]]:
         )
 
     ours, theirs = cells("performance.md", "Accuracy", f"wiki18m | {mode}")[1].split()
-    gensim_speed = float(cells("performance.md", "Training on the CPU", mode)[4])
+    gensim_speed = float(cells("performance.md", "Training on the CPU", f"16 threads, {mode}")[1])
     found = [(gensim_speed, float(theirs.strip("()"))), (gpu_speed(mode), float(ours))]
     if mode.endswith("NS"):
         score = float(cells("settings.md", "Rates", f"**{mode}")[0])
