@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 
+from benchmarks.updates import retail_days
 from tests.kernels.jobs import CBOW, SKIPGRAM
+from w2v import Corpus, Word2Vec
 from w2v.corpus.tokens import Segments
+from w2v.cpu.device import Cpu
 from w2v.job import Window
 from w2v.model.sampling import keep_thresholds
 from w2v.training import tuning
@@ -75,3 +78,25 @@ def test_skipgram_tiles_with_many_pairs_get_narrower_rounds():
         return tuning.round_tiles(objective, tuning.shared_negatives(objective, 0.025, 1e8), 7e7)
 
     assert width(5, 5) > width(10, 5) > width(10, 15)
+
+
+def test_cbow_does_not_swing_in_wide_rounds_on_a_small_catalogue(shared, monkeypatch):
+    invoices = retail_days(shared("data/sessions/retail.csv.xz"), "2011-11-01")[0]
+    corpus = Corpus.from_tokens(invoices * 15)
+    monkeypatch.setattr(Cpu, "widest_round", 400)
+
+    def last_loss(tiles):
+        monkeypatch.setattr(tuning, "round_tiles", lambda *_: tiles)
+        return Word2Vec(corpus, vector_size=64, epochs=3, device="cpu").loss_history[-1]
+
+    assert last_loss(400) < 1.05 * last_loss(50)  # 1.11 times, were the outputs not stiffened
+
+
+def test_pressure_stiffens_only_cbows_outputs_and_only_so_far():
+    def ratios(objective, pressure):
+        return np.divide(*(tuning.stiffness(objective, "sgd", 0, each) for each in (pressure, 0)))
+
+    assert (ratios(SKIPGRAM, 9) == 1).all()
+    assert (ratios(CBOW, tuning.pressure(0.05, 1000, 75_000)) == 1).all()
+    assert (ratios(CBOW, 1) > 1).tolist() == [False, False, True, False]
+    assert (ratios(CBOW, 9) == ratios(CBOW, 1)).all()

@@ -79,11 +79,12 @@ def describe_job(
     )
     wave = device.tiles_at_once(objective, shared)
     shared *= bool(wave)
+    tiles = min(tuning.round_tiles(objective, shared, kept.sum()), device.widest_round)
+    pressure = tuning.pressure(settings.sgd_alpha, tiles, int(np.count_nonzero(counts)))
+    stiffness = tuning.stiffness(objective, settings.optimizer, settings.momentum, pressure)
     return Job(
         objective=objective,
-        tables=_tables(
-            network, tuning.stiffness(objective, settings.optimizer, settings.momentum), settled
-        ),
+        tables=_tables(network, stiffness, settled),
         settled_rate=settled.rate,
         noise_load=tuning.noise_load(objective, shared),
         longest_step=tuning.LONGEST_STEP,

@@ -16,6 +16,7 @@ USUAL_ALPHA = 0.025
 USUAL_NEGATIVE = 5
 LONG_RUN = 6e7  # kept positions, in all epochs together
 LONGEST_STEP = 1.0
+EASY_PRESSURE = 0.1
 SETTLING = 0.75
 WIDENING = 1.5
 ROUND_FLOATS = 2**30  # of single windows: far from the two seconds that a display allows a launch
@@ -60,12 +61,21 @@ def noise_load(objective: Objective, shared: int) -> int:
     return max(1, round(LOAD_UNIT / (pull or 1) * (objective.negative / shared if shared else 1)))
 
 
-def stiffness(objective: Objective, optimizer: str, momentum: float) -> list[float]:
+def pressure(alpha: float, tiles: float, words: int) -> float:
+    """Alpha × the windows that a round of so many tiles has for each word."""
+    return alpha * tiles * TILE / max(words, 1)
+
+
+def stiffness(
+    objective: Objective, optimizer: str, momentum: float, pressure: float = 0
+) -> list[float]:
     """For each table."""
     # An input takes all its steps at once, so for it they count in full.
     steps = (1 + objective.negative) / (1 + USUAL_NEGATIVE)
     on_inputs = max(steps, 0.6) * bool(objective.negative) + 0.5 * objective.hs
     on_outputs = max(steps, 1) ** 0.25
+    if objective.cbow:  # where nearly every output is damped, they swing together
+        on_outputs *= min(max(pressure / EASY_PRESSURE, 1), 1.7)
     # The adaptive rules divide by the gradient's size, so a large sum cannot make them overshoot.
     scale = {"sgd": 1, "nesterov": 1 / (1 - momentum)}.get(optimizer, 0)
     factors = on_inputs, on_inputs, on_outputs, 1
