@@ -2,7 +2,7 @@
 
 The work is a block-sparse product. Outputs are taken four at a time, each group with only those
 hidden vectors that share a window with it. A block of 4 × 4 scores fills one vector, and every
-row that is loaded serves four products. So one kernel suits shared negatives and the top of the
+row that is loaded serves several products. So one kernel suits shared negatives and the top of the
 tree, which meet every window, and targets and deep nodes, which meet few.
 """
 
