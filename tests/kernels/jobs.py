@@ -99,7 +99,7 @@ def use_tiles(patch, wanted):
     """Unless `wanted`, no device has room for tiles."""
 
     def describe(network, settings, encoded, device, *others):
-        device = device if wanted else SimpleNamespace(tiles_at_once=lambda *_: 0)
+        device = device if wanted else SimpleNamespace(widest_round=64, tiles_at_once=lambda *_: 0)
         return describe_job(network, settings, encoded, device, *others)
 
     patch.setattr("w2v.training.run.describe_job", describe)
