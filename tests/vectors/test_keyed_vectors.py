@@ -203,3 +203,12 @@ def test_adding_and_reading_in_turn_copies_the_matrix_only_as_it_doubles():
 def test_unknown_keys_in_among_are_counted_and_skipped():
     with pytest.warns(UserWarning, match="1 of the 3 keys"):
         assert royals().nearest(["king"], among=["man", "?", "apple"])[0].tolist() == [[2, 5]]
+
+
+def test_a_lookup_follows_keys_that_were_cut_in_place():
+    vectors = royals()
+    queen = vectors[["queen"]][0]
+    assert vectors.key_to_index["queen"] == 1
+    del vectors.index_to_key[0]
+    vectors.vectors = vectors.vectors[1:]
+    assert (vectors["queen"] == queen).all()

@@ -180,7 +180,7 @@ class VectorStore(KeyIndex):
         """One key's vector, or a matrix for several keys."""
         if type(keys) is str and keys in self._indexed and not self.refusal:
             table = self.table.read()  # users call this in loops, so the usual case is kept short
-            if len(table) == len(self._keys):
+            if len(table) == len(self._keys) == len(self._aligned_keys):  # none was cut by hand
                 return table[self._indexed[keys]]
         if isinstance(keys, Iterable) and not isinstance(keys, str):
             return self.trained_table().read()[self.get_indices(keys)]
