@@ -12,7 +12,7 @@ from w2v.cpu.state import Model, Text, new_gradient_buffer, new_plan, new_shard_
 from w2v.cpu.structs import aligned_zeros
 from w2v.cpu.subsample import subsample
 from w2v.cpu.threads import new_task_queues
-from w2v.cpu.tile import tile_capacity
+from w2v.cpu.tile import is_sparse, tile_capacity
 from w2v.cpu.windows import window_capacity
 from w2v.jit import jit
 from w2v.job import LOAD_UNIT, NODE_TABLE, OUTPUT_TABLE, TAG_TABLE, Chunk, Job, Rounds
@@ -29,9 +29,8 @@ class CpuBackend:
         self.planes = aligned_zeros((job.plane_count, job.rows, job.objective.stride))
         self._model = _describe(job, self.planes)
         self._words = self._documents = np.empty(0, np.uint32)
-        sparse = job.objective.cbow or not job.objective.window.radius
         summed = job.optimizer.rule != SGD or not job.tiled
-        flags = job.objective.cbow and job.tiled, sparse and job.tiled, summed
+        flags = job.objective.cbow and job.tiled, is_sparse(job.objective) and job.tiled, summed
         self._flags = [True if flag else None for flag in flags]
         self._width = self._loss = self._predictions = 0
         # No work, but it loads or compiles the kernels, which is then not timed as training.
@@ -136,7 +135,7 @@ def _describe(job: Job, planes: np.ndarray) -> Model:
         negative=objective.negative,
         shared_negatives=job.shared_negatives,
         hs=objective.hs,
-        sparse=objective.cbow or not objective.window.radius,
+        sparse=is_sparse(objective),
         has_tags=objective.tags > 0,
         first_tag=job.first_row(TAG_TABLE),
         first_output=job.first_row(OUTPUT_TABLE),

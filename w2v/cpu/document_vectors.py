@@ -16,7 +16,7 @@ BATCH_STEPS = 2**15  # words × epochs: some milliseconds
 
 
 class Inference(Struct):
-    """A FrozenModel model and Documents. Rows are `dim` floats apart, with no padding."""
+    """A FrozenModel and Documents. Rows are `dim` floats apart, with no padding."""
 
     dim: int
     cbow: bool

@@ -16,9 +16,14 @@ from w2v.jit import inner
 from w2v.job import TILE, Objective
 
 
+def is_sparse(objective: Objective) -> bool:
+    """Whether a target meets so few hidden vectors that it is trained in pairs, not in blocks."""
+    return objective.cbow or not objective.window.radius
+
+
 def tile_capacity(objective: Objective, shared_negatives: int, path: int) -> Capacity:
     inputs = TILE + objective.window.reach + TILE * objective.tags
-    if objective.cbow or not objective.window.radius:
+    if is_sparse(objective):
         hiddens = TILE if objective.cbow else TILE * objective.tags
         outputs, pairs = shared_negatives + 2**SHARED_LEVELS, hiddens * (1 + path)
     else:

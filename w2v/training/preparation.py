@@ -79,7 +79,7 @@ def describe_job(
     )
     wave = device.tiles_at_once(objective, shared)
     shared *= bool(wave)
-    tiles = min(tuning.round_tiles(objective, shared, kept.sum()), device.widest_round)
+    tiles = _first_tiles(objective, shared, kept, device)
     pressure = tuning.pressure(settings.sgd_alpha, tiles, int(np.count_nonzero(counts)))
     stiffness = tuning.stiffness(objective, settings.optimizer, settings.momentum, pressure)
     return Job(
@@ -136,12 +136,15 @@ def kept_counts(sampling: SamplingTables, counts: np.ndarray) -> np.ndarray:
     return counts * ((sampling.keep + 1.0) / 2**32)
 
 
+def _first_tiles(objective: Objective, shared: int, kept: np.ndarray, device: Device) -> float:
+    crowded = tuning.is_crowded(objective, kept)
+    return min(tuning.round_tiles(objective, shared, kept.sum(), crowded), device.widest_round)
+
+
 def round_widths(job: Job, kept: np.ndarray, device: Device) -> RoundWidths:
     """For a run that trains each word `kept` times."""
-    crowded, widest = tuning.is_crowded(job.objective, kept), device.widest_round
-    first = min(
-        tuning.round_tiles(job.objective, job.shared_negatives, kept.sum(), crowded), widest
-    )
+    first = _first_tiles(job.objective, job.shared_negatives, kept, device)
+    widest = device.widest_round
     if job.tiled:
         return RoundWidths(TILE, first, widest, job.wave)
     windows = (tuning.round_windows(job.objective, tiles) for tiles in (first, widest))

@@ -141,12 +141,10 @@ class VectorStore(KeyIndex):
         return table.derived(("untrained", self._columns["start_marks"]), unchanged)
 
     def is_untrained(self, row: int) -> bool:
-        if "start_marks" not in self._columns or not self.column("start_marks")[row]:
-            return False
-        return _marks(self.table.read(), np.array([row]))[0] == self.column("start_marks")[row]
+        return bool(self.are_untrained(np.array([row]))[0])
 
     def are_untrained(self, rows: np.ndarray) -> np.ndarray:
-        """`is_untrained` for each. A row of -1, for a missing key, may get either answer."""
+        """Whether each holds no more than its start. Row -1 may get either answer."""
         if "start_marks" not in self._columns or not len(self):
             return np.zeros(len(rows), bool)
         marks = self.column("start_marks")[rows]
