@@ -1,4 +1,4 @@
-"""`w2v nearest`: the neighbours of a word, or of a sum of words."""
+"""`w2v nearest`: the neighbours of a word, of a sum of words, or of every word."""
 
 import io
 import json
@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from w2v.commands import options
 from w2v.errors import FormatError, SettingError, UnknownKeyError
 
 if TYPE_CHECKING:
     from w2v.vectors.opening import OpenedVectors
+
+_ONLY_FOR_ALL = ("output", "device", "force")
 
 
 @click.command()
@@ -23,6 +26,12 @@ if TYPE_CHECKING:
 @click.option("--topn", type=click.IntRange(min=1), default=10, show_default=True, help="How many.")
 @click.option("--documents", is_flag=True, help="Query document tags, not words.")
 @click.option("--json", "as_json", is_flag=True, help='Print a list of {"word", "score"}.')
+@click.option("--all", "every_key", is_flag=True, help="Write every word's neighbours to OUT.")
+@click.option(
+    "--output", "-o", metavar="OUT", type=options.file, help="The .csv or .parquet file of --all."
+)
+@options.device
+@options.force
 def nearest(
     model: Path,
     words: tuple[str, ...],
@@ -30,11 +39,30 @@ def nearest(
     topn: int,
     documents: bool,
     as_json: bool,
+    every_key: bool,
+    output: Path | None,
+    device: str,
+    force: bool,
 ) -> None:
     """Print the words nearest to the sum of some words, with their cosines.
 
     With no WORD, answer a query on each line of standard input, such as: king woman -man
+
+    With --all, write a table with the columns key, neighbour, rank and score.
     """
+    if every_key:
+        if words or minus or as_json:
+            raise click.UsageError("--all writes a table, and takes no WORD, --minus or --json")
+        if output is None:
+            raise click.UsageError("--all needs a file to write, such as -o neighbours.csv")
+        from w2v.commands.all_neighbours import write_all_neighbours
+
+        write_all_neighbours(model, output, topn, documents, device, force)
+        return
+    for name in _ONLY_FOR_ALL:
+        if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name} needs --all")
+
     from w2v.keys import one_line
     from w2v.vectors.opening import open_model
 

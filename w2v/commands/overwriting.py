@@ -9,6 +9,8 @@ from pathlib import Path
 import click
 
 from w2v.errors import FormatError, OutputError
+from w2v.formats.array_writer import KEYS_ENDING, keys_path
+from w2v.formats.exported_tables import NEIGHBOURS, VECTORS, csv_export_kind, parquet_export_kind
 from w2v.formats.model_file import starts_like_model
 from w2v.formats.output import check_writable, is_stream
 from w2v.formats.streams import open_input
@@ -51,6 +53,36 @@ def is_matrix(path: Path) -> bool:
     return bool(re.match(rb"\x93NUMPY.{4,6}\{'descr': '<f4'", _head(path), re.DOTALL))
 
 
+def is_keyed_matrix(path: Path) -> bool:
+    """Any program's array could be, so it counts only beside its keys."""
+    return is_matrix(path) and keys_path(path).is_file()
+
+
+def is_keys(path: Path) -> bool:
+    matrix = path.with_name(path.name.removesuffix(KEYS_ENDING) + ".npy")
+    return matrix.is_file() and is_matrix(matrix) and bool(re.match(rb'"|-?\d+\n', _head(path)))
+
+
+def is_vector_table(path: Path) -> bool:
+    return _table_kind(path) == VECTORS
+
+
+def is_neighbour_table(path: Path) -> bool:
+    return _table_kind(path) == NEIGHBOURS
+
+
+def _table_kind(path: Path) -> str | None:
+    if not (head := _head(path)).startswith(b"PAR1"):
+        return csv_export_kind(head)
+    from pyarrow import ArrowException, parquet
+
+    try:
+        with path.open("rb") as file:
+            return parquet_export_kind(parquet.read_schema(file))
+    except (ArrowException, OSError):
+        return None
+
+
 def is_picture(path: Path) -> bool:
     with path.open("rb") as file:
         ends = file.read(_ENDS)
@@ -65,6 +97,10 @@ NAMES: dict[Callable[[Path], bool], str] = {
     is_projector: "a table of vectors",
     is_labels: "the labels of an earlier export",
     is_matrix: "an array of vectors",
+    is_keyed_matrix: "an earlier export with its keys beside it",
+    is_keys: "the keys of an earlier export",
+    is_vector_table: "a table of vectors that w2v wrote",
+    is_neighbour_table: "a table of neighbours that w2v wrote",
     is_picture: "a plot",
 }
 
