@@ -15,7 +15,17 @@ from w2v.cli import cli
 from w2v.settings import Runtime, Settings
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["commands", "library", "documents", "extending", "ops", "gensim", "input"]
+PAGES = [
+    "formats",
+    "queries",
+    "commands",
+    "library",
+    "documents",
+    "extending",
+    "ops",
+    "gensim",
+    "input",
+]
 
 
 def page(name):

@@ -1,10 +1,12 @@
 import csv
+import os
 
 import numpy as np
 import pytest
 
+from tests.models.planted import trained
 from tests.vectors.samples import assert_same, random_vectors, royals, run, write_model
-from w2v.vectors import KeyedVectors
+from w2v import KeyedVectors, Word2Vec
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +44,9 @@ def test_the_projector_gets_one_cell_of_text_for_each_word():
 @pytest.mark.parametrize(
     ("out", "status", "message"),
     [
-        ("v.csv", 2, "must end in"),
+        ("v.xlsx", 2, "must end in"),
+        ("v.npy.gz", 2, "Name it v.npy"),
+        ("v.parquet.zst", 2, "Name it v.parquet"),
         ("missing/v.txt", 1, "no folder"),
         ("a_metadata.tsv", 1, "also an input"),
         ("a.tsv", 1, "also an input"),
@@ -57,3 +61,36 @@ def test_a_refused_export_writes_nothing(tmp_path, out, status, message):
     assert message in result.stderr
     assert list(tmp_path.iterdir()) == [model]
     assert model.read_bytes() == before
+
+
+def test_output_vectors_come_in_the_rows_of_the_words():
+    trained("cpu", epochs=1).save("m")
+    model = Word2Vec.load("m")
+    assert [run("export", "m", name, "--outputs").exit_code for name in ("v.npy", "v.bin")] == [
+        0,
+        0,
+    ]
+    np.testing.assert_array_equal(np.load("v.npy"), model.syn1neg)
+    outputs = KeyedVectors.load_word2vec_format("v.bin")
+    assert outputs.index_to_key == model.wv.index_to_key
+    np.testing.assert_array_equal(outputs.vectors, model.syn1neg)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("tree", "--negative above 0"),
+        ("untrained", "--negative above 0"),
+        ("bare.w2v", "not a trained w2v model"),
+        ("bare.txt", "not a trained w2v model"),
+        ("missing", "No such file"),
+        ("tree --documents", "--outputs or --documents"),
+    ],
+)
+def test_a_model_without_output_vectors_says_why(arguments, message):
+    write_model("tree", royals(), hs=1, negative=0)
+    write_model("untrained", royals(), tensors={"syn1neg": np.zeros((6, 3), np.float32)})
+    royals().save("bare.w2v")
+    royals().save_word2vec_format("bare.txt")
+    assert message in run("export", *arguments.split(), "v.csv", "--outputs").stderr
+    assert not os.path.exists("v.csv")

@@ -30,7 +30,8 @@ _NOT_PLAIN_TEXT = re.compile(
     ['\t\r\n]                   # ' is marked too, so that taking one off always gives the key
     | \s*[-=+@－＝＋＠]         # a formula
     | [\W_]*\d                  # 007, 1e5, $5, (3), 1/2, 3pm
-    | \s*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d
+    | \s*((jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)
+          [a-z]{0,6}\W*){1,2}\d
     | \s*(true|false|\#n/a|\#\S+[!?])\s*$
     """,
     re.VERBOSE | re.IGNORECASE,
