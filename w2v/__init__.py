@@ -38,7 +38,7 @@ def __getattr__(name: str) -> Any:
     """Each name is imported when it is first used, so that `w2v --help` need not load NumPy."""
     if name in _HOMES:
         return getattr(importlib.import_module(_HOMES[name]), name)
-    if name in ("errors", "ops"):
+    if name in ("errors", "ops", "sklearn"):
         return importlib.import_module(f"w2v.{name}")
     raise AttributeError(f"module 'w2v' has no attribute {name!r}")
 
