@@ -1,4 +1,4 @@
-"""What a user waits for: whole `w2v train` processes, from the text file to the model file.
+"""What a user waits for: whole `w2v train` processes, from the raw files to the model file.
 
 python -m benchmarks.process --data DIR
 """
@@ -7,55 +7,91 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import click
+import pyarrow as pa
+from pyarrow import csv, parquet
+from xopen import xopen
 
 from benchmarks.datasets import Datasets, data_option
-from benchmarks.harness import device_option, heading, row
+from benchmarks.harness import device_option, heading, row, seconds
 
 OPTIONS = ["--skipgram", "--vector-size", "128", "--alpha", "0.025", "--json"]
+# A child's peak memory starts from its parent's, so a small process comes between.
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+print(time.perf_counter() - started)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
-def run_train(text: Path, folder: Path, device: str) -> tuple[float, float, dict[str, float]]:
-    """(seconds, peak bytes of host memory, seconds by phase)"""
-    caches = {"NUMBA_CACHE_DIR": str(folder / "numba"), "CUPY_CACHE_DIR": str(folder / "cupy")}
-    command = [sys.executable, "-m", "w2v", "train", str(text), "-o", str(folder / "model.w2v")]
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [*command, *OPTIONS, "--device", device, "--quiet"],
-        env=os.environ | caches,
-        stdout=subprocess.PIPE,
-    ) as process:
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    return time.perf_counter() - started, 1024 * usage.ru_maxrss, json.loads(output)["seconds"]
+def run_command(*arguments: object, caches: Path | None = None) -> tuple[float, float, dict]:
+    """(seconds, peak bytes of host memory, the report)"""
+    folders = {"NUMBA_CACHE_DIR": str(caches), "CUPY_CACHE_DIR": str(caches)} if caches else {}
+    command = [sys.executable, "-c", MEASURE, "-m", "w2v", *map(str, arguments), "--quiet"]
+    printed = subprocess.check_output(command, env=os.environ | folders, text=True)
+    *report, spent, kilobytes = printed.splitlines()
+    return float(spent), 1024 * int(kilobytes), json.loads("".join(report))
+
+
+def write_forms(data: Datasets) -> dict[str, list[Path]]:
+    """wiki18m, and ten copies of it, in each form."""
+    text, folder = data.wiki.read_bytes(), data.scratch
+    table = pa.table({"text": text.decode().splitlines()})
+    with (folder / "ten.txt").open("wb") as file:
+        file.writelines([text] * 10)
+    for suffix in ("gz", "zst"):
+        with xopen(folder / f"one.{suffix}", "wb") as file:
+            file.write(text)
+    parquet.write_table(table, folder / "one.parquet")
+    parquet.write_table(pa.concat_tables([table] * 10), folder / "ten.parquet")
+    csv.write_csv(table, folder / "one.csv")
+    csv.write_csv(pa.concat_tables([table] * 10), folder / "ten.csv")
+    os.sync()  # or the first save would wait for these
+    return {
+        "Plain text": [data.wiki],
+        "Parquet": [folder / "one.parquet"],
+        "CSV": [folder / "one.csv"],
+        "Ten copies: plain text": [folder / "ten.txt"],
+        "Ten gzip shards": [folder / "one.gz"] * 10,
+        "Ten zstd shards": [folder / "one.zst"] * 10,
+        "Ten Parquet files": [folder / "one.parquet"] * 10,
+        "Ten copies in one Parquet file": [folder / "ten.parquet"],
+        "Ten copies in one CSV file": [folder / "ten.csv"],
+    }
+
+
+def gensim_phrases(text: Path) -> None:
+    from gensim.models.phrases import Phrases
+    from gensim.models.word2vec import LineSentence
+
+    for _ in Phrases(LineSentence(text)).freeze()[LineSentence(text)]:
+        pass
 
 
 @click.command()
 @data_option
 @device_option
 @click.option("--repeats", default=3, show_default=True, help="The median is shown.")
-def main(data: Datasets, device: str, repeats: int) -> None:
-    tenfold = data.scratch / "tenfold.txt"
-    with tenfold.open("wb") as file:
-        for _ in range(10):
-            file.write(data.wiki.read_bytes())
-        os.fsync(file.fileno())  # or the first save would wait for this
+@click.option("--gensim", is_flag=True, help="Also time gensim's Phrases.")
+def main(data: Datasets, device: str, repeats: int, gensim: bool) -> None:
+    def report(name: str, arguments: list, count: int) -> None:
+        command = ["train", *arguments, "-o", data.scratch / "m", *OPTIONS, "--device", device]
+        runs = [run_command(*command, caches=data.scratch / "caches") for _ in range(count)]
+        spent, memory, facts = sorted(runs, key=lambda run: run[0])[count // 2]
+        phases = [spent - sum(facts["seconds"].values()), *facts["seconds"].values()]
+        row(name, f"{spent:.2f}", f"{memory / 1e6:,.0f}", *(f"{phase:.2f}" for phase in phases))
 
-    heading(["Run", "Text, MB", "Seconds", "Peak memory, MB", "Of the seconds"])
-    for name, text, count in [
-        ("empty compile caches", data.wiki, 1),
-        ("warm caches", data.wiki, repeats),
-        ("ten copies of the text", tenfold, repeats),
-    ]:
-        runs = sorted(run_train(text, data.scratch, device) for _ in range(count))
-        seconds, memory, phases = runs[count // 2]
-        phases = {"start and exit": seconds - sum(phases.values())} | phases
-        parts = ", ".join(f"{phase} {spent:.2f}" for phase, spent in phases.items())
-        size = text.stat().st_size
-        row(name, f"{size / 1e6:,.0f}", f"{seconds:.2f}", f"{memory / 1e6:,.0f}", parts)
+    forms = write_forms(data)
+    heading(["Input", "Seconds", "Peak MB", "Start and exit", "Read", "Prepare", "Train", "Save"])
+    report("Plain text, empty compile caches", [data.wiki], 1)
+    for name, arguments in [("With `--phrases`", [data.wiki, "--phrases"]), *forms.items()]:
+        report(name, arguments, repeats)
+    if gensim:
+        row("gensim's Phrases alone", f"{seconds(lambda: gensim_phrases(data.wiki)):.1f}")
 
 
 if __name__ == "__main__":

@@ -4,9 +4,11 @@ import contextlib
 import itertools
 import math
 import os
+import queue
 import re
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
@@ -107,6 +109,45 @@ def in_order(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def read_ahead(sources: Iterable[Iterator[Item]], threads: int, depth: int) -> Generator[Item]:
+    """`chain(*sources)`, while a thread for each of the next few keeps `depth` items ready."""
+    if not threads:
+        yield from itertools.chain.from_iterable(sources)
+        return
+    stopped, end = threading.Event(), object()
+
+    def fill(source: Iterator[Item], ready: queue.Queue) -> None:
+        try:
+            for item in source:
+                if stopped.is_set():
+                    break
+                ready.put(item)
+        finally:
+            if not stopped.is_set():
+                ready.put(end)
+
+    def start(source: Iterator[Item]) -> tuple[queue.Queue, Future[None]]:
+        ready: queue.Queue = queue.Queue(depth)
+        return ready, pool.submit(fill, source, ready)
+
+    with ThreadPoolExecutor(threads, thread_name_prefix="w2v-unpack") as pool:
+        started, pending = map(start, sources), deque[tuple[queue.Queue, Future[None]]]()
+        try:
+            pending.extend(itertools.islice(started, threads))
+            while pending:
+                ready, filled = pending[0]
+                while (item := ready.get()) is not end:
+                    yield item
+                filled.result()
+                pending.popleft()
+                pending.extend(itertools.islice(started, 1))
+        finally:
+            stopped.set()
+            for ready, _ in pending:  # frees a thread that is waiting for room
+                with contextlib.suppress(queue.Empty):
+                    ready.get_nowait()
 
 
 def available_cores() -> int:

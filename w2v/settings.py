@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from w2v.corpus.corpus import padding_of
-from w2v.corpus.tokenizers import check_tokenizer
+from w2v.corpus.tokenizers import CUSTOM, check_tokenizer
 from w2v.devices import requested_gpu
 from w2v.errors import SettingError
 from w2v.formats.streams import codec_name
@@ -119,7 +119,8 @@ class Settings(_Checked):
         for name in ("alpha", "min_alpha"):
             if (rate := getattr(self, name)) > 1 and self.optimizer in ("sgd", "nesterov"):
                 raise SettingError(f"{name} must be at most 1 for {self.optimizer}, not {rate:g}")
-        check_tokenizer(self.tokenize)
+        if self.tokenize != CUSTOM:
+            check_tokenizer(self.tokenize)
         if not self.negative and not self.hs:
             raise SettingError("with negative=0 and hs=0 nothing is trained. Raise one of them")
         if not self.window and not self.documents:

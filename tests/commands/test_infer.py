@@ -29,7 +29,8 @@ def test_another_process_infers_the_same_bytes_from_a_pipe_into_a_pipe(device, f
 
 
 def test_options_and_the_models_tokenizer_apply(device, folder):
-    model = trained(device, tokenize="words")
+    model = trained(device)
+    model.tokenize = "words"
     model.save("m")
     prose = (folder / "text").read_text().upper().replace(" ", ", ")
     (folder / "text").write_text(prose, encoding="utf-16")

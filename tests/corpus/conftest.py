@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from w2v.corpus import arrays, builder, files, sentences, tokens
+from w2v.corpus import arrays, blocks, builder, opening, sentences, tokens
 
 
 @pytest.fixture
@@ -29,7 +29,9 @@ def any_block_size(request):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(files, "BLOCK_BYTES", 61)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 61)
+    monkeypatch.setattr(opening, "PIECE_BYTES", 61)
+    monkeypatch.setattr(opening, "HEAD_BYTES", 300)
     monkeypatch.setattr(arrays, "BLOCK_IDS", 37)
     monkeypatch.setattr(arrays, "CHUNK_IDS", 41)
     monkeypatch.setattr(sentences, "BATCH_TOKENS", 23)

@@ -5,7 +5,7 @@ from xopen import xopen
 
 from tests.corpus.checks import keys_of, random_sentences, text_of
 from w2v import Corpus
-from w2v.corpus import LineSentence, files
+from w2v.corpus import LineSentence, blocks
 from w2v.corpus.files import input_files
 from w2v.corpus.key_lists import MAX_TOKEN_BYTES
 from w2v.corpus.tokenizers import TOKENIZERS
@@ -16,7 +16,7 @@ NOT_UTF8 = {
     "Windows quotes": "“quoted”".encode("cp1252"),
     "UTF-16": "plain text".encode("utf-16"),
     "UTF-16 without a mark": "plain text".encode("utf-16-le"),
-    "binary": b"PK\x03\x04\x00\x00",
+    "binary": b"\x7fELF\x00\x00",
     "a cut character": "ok 中".encode()[:-1],
     "a character split by a space": b"\xc3 \xa9",
     "an overlong space": b"a\xc0\xa0b",
@@ -94,6 +94,6 @@ def test_the_limit_on_a_token(write):
 @pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
 @pytest.mark.parametrize(("filler", "message"), [("x", "no place to cut"), ("\0", "NUL bytes")])
 def test_endless_data_is_not_held(write, small_blocks, monkeypatch, encoding, filler, message):
-    monkeypatch.setattr(files, "MAX_UNBROKEN_BYTES", 1000)
+    monkeypatch.setattr(blocks, "MAX_UNBROKEN_BYTES", 1000)
     with pytest.raises(CorpusError, match=message):
         Corpus.from_files([write(filler * 20_000)], encoding=encoding, workers=2)

@@ -114,5 +114,5 @@ def test_a_bad_tagged_line(write, any_block_size, line, message):
 
 
 def test_an_unknown_kind_of_documents(write):
-    with pytest.raises(SettingError, match="lines or tagged"):
-        Corpus.from_files([write("a")], documents="rows", workers=1)
+    with pytest.raises(SettingError, match="rows, lines, tagged, files"):
+        Corpus.from_files([write("a")], documents="books", workers=1)

@@ -121,7 +121,7 @@ def test_the_end_of_a_very_long_document_counts(device):
     [
         ([], "no word of"),
         (["?"], "no word of"),
-        ("a1 a2", r"text\.split\(\)"),
+        (b"a1 a2", "a text or a list"),
         (UNSEEN, "use infer_vectors"),
     ],
 )

@@ -143,7 +143,7 @@ def test_vectors_can_be_sent_to_another_process(tmp_path, clone):
         (lambda kv: kv.most_similar("king", topn=2.5), "topn"),
         (lambda kv: kv.most_similar("king", restrict_vocab=-2), "restrict_vocab"),
         (lambda kv: kv.most_similar_cosmul(negative="king"), "positive"),
-        (lambda kv: kv.n_similarity("king man", ["queen"]), r"text.split\(\)"),
+        (lambda kv: kv.n_similarity("king man", ["queen"]), r"model.split\(text\)"),
         (lambda kv: kv.doesnt_match(["x", "y"]), "none of"),
         (lambda kv: kv.get_mean_vector(["king"], [1, 2]), "weights"),
         (lambda kv: kv.add_vectors(["a", "b"], np.ones((2, 4))), r"shape \(2, 3\)"),

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from w2v.corpus.tokenizers import CUSTOM
 from w2v.errors import SettingError
 from w2v.model.network import Network
 from w2v.vectors.matrix import Matrix
@@ -38,6 +39,17 @@ class VectorSize(Setting):
             raise SettingError("vector_size cannot change once the model has a vocabulary")
         super().__set__(model, value)
         model.network = Network(model.settings)
+
+
+class Tokenize(Setting):
+    """A function is kept with the model, whose settings only say that there was one."""
+
+    def __get__(self, model: Any, owner: type | None = None) -> Any:
+        return self if model is None else vars(model).get("_tokenizer") or model.settings.tokenize
+
+    def __set__(self, model: Any, value: Any) -> None:
+        super().__set__(model, CUSTOM if callable(value) else value)
+        vars(model)["_tokenizer"] = value if callable(value) else None
 
 
 class Recorded(Attribute):

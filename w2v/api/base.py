@@ -8,14 +8,15 @@ from typing import Any, BinaryIO, Self
 
 import numpy as np
 
-from w2v.api.attributes import Absent, OutputTable, Recorded, Setting, VectorSize
+from w2v.api.attributes import Absent, OutputTable, Recorded, Setting, Tokenize, VectorSize
 from w2v.api.callbacks import check_callbacks
 from w2v.api.from_gensim import network_from_gensim
 from w2v.api.keywords import check_keywords
-from w2v.api.sources import Source, with_integers
+from w2v.api.sources import Source, as_corpus_if_texts, with_integers
 from w2v.corpus import Corpus
+from w2v.corpus.tokenizers import CUSTOM, tokenize
 from w2v.devices import choose_device
-from w2v.errors import FormatError, SettingError, TrainingError
+from w2v.errors import CorpusError, FormatError, SettingError, TrainingError
 from w2v.formats.model_file import read_model_file, wants_mapping
 from w2v.keys import Key, PathLike
 from w2v.model import inference, locks, prediction
@@ -33,7 +34,7 @@ from w2v.vectors.keyed_vectors import check_save_keywords
 class Model:
     vector_size, window, shrink_windows, sample = VectorSize(), Setting(), Setting(), Setting()
     alpha, min_alpha, epochs, seed = Setting(), Setting(), Setting(), Setting()
-    min_count, max_final_vocab, tokenize = Setting(), Setting(), Setting()
+    min_count, max_final_vocab, tokenize = Setting(), Setting(), Tokenize()
     sg, cbow_mean, hs, negative, ns_exponent = Setting(), Setting(), Setting(), Setting(), Setting()
     optimizer, rho, momentum = Setting(), Setting(), Setting()
     device, workers = Setting("runtime"), Setting("runtime")
@@ -105,6 +106,13 @@ class Model:
         """The total loss of the finished epochs in the latest call of `train`."""
         return self.network.history.running_loss
 
+    def split(self, text: str) -> list[Key]:
+        """Raw text as this model's tokens, with its phrases joined."""
+        if not isinstance(text, str):
+            raise CorpusError(f"split takes one string, not {text!r:.60}")
+        tokens = self.tokenize(text) if callable(self.tokenize) else tokenize(text, self.tokenize)
+        return self.network.phrases.join(tokens)
+
     def build_vocab(
         self,
         corpus_iterable: Any = None,
@@ -118,7 +126,7 @@ class Model:
             raise TrainingError("the model has a vocabulary. To add to it, pass update=True")
         choose_device(self.device)  # a missing GPU is reported before the reading
         source = Source(corpus_iterable, corpus_file)
-        corpus = self._read(source)
+        corpus = self._read(source, is_first=not len(self.wv))
         encoded = learn_vocabulary(self.network, corpus, self.settings, self.workers)
         self._latest = source.remembered(), encoded
         if source.file is not None:
@@ -211,16 +219,45 @@ class Model:
             return self._latest[1]
         return encode(self.network, self._read(source))
 
-    def _read(self, source: Source) -> Corpus:
-        padding = None if self.padding is ... and -1 in self.wv else self.padding
-        read = partial(
-            source.read, self.tokenize, self.runtime, padding, bool(self.settings.documents)
-        )
+    def _read(self, source: Source, is_first: bool = False) -> Corpus:
+        def read(partition: tuple[int, int] = (0, 1)) -> Corpus:
+            documents = bool(self.settings.documents)
+            corpus = source.read(
+                self.tokenize, self.runtime, self.padding_to_read, documents, partition
+            )
+            if is_first:
+                self._adopt_tokenizer(corpus)
+            return self._in_own_tokens(corpus)
+
         if self.rank_count == 1:
             return with_integers(read(), self.network)
         from w2v.distributed.partition import read_together
 
         return with_integers(read_together(source.paths, read, self.runtime.ranks), self.network)
+
+    @property
+    def padding_to_read(self) -> Any:
+        """A model that has trained -1 need not ask whether it is padding."""
+        return None if self.padding is ... and -1 in self.wv else self.padding
+
+    def _adopt_tokenizer(self, corpus: Corpus) -> None:
+        """A model splits all later text as its first corpus was split."""
+        if self.tokenize not in ("whitespace", corpus.tokenizer):
+            warnings.warn(
+                f"tokenize={self.tokenize!r} is unused, as the corpus is split already. For raw "
+                "text, use Corpus.from_texts",
+                stacklevel=5,
+            )
+        self.tokenize = corpus.tokenizer or "whitespace"
+
+    def _in_own_tokens(self, corpus: Corpus) -> Corpus:
+        theirs = CUSTOM if callable(corpus.tokenizer) else corpus.tokenizer
+        if theirs not in (None, self.settings.tokenize):
+            raise CorpusError(
+                f"the corpus was split by the {theirs} tokenizer, and the model's is "
+                f"{self.settings.tokenize}. Read it with tokenize=model.tokenize"
+            )
+        return corpus.joined(self.network.phrases)
 
     def _built(self, thorough: bool = True) -> Network:
         if len(self.wv) < 2:
@@ -248,12 +285,14 @@ class Model:
 
     def infer_vector(
         self,
-        doc_words: Iterable[Key],
+        doc_words: str | Iterable[Key],
         alpha: float | None = None,
         min_alpha: float | None = None,
         epochs: int | None = None,
     ) -> np.ndarray:
-        """A vector for one list of tokens. It depends only on them, the model and the settings."""
+        """A vector for a text or its tokens. It depends only on those and on the model."""
+        if isinstance(doc_words, str):
+            doc_words = self.split(doc_words)
         settings = self.settings.for_inference(alpha, min_alpha, epochs)
         return inference.infer_one(self._built(thorough=False), settings, self.runtime, doc_words)
 
@@ -265,10 +304,11 @@ class Model:
         epochs: int | None = None,
         corpus_file: Any = None,
     ) -> np.ndarray:
-        """`infer_vector` for each document or line. One with no known word gets a row of NaN."""
+        """`infer_vector` for each text, list or line. One with no known word gets a row of NaN."""
         network, settings = self._built(), self.settings.for_inference(alpha, min_alpha, epochs)
-        corpus = Source(documents, corpus_file).read(
-            self.tokenize, self.runtime, None, documents=False
+        source = Source(as_corpus_if_texts(documents, self.tokenize, self.workers), corpus_file)
+        corpus = self._in_own_tokens(
+            source.read(self.tokenize, self.runtime, None, documents=False)
         )
         return inference.infer_many(network, settings, self.runtime, corpus)
 

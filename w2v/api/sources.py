@@ -52,7 +52,7 @@ class Source(NamedTuple):
 
     def read(
         self,
-        tokenizer: str,
+        tokenizer: Any,
         runtime: Runtime,
         padding: Any,
         documents: bool,
@@ -72,8 +72,25 @@ class Source(NamedTuple):
                 **options,
             )
         if type(given) is LineSentence:
-            given = given.sentences(tokenizer, runtime.encoding)
+            lines = given.sentences(tokenizer, runtime.encoding)
+            corpus = Corpus.from_tokens(lines, tagged=documents, **options)
+            return dataclasses.replace(corpus, tokenizer=tokenizer)
         return Corpus.from_tokens(given, tagged=documents, **options)
+
+
+def as_corpus_if_texts(documents: Any, tokenizer: Any, workers: int) -> Any:
+    """Strings, in a list or a column, are raw texts. Anything else is left as it is."""
+    if isinstance(documents, str | Corpus | LineSentence) or not isinstance(documents, Iterable):
+        return documents
+    first = list(itertools.islice(items := iter(documents), 1))
+    if not hasattr(documents, "__len__"):  # it may be readable only once
+        documents = itertools.chain(first, items)
+    items = (item.as_py() if hasattr(item, "as_py") else item for item in first)  # Arrow's scalars
+    if any(
+        isinstance(item, str | float | None) or type(item).__name__ == "NAType" for item in items
+    ):
+        return Corpus.from_texts(documents, tokenize=tokenizer, workers=workers)
+    return documents
 
 
 def with_integers(corpus: Corpus, network: Network) -> Corpus:

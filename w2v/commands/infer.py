@@ -22,7 +22,17 @@ from w2v.commands import options
 @click.option("--epochs", type=int, help="Passes over each line.  [default: the model's]")
 @click.option("--alpha", type=float, help="The first learning rate.  [default: the model's]")
 @click.option("--min-alpha", type=float, help="The last learning rate.  [default: the model's]")
+@options.text
+@click.option(
+    "--documents",
+    type=click.Choice(["rows", "files"]),
+    default="rows",
+    show_default=True,
+    help="A vector for each row or line, or for each file in the order of their names.",
+)
+@options.unwrap
 @options.encoding
+@options.encoding_errors
 @options.force
 @options.device
 @options.workers
@@ -34,13 +44,17 @@ def infer(
     epochs: int | None,
     alpha: float | None,
     min_alpha: float | None,
+    text: tuple[str, ...],
+    documents: str,
+    unwrap: bool,
     encoding: str,
+    encoding_errors: str,
     force: bool,
     device: str,
     workers: int | None,
     quiet: bool,
 ) -> None:
-    """Infer a vector for each line of FILE, or of standard input.
+    """Infer a vector for each line or row of FILE, a folder or standard input.
 
     A line with no word that the model knows gets a row of NaN, so that rows match lines.
     """
@@ -51,6 +65,7 @@ def infer(
 
     from w2v.api.base import Model
     from w2v.commands import overwriting
+    from w2v.corpus import Corpus
     from w2v.corpus.files import input_files
     from w2v.errors import CorpusError, FormatError, NotAModelError
     from w2v.formats.output import atomic_output
@@ -76,10 +91,20 @@ def infer(
                 f"{model} is not a trained w2v model, and vectors alone cannot infer. "
                 "Make one with w2v train, which can start from them with --init"
             ) from error
-        runtime = Runtime(str(choose_device(device)), workers, encoding)  # type: ignore[arg-type]
-        vectors = Model(settings, runtime, network).infer_vectors(
-            corpus_file=files, alpha=alpha, min_alpha=min_alpha, epochs=epochs
+        runtime = Runtime(str(choose_device(device)), workers)  # type: ignore[arg-type]
+        settings.for_inference(alpha, min_alpha, epochs)  # refuses them before the reading
+        corpus = Corpus.from_files(
+            file,
+            text,
+            documents="files" if documents == "files" else None,
+            tokenize=settings.tokenize,
+            unwrap=unwrap,
+            encoding=encoding,
+            errors=encoding_errors,
+            padding=None,
+            workers=workers,
         )
+        vectors = Model(settings, runtime, network).infer_vectors(corpus, alpha, min_alpha, epochs)
         if not len(vectors):
             raise CorpusError("the input is empty: it has no lines")
         with atomic_output(output) as stream:

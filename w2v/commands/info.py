@@ -30,6 +30,7 @@ def info(model: Path, as_json: bool) -> None:
 def _describe(path: Path) -> dict[str, Any]:
     from w2v.formats.model_file import is_model_file, read_model_file
     from w2v.vectors import KeyedVectors, open_vectors
+    from w2v.vectors.opening import load_phrases
 
     if not is_model_file(path):
         words = open_vectors(path)
@@ -46,6 +47,8 @@ def _describe(path: Path) -> dict[str, Any]:
     }
     if "tags" in file.meta:
         facts["tags"] = len(KeyedVectors.from_model_file(file, "tags"))
+    if phrases := load_phrases(file).size:
+        facts["phrases"] = phrases
     if len(words.untrained_rows) == len(words) > 0:
         facts["words_trained"] = False
     for prefix in ("words", "tags"):

@@ -1,11 +1,12 @@
 """`w2v nearest`: the neighbours of a word, of a sum of words, or of every word."""
 
+import functools
 import io
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -14,6 +15,7 @@ from w2v.commands import options
 from w2v.errors import FormatError, SettingError, UnknownKeyError
 
 if TYPE_CHECKING:
+    from w2v import Doc2Vec
     from w2v.vectors.opening import OpenedVectors
 
 _ONLY_FOR_ALL = ("output", "device", "force")
@@ -24,7 +26,7 @@ _ONLY_FOR_ALL = ("output", "device", "force")
 @click.argument("words", metavar="[WORD]...", nargs=-1)
 @click.option("--minus", metavar="WORD", multiple=True, help="A word to subtract. May be repeated.")
 @click.option("--topn", type=click.IntRange(min=1), default=10, show_default=True, help="How many.")
-@click.option("--documents", is_flag=True, help="Query document tags, not words.")
+@click.option("--documents", is_flag=True, help="Query documents, by a tag or by any text.")
 @click.option("--json", "as_json", is_flag=True, help='Print a list of {"word", "score"}.')
 @click.option("--all", "every_key", is_flag=True, help="Write every word's neighbours to OUT.")
 @click.option(
@@ -68,12 +70,24 @@ def nearest(
 
     opened = open_model(model, tags=documents, briefly=bool(words))
     opened.vectors.trained_table()
-    always_subtracted = opened.keys_for(minus)
+
+    @functools.cache
+    def whole_model() -> "Doc2Vec":
+        from w2v import Doc2Vec
+
+        return Doc2Vec.load(model, device="cpu")  # one document takes less than a GPU's start
+
+    def terms(texts: Sequence[str]) -> list[Any]:
+        if not documents:
+            return opened.keys_for(texts)
+        return [_tag_or_vector(text, opened, whole_model) for text in texts]
+
+    always_subtracted = terms(minus)
 
     def neighbours(added: Sequence[str], subtracted: Sequence[str] = ()) -> list:
-        negative = opened.keys_for(subtracted) + always_subtracted
+        negative = terms(subtracted) + always_subtracted
         opened.check_unchanged()
-        ranking = opened.vectors.most_similar(opened.keys_for(added), negative, topn)
+        ranking = opened.vectors.most_similar(terms(added), negative, topn)
         opened.check_unchanged()
         return ranking
 
@@ -98,6 +112,19 @@ def nearest(
         show(ranking, end="\n")
     if failed:
         sys.exit(1)
+
+
+def _tag_or_vector(text: str, opened: "OpenedVectors", load: "Callable[[], Doc2Vec]") -> Any:
+    """A text's vector is inferred. But a number, or one unknown word, is a mistyped tag."""
+    from w2v.vectors.matrix import unit
+
+    if opened.spells_key(text) or text.strip().lstrip("-").isdigit():
+        return opened.keys_for([text])[0]
+    model = load()
+    known = [word in model.wv for word in model.split(text)]
+    if not any(known) or (len(text.split()) == 1 and not all(known)):
+        return opened.keys_for([text])[0]
+    return unit(model.infer_vector(text))
 
 
 def _query_lines() -> Iterator[tuple[int, str]]:
@@ -130,4 +157,6 @@ def _split_query(line: str, opened: "OpenedVectors") -> tuple[list[str], list[st
             subtracted.append(next(words, word))
         else:
             subtracted.append(word[1:])
-    return added, subtracted
+    is_text = opened.tokenizer is None and not all(map(opened.spells_key, added))
+    is_phrase = opened.tokenizer and opened.phrases.size and len(opened.split(" ".join(added))) == 1
+    return [" ".join(added)] if added and (is_text or is_phrase) else added, subtracted

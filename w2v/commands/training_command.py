@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,16 @@ import click
 from w2v.api.base import Model
 from w2v.api.doc2vec import Doc2Vec
 from w2v.api.keywords import SETTING_NAMES, configure
-from w2v.api.sources import Source
 from w2v.api.word2vec import Word2Vec
 from w2v.commands.overwriting import check_output, is_model, keep_private
+from w2v.commands.reading import read_corpus
+from w2v.corpus import Corpus, LineSentence
 from w2v.corpus.files import input_files
 from w2v.cuda.shapes import as_card
 from w2v.devices import choose_device
 from w2v.errors import EmptyCorpusError, SettingError
 from w2v.formats.model_file import is_model_file, read_model_file
 from w2v.formats.output import check_room, check_writable, is_open_as
-from w2v.keys import Key
 from w2v.messages import log, remarks_on_stderr
 from w2v.model.storage import load_network
 from w2v.training.checkpoint import CHECKPOINT_SECONDS
@@ -45,13 +46,28 @@ class TrainCommand:
         given = self.given
         self.check_files()
         self.model, starting_vectors = _make_model(given)
+        self.tokenizer = self._settled_tokenizer()
         if given["checkpoint"]:
             self.model.run_classes()[1](given["checkpoint"], self._every, self.model.settings)
         log.info("Training %s on %s", self.model.settings.objective_name, self.settle_device())
         started = time.perf_counter()
-        self._extras = _read(self.model, starting_vectors, given)
+        self._extras = _read(self.model, self.read_corpus, starting_vectors, given)
         self._seconds = {"read": time.perf_counter() - started}
         self.check_room()
+
+    def _settled_tokenizer(self) -> str:
+        """Only a new model's is chosen by the text. A resumed run keeps the one it began with."""
+        given = self.given
+        if given["tokenize"] or len(self.model.wv):
+            return self.model.tokenize
+        if not (given["checkpoint"] and is_model_file(given["checkpoint"])):
+            return "auto"
+        saved = read_model_file(given["checkpoint"]).meta.get("settings", {})
+        self.model.tokenize = saved.get("tokenize", "whitespace")
+        return self.model.tokenize
+
+    def read_corpus(self, partition: tuple[int, int] = (0, 1)) -> Corpus:
+        return read_corpus(self.given, self.model, self.tokenizer, partition)
 
     def check_files(self) -> None:
         _check_files(self.given)
@@ -150,18 +166,27 @@ def _make_model(given: dict[str, Any]) -> tuple[Model, KeyedVectors | None]:
     return kind.assemble(*configure(keywords, old, **of_doc2vec), network), vectors
 
 
-def _read(model: Model, vectors: KeyedVectors | None, given: dict[str, Any]) -> dict[str, int]:
+def _read(
+    model: Model, read: Callable[[], Corpus], vectors: KeyedVectors | None, given: dict[str, Any]
+) -> dict[str, int]:
     """Builds the vocabulary and sets the locks. Returns what the report should say of that."""
-    to_lock = _listed_words(given["lock"], model) if given["lock"] else []
+    listed = (
+        list(LineSentence(given["lock"]).sentences("whitespace", model.encoding))
+        if given["lock"]
+        else []
+    )
     if given["lock_init"] and vectors is None:
         model.lock(model.wv)
         if isinstance(model, Doc2Vec):
             model.lock_tags(model.dv)
     found = len(model.wv)
-    model.build_vocab(corpus_file=given["corpus"], update=True)
+    corpus = read()
+    model.build_vocab(corpus, update=True)
+    model.network.history.tagged_lines = given["documents"] == "tagged"
     if vectors is not None:
         found = model.init_vectors(vectors, lock=given["lock_init"])
 
+    to_lock = list(dict.fromkeys(word for line in listed for word in model.split(" ".join(line))))
     known = [word for word in to_lock if word in model.wv]
     if given["lock"] and not known:
         raise SettingError(
@@ -171,17 +196,16 @@ def _read(model: Model, vectors: KeyedVectors | None, given: dict[str, Any]) -> 
         log.warning("Warning: %s words in %s are not in the vocabulary", missing, given["lock"])
     model.lock(known)
 
-    extras = {"tags": len(model.dv)} if isinstance(model, Doc2Vec) else {}
+    extras = {"files": corpus.file_count}
+    if isinstance(model, Doc2Vec):
+        extras["tags"] = len(model.dv)
+    if corpus.phrases.passes:
+        extras["phrases"] = corpus.phrases.size
     if given["init"]:
         extras["found"] = found
     if given["init"] or given["lock"]:
         extras["locked"] = len(model.locked_words)
     return extras
-
-
-def _listed_words(path: Path, model: Model) -> list[Key]:
-    listed = Source(file=path).read(model.tokenize, model.runtime, None, documents=False)
-    return [key for batch in listed.keys.batches() for key in batch]
 
 
 def _report(
@@ -196,6 +220,7 @@ def _report(
         "kernel": model.report.kernel,
         **({"as_card": as_card()} if as_card() and model.device != "cpu" else {}),
         "vocabulary": len(model.wv),
+        "tokenize": model.tokenize,
         **extras,
         "tokens": model.corpus_total_words,
         "sentences": model.corpus_count,
@@ -208,10 +233,11 @@ def _report(
 
 def _plain_report(report: dict[str, Any]) -> str:
     losses = ["none" if loss is None else f"{loss:.4f}" for loss in report["loss"]]
-    counted = {"tags": "vectors", "found": "words", "locked": "words"}
+    counted = {"phrases": "pairs", "tags": "vectors", "found": "words", "locked": "words"}
+    files = f"{report['files']:,} file" + "s" * (report["files"] != 1)
     rows: dict[str, str] = {
         "model": click.format_filename(report["model"]),
-        "corpus": f"{report['tokens']:,} tokens in {report['sentences']:,} lines",
+        "corpus": f"{report['tokens']:,} tokens in {report['sentences']:,} lines, from {files}",
         "vocabulary": f"{report['vocabulary']:,} words",
         **{name: f"{report[name]:,} {unit}" for name, unit in counted.items() if name in report},
         "loss": " ".join(losses if len(losses) <= 10 else [*losses[:5], "...", *losses[-4:]]),

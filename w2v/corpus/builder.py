@@ -6,6 +6,7 @@ import numpy as np
 
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.key_lists import Keys
+from w2v.corpus.tokenizers import Tokenizer
 from w2v.corpus.tokens import BLOCK_TOKENS, SegmentCutter, TokenStore
 from w2v.jit import jit
 from w2v.job import SENTENCE_START
@@ -21,12 +22,12 @@ class CorpusBuilder:
         self._tokens = TokenStore()
         self._cutter = SegmentCutter()
         self._longest = longest_sentence
-        self._unfinished = 0  # tokens of the sentence that the last batch left open
+        self.unfinished = 0  # tokens of the sentence that the last batch left open
         self._empty = [np.empty(0, np.int64)]
 
     def add(self, ids: np.ndarray, ends: np.ndarray) -> None:
         """Sentences end before the positions `ends`. What follows the last goes on next time."""
-        bounds = np.concatenate([[-self._unfinished], ends, [len(ids)]])
+        bounds = np.concatenate([[-self.unfinished], ends, [len(ids)]])
         lengths = np.diff(bounds)
         starts = bounds[:-1][lengths > 0]
         if self._longest is not None and lengths.max() > self._longest:
@@ -36,7 +37,7 @@ class CorpusBuilder:
 
         self._cutter.add(len(self._tokens) + starts)
         self._tokens.append(ids)
-        self._unfinished = int(lengths[-1])
+        self.unfinished = int(lengths[-1])
         if self._longest is None:
             self._empty.append(self._sentences + np.flatnonzero(lengths[:-1] == 0))
         self._sentences += len(ends)
@@ -46,7 +47,7 @@ class CorpusBuilder:
         keys: Keys,
         workers: int,
         renumbering: np.ndarray | None = None,
-        tokenizer: str | None = None,
+        tokenizer: Tokenizer | None = None,
     ) -> Corpus:
         """Id i stands for key `renumbering[i]`."""
         return Corpus(

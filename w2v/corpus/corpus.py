@@ -1,5 +1,6 @@
 """A corpus that has been read. Each way in imports its reader when called: they need Numba."""
 
+import contextlib
 import dataclasses
 import hashlib
 import itertools
@@ -12,14 +13,14 @@ from typing import Any, Self
 import numpy as np
 
 from w2v.corpus.documents import Tags, numbered_tags
-from w2v.corpus.files import input_files, partition_of
+from w2v.corpus.files import Paths, input_parts, partition_of
 from w2v.corpus.key_lists import Keys
-from w2v.corpus.tokenizers import check_tokenizer
+from w2v.corpus.phrases import Phrases, check_phrase_settings
+from w2v.corpus.tokenizers import Tokenizer, check_tokenizer
 from w2v.corpus.tokens import Segments, TokenStore
 from w2v.errors import CorpusError, SettingError
-from w2v.formats.streams import codec_name
 from w2v.job import SENTENCE_START
-from w2v.keys import Key, PathLike
+from w2v.keys import Key
 from w2v.resources import available_cores, explain_memory_errors
 
 
@@ -34,40 +35,85 @@ class Corpus:
     segments: Segments
     sentence_count: int  # as gensim counts them, which is without a file's blank lines
     empty_sentences: np.ndarray  # int64: their places among all sentences
-    tokenizer: str | None = None  # that split the text; None if the tokens were given
+    tokenizer: Tokenizer | None = None  # that split the text; None if the tokens were given
     tags: Tags | None = None  # for documents only
+    phrases: Phrases = Phrases()  # that have been joined  # noqa: RUF009
+    file_count: int = 0
 
     @classmethod
     def from_files(
         cls,
-        paths: PathLike | Sequence[PathLike],
-        *,
+        paths: Paths,
+        text: str | Sequence[str] | None = None,
+        tags: str | Sequence[str] | None = None,
         documents: str | None = None,
-        tokenize: str = "whitespace",
+        tokenize: str = "auto",
+        unwrap: bool = False,
         encoding: str = "utf-8",
+        errors: str = "strict",
+        *,
         padding: Any = ...,
         workers: int | None = None,
         partition: tuple[int, int] = (0, 1),
         longest_sentence: int | None = None,
     ) -> "Corpus":
-        """Read files, folders, archives, pipes or "-": a sentence or a document a line.
+        """Read files, folders, archives, pipes or "-": a sentence a line, or a row of a table.
 
-        `documents` is None, "lines" or "tagged". `partition` (i, n) reads only the i-th of n runs
-        of lines. With `longest_sentence`, longer lines are cut up, and blank ones are dropped.
+        `text` and `tags` name columns. `documents` is None, "rows", "tagged" or "files".
+        `tokenize="auto"` chooses "words" for raw prose, and else "whitespace". `unwrap` joins
+        lines up to a blank one. `partition` (i, n) reads only the i-th of n runs of lines. With
+        `longest_sentence`, longer lines are cut up, and blank ones are dropped.
         """
-        check_tokenizer(tokenize)
-        codec_name(encoding)
-        if documents not in (None, "lines", "tagged"):
-            raise SettingError(f"documents must be lines or tagged, not {documents!r}")
-        parts = partition_of(input_files(paths), *partition)
-        from w2v.corpus.text import TextReader
+        from w2v.corpus.layout import Layout, column_names
+        from w2v.corpus.opening import Encoding
+        from w2v.corpus.prose import take_sample, tokenizer_for
+        from w2v.corpus.text import read_blocks
 
-        with explain_memory_errors():
-            reader = TextReader(
-                tokenize, encoding, documents == "tagged", padding_of(padding), longest_sentence
-            )
-            corpus = reader.read(parts, workers or available_cores())._checked(padding)
+        if tokenize != "auto":
+            check_tokenizer(tokenize)
+        columns = column_names(text, "text"), column_names(tags, "tags")
+        only_lines = longest_sentence is not None
+        layout = Layout(*columns, documents, unwrap, Encoding(encoding, errors), only_lines)
+        files, workers = input_parts(paths), workers or available_cores()
+        parts = partition_of(files, *partition)
+        if tokenize == "auto" and parts is not files:  # every rank must choose alike
+            tokenize = tokenizer_for(take_sample(layout.blocks(files))[0])
+        with contextlib.closing(layout.blocks(parts, workers)) as blocks:
+            corpus = read_blocks(
+                blocks, tokenize, layout, workers, padding_of(padding), longest_sentence
+            )._checked(padding)
         return corpus.as_documents() if documents else corpus
+
+    @classmethod
+    def from_texts(
+        cls,
+        strings: Any,
+        tags: Any = None,
+        tokenize: Tokenizer = "words",
+        *,
+        workers: int | None = None,
+    ) -> "Corpus":
+        """Read raw texts: a list or any other iterable, or a pandas, Polars or Arrow column.
+
+        A missing text is an empty one. `tags` has a tag, or a list of tags, for each text.
+        `tokenize` may be a function from a string to a list of tokens.
+        """
+        from w2v.corpus.columns import column_blocks, split_texts
+        from w2v.corpus.layout import Layout
+        from w2v.corpus.text import read_blocks
+
+        if callable(tokenize):
+            sentences = split_texts(strings, tags, tokenize)
+            corpus = cls.from_tokens(
+                sentences, padding=None, tagged=tags is not None, workers=workers
+            )
+            return dataclasses.replace(corpus, tokenizer=tokenize)
+        if tokenize != "auto":
+            check_tokenizer(tokenize)
+        layout = Layout(tags=() if tags is None else ("tags",))
+        return read_blocks(
+            column_blocks(strings, tags), tokenize, layout, workers or available_cores()
+        )
 
     @classmethod
     def from_tokens(
@@ -78,7 +124,7 @@ class Corpus:
         tagged: bool | None = None,
         workers: int | None = None,
     ) -> "Corpus":
-        """Read an iterable of token lists or of `TaggedDocument`s, or a 2-D array of integer ids.
+        """Read an iterable or a column of token lists, `TaggedDocument`s, or a 2-D array of ids.
 
         `padding` is a token that only fills up short rows, or None if there is none.
         """
@@ -89,6 +135,34 @@ class Corpus:
         with explain_memory_errors():
             corpus = read(sentences, tagged, padding_of(padding), workers or available_cores())
         return corpus._checked(padding)
+
+    def with_phrases(self, min_count: int = 5, threshold: float = 10, passes: int = 1) -> "Corpus":
+        """A copy in which words that mostly stand together are one token, such as `new_york`.
+
+        The score is word2phrase's, as gensim's `Phrases` has it. Each pass joins pairs, so a
+        second finds longer phrases.
+        """
+        check_phrase_settings(min_count, threshold, passes)
+        from w2v.corpus.collocations import find_pairs, join_pairs
+
+        corpus = self
+        for _ in range(passes):
+            corpus = join_pairs(corpus, find_pairs(corpus, min_count, threshold))
+        return corpus
+
+    def joined(self, phrases: Phrases) -> "Corpus":
+        """The same with a model's phrases, of which it may have had the first passes already."""
+        corpus, done = self, len(self.phrases.passes)
+        if not phrases.agrees_with(self.phrases):
+            raise CorpusError(
+                "the corpus has other phrases than the model. Leave out with_phrases: a model "
+                "joins its own in whatever it is given"
+            )
+        for pairs in phrases.passes[done:]:
+            from w2v.corpus.collocations import join_pairs
+
+            corpus = join_pairs(corpus, pairs)
+        return corpus
 
     def __len__(self) -> int:
         return self.segments.sentences + len(self.empty_sentences)

@@ -1,6 +1,7 @@
 """Tags: the labels for which paragraph vectors are trained."""
 
 import array
+import dataclasses
 import reprlib
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -32,6 +33,12 @@ class Tags:
     offsets: np.ndarray  # int64
     ids: np.ndarray  # int32
     numbered: bool = False  # the keys are only the documents' places
+
+    def recounted(self, lengths: np.ndarray) -> "Tags":
+        """For the same documents with other lengths."""
+        tokens = np.repeat(lengths[lengths > 0], np.diff(self.offsets))
+        counts = np.bincount(self.ids, tokens, len(self.keys)).astype(np.int64)
+        return dataclasses.replace(self, counts=counts)
 
 
 def numbered_tags(lengths: np.ndarray) -> Tags:

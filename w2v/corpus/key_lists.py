@@ -84,6 +84,23 @@ class TextKeys(Keys):
         return self._text[np.arange(ends[-1]) + np.repeat(stops - ends, stops - starts)].tobytes()
 
 
+class ExtendedKeys(Keys):
+    """Key i is number `order[i]` among some earlier keys and then the `new` ones."""
+
+    def __init__(self, earlier: Keys, new: list[str], order: np.ndarray) -> None:
+        self._earlier, self._new, self._order = earlier, np.array(new, object), order
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def take(self, indices: np.ndarray) -> list[Key]:
+        places = self._order[indices]
+        is_new, keys = places >= len(self._earlier), np.empty(len(places), object)
+        keys[is_new] = self._new[places[is_new] - len(self._earlier)]
+        keys[~is_new] = self._earlier.take(places[~is_new])
+        return keys.tolist()
+
+
 def merge_accents(keys: list[Key]) -> tuple[list[Key], np.ndarray | None]:
     """The first of the keys that have one NFC, and each key's place among those (None: its own)."""
     if all(composed(key) == key for key in keys):

@@ -8,7 +8,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from w2v.corpus.files import Part, input_files, not_text, stream_blocks
+from w2v.corpus.files import input_parts
+from w2v.corpus.layout import Layout
+from w2v.corpus.opening import Encoding, not_text
 from w2v.corpus.tokenizers import tokenize
 from w2v.errors import SettingError
 from w2v.keys import PathLike
@@ -48,10 +50,10 @@ class LineSentence:
 
     def _lines(self, encoding: str) -> Iterator[str]:
         if isinstance(self.source, str | os.PathLike):
-            for part in map(Part, input_files([self.source])):
-                for block in stream_blocks(part, encoding, whole_lines=True):
-                    for line in block.splitlines():
-                        yield _decode(line, "utf-8", part.name)
+            layout = Layout(encoding=Encoding(encoding), only_lines=True)
+            for block in layout.blocks(input_parts(self.source)):
+                for line in block.load().splitlines():
+                    yield _decode(line, "utf-8", block.origin.name)
             return
         with contextlib.suppress(OSError, AttributeError):  # a pipe can only go on
             self.source.seek(0)

@@ -28,6 +28,8 @@ MAX_CACHED = 2**21  # strings; the frequent ones come early
 def read_sentences(source: Any, tagged: bool | None, padding: Key | None, workers: int) -> Corpus:
     """Unless `tagged` says, the first item tells whether they are documents."""
     _check_iterable(source)
+    if not tagged and (corpus := _read_list_column(source, padding, workers)) is not None:
+        return corpus
     if tagged is None:
         first = list(itertools.islice(source := iter(source), 1))
         source, tagged = itertools.chain(first, source), any(map(_is_document, first))
@@ -42,9 +44,7 @@ def read_sentences(source: Any, tagged: bool | None, padding: Key | None, worker
             )
             tokens = kept.tolist()
         builder.add(numbering.number(tokens), stops)
-    merged, renumbering = merge_accents(numbering.keys)
-    keys = ArrayKeys(np.array(merged, object))
-    corpus = builder.finish(keys, workers, renumbering)
+    corpus = _finish(builder, numbering, workers)
     corpus.tags = tags.finish(corpus.sentence_lengths()) if tagged else None
     return corpus
 
@@ -54,12 +54,41 @@ def _check_iterable(source: Any) -> None:
         shown = reprlib.repr(os.fspath(source))
         raise CorpusError(
             f"a corpus must be an iterable of lists of tokens, not the bare string {shown}. "
-            f"For a file, write corpus_file={shown}; for text, [text.split()]"
+            f"For a file, write corpus_file={shown}; for text, Corpus.from_texts([text])"
+        )
+    if hasattr(source, "columns"):
+        raise CorpusError(
+            "a data frame is not a list of sentences. For its text, use "
+            'Corpus.from_texts(table["column"])'
         )
     if not isinstance(source, Iterable) and not hasattr(source, "__getitem__"):
         raise UnsupportedError(
             f"a corpus must be an iterable of lists of tokens, not {source!r:.60}"
         )
+
+
+def _read_list_column(source: Any, padding: Key | None, workers: int) -> Corpus | None:
+    """Arrow's lists, with a Python object only for each distinct token of a batch."""
+    if not hasattr(source, "__arrow_c_stream__") and not hasattr(source, "__arrow_c_array__"):
+        return None
+    from w2v.corpus.columns import list_batches
+
+    if (batches := list_batches(source)) is None:
+        return None
+    builder, numbering = CorpusBuilder(), Numbering()
+    for distinct, places, ends in batches:
+        is_kept = np.array(
+            [padding is None or key not in (padding, respelled(padding)) for key in distinct], bool
+        )
+        places, ends = without(places, ~is_kept[places], ends)
+        ids = numbering.number(list(itertools.compress(distinct, is_kept)))
+        builder.add(ids[np.cumsum(is_kept)[places] - 1], ends)
+    return _finish(builder, numbering, workers)
+
+
+def _finish(builder: CorpusBuilder, numbering: "Numbering", workers: int) -> Corpus:
+    merged, renumbering = merge_accents(numbering.keys)
+    return builder.finish(ArrayKeys(np.array(merged, object)), workers, renumbering)
 
 
 def _batches(sentences: Iterable[Any]) -> Iterator[tuple[list[Any], list[int]]]:
@@ -78,11 +107,14 @@ def _batches(sentences: Iterable[Any]) -> Iterator[tuple[list[Any], list[int]]]:
 def _tokens_of(sentence: Any) -> Iterable[Any]:
     if hasattr(sentence, "tolist"):  # plain integers hash much faster than NumPy's
         sentence = sentence.tolist()
+    elif hasattr(sentence, "as_py"):  # one of Arrow's scalars
+        sentence = sentence.as_py()
     if isinstance(sentence, str | bytes):
         shown = reprlib.repr(sentence)
         raise CorpusError(
-            f"a sentence must be a list of tokens, not the bare string {shown}. Split each one, "
-            "as in [line.split() for line in lines], and give even a single sentence in a list"
+            f"a sentence must be a list of tokens, not the bare string {shown}. For raw texts, "
+            "use Corpus.from_texts(texts); for prepared lines, line.split(). Give "
+            "even a single sentence in a list"
         )
     if _is_document(sentence):
         raise CorpusError(

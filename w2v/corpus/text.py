@@ -1,27 +1,30 @@
-"""Reads text files: workers split blocks and look their tokens up; one thread adds the new ones."""
+"""Reads blocks of text: workers split them and look up the tokens; one thread adds new ones."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, cast
 
 import numpy as np
 
+from w2v.corpus.blocks import Block, Origin
 from w2v.corpus.builder import CorpusBuilder, without
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.documents import TagCollector, parse_tags
-from w2v.corpus.files import Block, Part, blocks_of, not_text
 from w2v.corpus.key_lists import BATCH, MAX_TOKEN_BYTES, TextKeys
+from w2v.corpus.layout import Layout
+from w2v.corpus.opening import not_text
+from w2v.corpus.prose import refuse_unspaced, take_sample, tokenizer_for
 from w2v.corpus.splitter import Splitter
 from w2v.corpus.string_table import MISSING, PADDING, StringTable, pack, padded
 from w2v.corpus.tokenizers import normal_form
 from w2v.errors import CorpusError
 from w2v.keys import Key
-from w2v.resources import in_order
+from w2v.resources import explain_memory_errors, in_order
 
 
 class Scan(NamedTuple):
     """What a worker makes of a block."""
 
-    part: Part
+    block: Block
     data: bytes
     text: np.ndarray  # the data, without tags and with padding
     heads: list[bytes]  # of tagged lines: each up to and including its first tab
@@ -31,14 +34,24 @@ class Scan(NamedTuple):
     missed_spans: np.ndarray
 
 
+def read_blocks(
+    blocks: Iterator[Block],
+    tokenizer: str,
+    layout: Layout,
+    workers: int,
+    padding: Key | None = None,
+    longest_sentence: int | None = None,
+) -> Corpus:
+    with explain_memory_errors():
+        sample, blocks = take_sample(blocks)
+        refuse_unspaced(sample)
+        tokenizer = tokenizer_for(sample) if tokenizer == "auto" else tokenizer
+        return TextReader(tokenizer, layout, padding, longest_sentence).read(blocks, workers)
+
+
 class TextReader:
     def __init__(
-        self,
-        tokenizer: str,
-        encoding: str,
-        tagged: bool,
-        padding: Key | None,
-        longest_sentence: int | None,
+        self, tokenizer: str, layout: Layout, padding: Key | None, longest_sentence: int | None
     ) -> None:
         self._padding = StringTable()
         if padding is not None:
@@ -46,36 +59,58 @@ class TextReader:
         self._builder = CorpusBuilder(longest_sentence)
         self._tokenizer = tokenizer
         self._splitter = Splitter(tokenizer)
-        self._encoding = encoding
-        self._tagged = tagged
+        self._layout = layout
+        self._tagged = layout.documents == "tagged"
         self._spellings = StringTable()
         self._tags = TagCollector()
+        self._origins: list[Origin] = []
         self._lines_done = 0  # of the current file
+        self._latest_line_end = 0  # counted back from the start of the next block
 
-    def read(self, parts: Iterable[Part], workers: int) -> Corpus:
-        blocks = (
-            block for part in parts for block in blocks_of(part, self._encoding, self._tagged)
-        )
-        part = None
+    def read(self, blocks: Iterable[Block], workers: int) -> Corpus:
         for scan in in_order(self._scan, blocks, workers):
-            if scan.part is not part:
-                part, self._lines_done = scan.part, 0
+            if [scan.block.origin] != self._origins[-1:]:
+                self._end_file()
+                self._origins.append(scan.block.origin)
             if len(scan.missed):
                 self._add_spellings(scan)
             if self._tagged:
                 self._add_tags(scan)
-            self._builder.add(scan.ids, scan.line_ends)
+            for tags in scan.block.tags or ():
+                self._tags.add_keys(tags)
+            self._builder.add(scan.ids, self._sentence_ends(scan))
             self._lines_done += len(scan.line_ends)
+        self._end_file()
 
         keys, renumbering = merge_spellings(self._spellings, self._tokenizer)
         self._spellings = StringTable()  # frees the slots, which are most of its memory
         corpus = self._builder.finish(keys, workers, renumbering, self._tokenizer)
-        if self._tagged:
-            corpus.tags, corpus.sentence_count = (
-                self._tags.finish(corpus.sentence_lengths()),
-                len(corpus),
-            )
+        corpus.file_count = sum(
+            bool(origin.label) and origin.is_from_start for origin in self._origins
+        )
+        if self._layout.documents == "files":
+            for label in _distinct_labels(self._origins):
+                self._tags.add_keys([label])
+        if self._tagged or self._layout.tags or self._layout.documents == "files":
+            corpus.tags = self._tags.finish(corpus.sentence_lengths())
+            corpus.sentence_count = len(corpus)
         return corpus
+
+    def _sentence_ends(self, scan: Scan) -> np.ndarray:
+        """A line is a sentence, unless a whole file or a paragraph is."""
+        if self._layout.documents == "files":
+            return scan.line_ends[:0]
+        if not self._layout.unwrap or scan.block.origin.unit == "row":
+            return scan.line_ends
+        ends = np.append(self._latest_line_end, scan.line_ends)
+        self._latest_line_end = ends[-1] - len(scan.ids)
+        after_blank = np.unique(ends[1:][np.diff(ends) == 0])
+        return after_blank[after_blank + self._builder.unfinished > 0]
+
+    def _end_file(self) -> None:
+        if self._builder.unfinished or (self._origins and self._layout.documents == "files"):
+            self._builder.add(np.empty(0, np.uint32), np.zeros(1, np.int64))
+        self._lines_done = self._latest_line_end = 0
 
     def _scan(self, block: Block) -> Scan:
         data = block.load()
@@ -87,7 +122,7 @@ class TextReader:
         ids = self._spellings.find(text, spans)
         missed = np.flatnonzero(ids == MISSING)
         missed_spans = spans.take(missed, axis=0)
-        return Scan(block.part, data, text, heads, ids, line_ends, missed, missed_spans)
+        return Scan(block, data, text, heads, ids, line_ends, missed, missed_spans)
 
     def _add_spellings(self, scan: Scan) -> None:
         """Every bad byte is in some token, so it is enough to check each token once."""
@@ -120,14 +155,24 @@ class TextReader:
         if fault is not None:
             line = len(scan.data[: fault + 1].splitlines()) - 1
             byte = f"the byte 0x{scan.data[fault]:02x}" if scan.data[fault] else "a NUL byte"
-            raise not_text(scan.part.name, self._encoding, f"{self._line(scan, line)} has {byte}")
+            raise not_text(
+                scan.block.origin.name,
+                self._layout.encoding.name,
+                f"{self._line(scan, line)} has {byte}",
+            )
 
     def _place(self, scan: Scan, line_in_block: int) -> str:
-        return f"{scan.part.name}, {self._line(scan, line_in_block)}"
+        return f"{scan.block.origin.name}, {self._line(scan, line_in_block)}"
 
     def _line(self, scan: Scan, line_in_block: int) -> str:
-        line = f"line {self._lines_done + line_in_block + 1}"
-        return f"{line} of this part of it" if scan.part.begin else line
+        line = f"{scan.block.origin.unit} {self._lines_done + line_in_block + 1}"
+        return line if scan.block.origin.is_from_start else f"{line} of this part of it"
+
+
+def _distinct_labels(files: list[Origin]) -> list[str]:
+    """Their names within their folders, or their whole names where two would be the same."""
+    labels = [file.label for file in files]
+    return labels if len(set(labels)) == len(labels) else [file.name for file in files]
 
 
 def _split_off_tags(data: bytes) -> tuple[list[bytes], bytes]:

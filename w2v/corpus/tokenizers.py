@@ -3,10 +3,15 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 
 from w2v.errors import SettingError
+from w2v.keys import Key
 
 TOKENIZERS = ("whitespace", "words")
+CUSTOM = "custom"  # what a model file says of a tokenizer that was a function
+
+Tokenizer = str | Callable[[str], Iterable[Key]]
 
 # The kinds of character that `words` tells apart.
 GAP, LETTER, DIGIT, MARK, JOINER, POINT = range(6)
@@ -57,6 +62,11 @@ def kind_of(character: str) -> int:
 
 
 def check_tokenizer(tokenizer: str) -> None:
+    if tokenizer == CUSTOM:
+        raise SettingError(
+            "this model's text was split by a function, which a model file cannot hold. In Python, "
+            "give it lists of tokens, or assign the function to model.tokenize"
+        )
     if tokenizer not in TOKENIZERS:
         raise SettingError(f"the tokenizer must be whitespace or words, not {tokenizer!r}")
 

@@ -4,6 +4,8 @@ import sys
 import warnings
 
 from w2v.commands.training_command import TrainCommand
+from w2v.corpus import Corpus
+from w2v.distributed.partition import read_together
 from w2v.distributed.ranks import join
 from w2v.errors import W2VError
 from w2v.messages import log
@@ -25,6 +27,11 @@ class DistributedCommand(TrainCommand):
     def prepare(self) -> None:
         with join().together():
             super().prepare()
+
+    def read_corpus(self, partition: tuple[int, int] = (0, 1)) -> Corpus:
+        if join().count == 1:
+            return super().read_corpus()
+        return read_together(self.given["corpus"], super().read_corpus, join())
 
     def check_files(self) -> None:
         if join().rank == 0:

@@ -9,7 +9,7 @@ import numpy as np
 
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.documents import Tags
-from w2v.corpus.files import input_files, partition_of
+from w2v.corpus.files import input_parts, partition_of
 from w2v.corpus.key_lists import ArrayKeys, Keys, TextKeys
 from w2v.corpus.tokens import TokenStore
 from w2v.distributed.ranks import Ranks
@@ -50,14 +50,21 @@ def read_together(paths: Any, read: Callable[[tuple[int, int]], Corpus], ranks: 
     """`read(partition)` reads this rank's part of the `paths`, or with none its own sentences."""
     with ranks.together():
         if paths is not None:
-            files = input_files(paths)
+            files = input_parts(paths)
             partition_of(files, ranks.rank, ranks.count)  # refuses pipes
             ranks.require_same(
                 "the names or sizes of their files",
-                [(path.name, path.stat().st_size) for path in files],
+                [(file.path.name, file.path.stat().st_size) for file in files],
                 "Name the whole corpus on every rank: each reads only its part",
             )
         own = read((ranks.rank, ranks.count))
+        if isinstance(own, SharedCorpus):
+            return own
+        ranks.require_same(
+            "their phrases",
+            [sorted(pairs) for pairs in own.phrases.passes],
+            "Find phrases in one process, and write the joined text to a file",
+        )
         if paths is None and len(set(ranks.gather(own.fingerprint()))) == 1 and len(own.tokens):
             raise CorpusError(
                 "every rank gave the same sentences, so each would be counted several times. Give "
@@ -86,6 +93,7 @@ def _unite(own: Corpus, ranks: Ranks) -> SharedCorpus:
         own_tag_counts = np.bincount(own_tags, own.tags.counts, len(listed))
     whole: dict[str, Any] = {"keys": keys, "counts": counts, "tokens": tokens, "tags": tags}
     whole["sentence_count"] = sum(ranks.gather(own.sentence_count))
+    whole["file_count"] = sum(ranks.gather(own.file_count))
     return SharedCorpus(
         **vars(own) | whole, ranks=ranks, own_counts=own_counts, own_tag_counts=own_tag_counts
     )

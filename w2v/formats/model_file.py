@@ -26,7 +26,7 @@ from w2v.errors import FormatError, NotAModelError, SettingError
 from w2v.formats.output import atomic_output
 from w2v.keys import Key, PathLike
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _LENGTH_BYTES = 8
 _MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit

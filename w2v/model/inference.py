@@ -23,15 +23,14 @@ BATCH_DOCUMENTS = 2**18
 def infer_one(
     network: Network, settings: Settings, runtime: Runtime, words: Iterable[Key]
 ) -> np.ndarray:
-    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
-        shown = reprlib.repr(words)
-        raise CorpusError(f"a document must be a list of tokens, not {shown}. Write text.split()")
+    if isinstance(words, bytes) or not isinstance(words, Iterable):
+        raise CorpusError(f"a document must be a text or a list of tokens, not {words!r:.60}")
     tokens: Any = words.tolist() if hasattr(words, "tolist") else list(words)
     if not all(isinstance(token, str | int | np.integer) for token in tokens):
         raise CorpusError(
             "tokens must be strings or integers. For many documents, use infer_vectors"
         )
-    rows = network.words.find_rows(tokens)
+    rows = network.words.find_rows(network.phrases.join(tokens))
     if not len(rows := rows[rows >= 0]):
         raise CorpusError(f"no word of {reprlib.repr(tokens)} is in the model's vocabulary")
     return _infer(network, settings, runtime, rows, np.array([0, len(rows)]))[0]
@@ -41,7 +40,9 @@ def infer_many(
     network: Network, settings: Settings, runtime: Runtime, corpus: Corpus
 ) -> np.ndarray:
     """A row for each of the corpus's sentences: NaN for one with no known word."""
-    words, offsets = _known_words(network, corpus)
+    if corpus.phrases.size > network.phrases.size:
+        raise CorpusError("the corpus has phrases that the model has not. Leave out with_phrases")
+    words, offsets = known_words(network, corpus)
     if unknown := np.count_nonzero(np.diff(offsets) == 0):
         warnings.warn(
             f"{unknown:,} of {len(corpus):,} documents have no word that the model "
@@ -53,7 +54,7 @@ def infer_many(
     return vectors
 
 
-def _known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+def known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
     """The rows of all known words, and where each sentence's begin."""
     rows = match_vocabulary(network.words, corpus)
     words = np.empty(corpus.counts[rows >= 0].sum(), np.int32)

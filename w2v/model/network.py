@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from w2v.corpus import Corpus
+from w2v.corpus.phrases import Phrases
 from w2v.devices import Device
 from w2v.errors import SettingError
 from w2v.job import OPTIMIZERS, TABLES, WEIGHT_LIMIT, SamplingTables
@@ -64,6 +65,7 @@ class Network:
         self.optimizer = settings.optimizer  # whose state this is
         self.state: dict[str, np.ndarray] = {}  # float32[states, rows, dim], by table
         self.history = History()
+        self.phrases = Phrases()
         self.unfinished: tuple[dict, dict] | None = (
             None  # a broken-off run's last and first checksums
         )

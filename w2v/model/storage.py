@@ -1,13 +1,14 @@
 """Puts a network and its settings into a model file, and takes them out again."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from w2v.errors import FormatError, NotAModelError
-from w2v.formats.model_file import ModelFile, write_model_file
+from w2v.formats.model_file import ModelFile, encode_keys, write_model_file
 from w2v.job import OPTIMIZERS
 from w2v.keys import PathLike
 from w2v.model.huffman import HuffmanTree
@@ -15,6 +16,7 @@ from w2v.model.network import History, Network
 from w2v.settings import Settings
 from w2v.vectors import KeyedVectors
 from w2v.vectors.matrix import Matrix
+from w2v.vectors.opening import load_phrases
 
 
 def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarray]:
@@ -28,6 +30,8 @@ def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarra
         tensors["syn1"] = network.nodes.read()
         tensors["tree.leaf_steps"] = network.tree.leaf_steps
         tensors["tree.node_steps"] = network.tree.node_steps
+    for number, pairs in enumerate(network.phrases.passes):
+        tensors[f"phrases.{number}"] = encode_keys(list(itertools.chain(*sorted(pairs))))
     return tensors
 
 
@@ -51,6 +55,7 @@ def load_network(file: ModelFile) -> tuple[Network, Settings]:
         settings = Settings(**file.meta["settings"])
         network = Network(settings)
         network.history = History(**file.meta["history"])
+        network.phrases = load_phrases(file)
         _load_tables(file, network, settings)
         network.fit_tables(settings)
         if file.version == 1:

@@ -3,9 +3,14 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+
+from w2v.corpus.phrases import Phrases
+from w2v.corpus.tokenizers import CUSTOM, tokenize
 from w2v.errors import FormatError, SettingError
-from w2v.formats.model_file import ModelFile, is_model_file, read_model_file
+from w2v.formats.model_file import ModelFile, decode_keys, is_model_file, read_model_file
 from w2v.keys import Key, PathLike
 from w2v.vectors.keyed_vectors import KeyedVectors
 
@@ -17,6 +22,7 @@ class OpenedVectors:
     vectors: KeyedVectors
     tokenizer: str | None  # None for tags, which are never split or changed
     file: ModelFile | None = None  # that the vectors are mapped from
+    phrases: Phrases = Phrases()  # noqa: RUF009
 
     def check_unchanged(self) -> None:
         if self.file:
@@ -29,16 +35,27 @@ class OpenedVectors:
         """For each text the key that it spells, or else the keys of its tokens."""
         keys = []
         for text in texts:
-            for token in [text] if self.spells_key(text) else self._tokens(text):
+            for token in [text] if self.spells_key(text) else self.split(text):
                 keys.append(self.vectors.index_to_key[self.vectors.get_index(token)])
         return keys
 
-    def _tokens(self, text: str) -> list[str]:
+    def split(self, text: str) -> list[Key]:
         if self.tokenizer is None:
             return [text]
-        from w2v.corpus.tokenizers import tokenize
+        tokenizer = "whitespace" if self.tokenizer == CUSTOM else self.tokenizer
+        tokens = tokenize(text, tokenizer) or [text]
+        joined = self.phrases.join(tokens)  # a phrase may be too rare to have a vector
+        return joined if all(token in self.vectors for token in joined) else [*tokens]
 
-        return tokenize(text, self.tokenizer) or [text]
+
+def load_phrases(file: ModelFile) -> Phrases:
+    passes: list[Any] = []
+    while (name := f"phrases.{len(passes)}") in file.tensors:
+        words = decode_keys(file.tensor(name, np.uint8, (None,)))
+        if words is None or len(words) % 2:
+            raise file.damaged(f"{name} is not a list of pairs")
+        passes.append(frozenset(zip(words[::2], words[1::2], strict=True)))
+    return Phrases(tuple(passes))
 
 
 def read_steady(path: PathLike) -> ModelFile:
@@ -62,7 +79,7 @@ def open_model(path: PathLike, tags: bool = False, briefly: bool = False) -> Ope
         raise SettingError(f"{path} has no document vectors. Train it with --documents")
     tokenizer = None if tags else file.meta.get("settings", {}).get("tokenize", "whitespace")
     vectors = KeyedVectors.from_model_file(file, "tags" if tags else "words")
-    return OpenedVectors(vectors, tokenizer, file if file.mapped else None)
+    return OpenedVectors(vectors, tokenizer, file if file.mapped else None, load_phrases(file))
 
 
 def open_vectors(path: PathLike, tags: bool = False) -> KeyedVectors:

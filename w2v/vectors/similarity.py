@@ -339,7 +339,7 @@ def _listed(terms: Any) -> list[Any]:
 def _several(terms: Any) -> list[Any]:
     """A list that must hold something. A bare string would be taken letter by letter."""
     if _is_key(terms):
-        raise SettingError(f"expected a list of keys, such as [{terms!r:.40}] or text.split()")
+        raise SettingError(f"expected a list of keys, such as [{terms!r:.40}] or model.split(text)")
     if not (listed := list(terms)):
         raise NoKeysError("at least one key or vector is needed")
     return listed

@@ -1,0 +1,150 @@
+"""The options that say what to train on and how, in the groups that --help shows."""
+
+from typing import Any
+
+import click
+
+from w2v.commands import options
+from w2v.commands.options import Decorator, group
+
+EXCLUDE_EACH_OTHER = [
+    ("skipgram", "cbow"),
+    ("dbow-words", "cbow"),
+    ("phrases", "distributed"),
+]
+NEEDS = {
+    "dbow-words": "documents",
+    "lock-init": "init",
+    "checkpoint-every": "checkpoint",
+    "phrase-threshold": "phrases",
+    "phrase-passes": "phrases",
+}
+
+
+def setting(name: str, kind: Any, default: object, about: str) -> Decorator:
+    """Left out, a setting is None here, and comes from the library or from the --init model."""
+    return click.option(name, type=kind, help=f"{about}  [default: {default}]")
+
+
+def flag(name: str, about: str) -> Decorator:
+    return click.option(name, is_flag=True, help=about)
+
+
+def path(name: str, metavar: str, about: str) -> Decorator:
+    return click.option(name, metavar=metavar, type=options.file, help=about)
+
+
+data = click.argument(
+    "corpus", metavar="DATA...", nargs=-1, required=True, type=click.Path(allow_dash=True)
+)
+output = group(
+    "Output",
+    click.option(
+        "--output",
+        "-o",
+        metavar="MODEL",
+        type=options.output_file,
+        required=True,
+        help="The file to write.",
+    ),
+    options.force,
+)
+text = group(
+    "Text",
+    options.text,
+    click.option(
+        "--tag",
+        metavar="COLUMN",
+        multiple=True,
+        help="Train a vector for each value of this column. May be repeated.",
+    ),
+    click.option(
+        "--documents",
+        type=click.Choice(["rows", "lines", "tagged", "files"]),
+        help="Train a vector for each row or line, by its number; for the tags before each line's "
+        "tab; or for each file, by its name. That is PV-DM, or PV-DBOW with --skipgram.",
+    ),
+    setting(
+        "--tokenize",
+        click.Choice(["whitespace", "words"]),
+        "words for raw prose",
+        "words also lower-cases and drops punctuation.",
+    ),
+    options.unwrap,
+    flag("--phrases", "Join words that mostly stand together, as in new_york."),
+    setting("--phrase-threshold", float, 10, "Higher gives fewer phrases."),
+    setting("--phrase-passes", int, 1, "A second pass finds longer phrases."),
+    options.encoding,
+    options.encoding_errors,
+    click.option(
+        "--padding",
+        metavar="TOKEN",
+        help="Leave out this token, which fills up short lines; or none.",
+    ),
+)
+training = group(
+    "Model",
+    flag("--skipgram", "Each word predicts its neighbours."),
+    flag("--cbow", "The neighbours together predict each word.  [default]"),
+    flag("--dbow-words", "PV-DBOW that trains word vectors too."),
+    flag("--hs", "Hierarchical softmax; with --negative, both."),
+    setting("--negative", int, "5, or 0 with --hs", "Negative samples for each prediction."),
+    setting("--vector-size", int, 100, "Dimensions."),
+    setting("--window", int, 5, "The furthest neighbour on either side."),
+    setting("--min-count", int, 5, "Leave out rarer words."),
+    setting("--max-final-vocab", int, "all", "Keep only this many words."),
+    setting("--sample", float, 0.001, "Thin out words above this frequency; 0 for none."),
+    setting("--ns-exponent", float, 0.75, "Negatives are drawn by count to this power."),
+    setting("--epochs", int, "5, or 10 with --documents", "Passes over the corpus."),
+    setting("--alpha", float, "by mode", "The first learning rate."),
+    setting("--min-alpha", float, 0.0001, "The last learning rate."),
+    setting("--seed", int, 1, "The same seed gives the same bytes."),
+    setting(
+        "--optimizer",
+        click.Choice(["sgd", "adagrad", "rmsprop", "adadelta", "nesterov"]),
+        "sgd",
+        "The update rule.",
+    ),
+    setting("--rho", float, 0.95, "The memory of rmsprop and adadelta."),
+    setting("--momentum", float, 0.5, "The memory of nesterov."),
+)
+known_vectors = group(
+    "Known vectors",
+    path(
+        "--init",
+        "VECTORS_OR_MODEL",
+        "Start from these vectors, or go on training this model with its settings.",
+    ),
+    path("--lock", "WORDS_FILE", "Hold these words' vectors fixed."),
+    flag("--lock-init", "Hold all vectors from --init fixed."),
+)
+long_runs = group(
+    "Long runs",
+    path("--checkpoint", "FILE", "Save progress here. The same command resumes."),
+    click.option(
+        "--checkpoint-every", metavar="SECONDS", type=float, help="How often.  [default: 600]"
+    ),
+    flag("--distributed", "Train one model on all the processes that mpiexec starts."),
+)
+running = group(
+    "Options",
+    options.device,
+    options.workers,
+    options.quiet,
+    click.option("--json", "as_json", is_flag=True, help="Print the report as one object."),
+)
+
+
+def check_usage(given: dict[str, Any]) -> None:
+    def has(name: str) -> bool:
+        value = given.get(name.replace("-", "_"))
+        return value is not None and value is not False and value != ()
+
+    if has("tag"):
+        given["documents"] = given["documents"] or "rows"
+    for first, second in EXCLUDE_EACH_OTHER:
+        if has(first) and has(second):
+            raise click.UsageError(f"--{first} and --{second} cannot be used together")
+    for option, needed in NEEDS.items():
+        if has(option) and not has(needed):
+            raise click.UsageError(f"--{option} needs --{needed}")

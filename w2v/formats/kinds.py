@@ -1,0 +1,71 @@
+"""Tells from a file's first bytes that it is something other than text to train on."""
+
+import codecs
+import contextlib
+import re
+from pathlib import Path
+
+from w2v.formats.array_writer import KEYS_ENDING
+from w2v.formats.exported_tables import csv_export_kind, parquet_export_kind
+from w2v.formats.model_file import starts_like_model
+from w2v.formats.streams import open_input
+from w2v.formats.word2vec_reader import starts_like_vectors
+
+_SAVE_AS_TEXT = "Save its text as a plain file"
+_SAVE_AS_TABLE = "Save it as CSV, JSON Lines or Parquet"
+_FOREIGN = {
+    rb"%PDF-": "a PDF. Extract its text first, as pdftotext does",
+    rb"(?is)\s*(<!--.*?-->\s*|<\?xml[^>]*>\s*)*<(!doctype html|html[\s>]|head>|body>)": (
+        "HTML. Extract its text first, as pandoc -t plain does"
+    ),
+    rb"\s*<\?xml\s": "XML. Extract its text first",
+    rb"\{\\rtf": f"an RTF document. {_SAVE_AS_TEXT}",
+    rb"\xd0\xcf\x11\xe0": f"a Word or Excel file. {_SAVE_AS_TEXT}, or as CSV",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
+    rb"7z\xbc\xaf|Rar!\x1a": "a 7-Zip or RAR archive. Unpack it first",
+    rb"SQLite format 3\0": f"an SQLite database. {_SAVE_AS_TABLE}",
+    rb"ARROW1\0": f"an Arrow or Feather file. {_SAVE_AS_TABLE}",
+    rb'\s*\[\s*\{\s*"|\s*\{[ \r]*\n\s*"': (
+        "JSON, but not JSON Lines. Put one record on each line, as jq -c '.[]' does"
+    ),
+    rb"\x80[\x02-\x05]": "a Python pickle, which w2v never opens",
+    rb"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with git lfs pull",
+}
+_FRACTION = rb"[ \t]-?\d+(\.\d+(e[-+]?\d+)?|e[-+]?\d+)?"
+_ROW_OF_NUMBERS = re.compile(rb"(?=[^\n]*\d\.\d{4})\S+(%s){8,} ?\r?\n" % _FRACTION)
+
+
+def foreign_kind(head: bytes) -> str | None:
+    """What the file is and what to do about it, if it is of a kind that w2v does not read."""
+    head = head.removeprefix(codecs.BOM_UTF8)[:4096]
+    return next((kind for start, kind in _FOREIGN.items() if re.match(start, head)), None)
+
+
+def model_kind(head: bytes) -> str | None:
+    """What the file is, if it is a trainer's result."""
+    if starts_like_model(head):
+        return "a model"
+    if head.startswith(b"\xba\x16\x4f\x2f"):
+        return "a fastText model"
+    if head.startswith(b"\x93NUMPY"):
+        return "a NumPy array"
+    if _ROW_OF_NUMBERS.match(head) or starts_like_vectors(head[: 2**16]):
+        return "a file of vectors"
+    kind = csv_export_kind(head)
+    return kind and f"a table of {kind}"
+
+
+def export_kind(path: Path, head: bytes) -> str | None:
+    """The same for exports that their first bytes do not give away."""
+    if head.startswith(b"PAR1"):
+        from pyarrow import ArrowException, parquet
+
+        with contextlib.suppress(ArrowException, OSError):  # its reader will name the damage
+            kind = parquet_export_kind(parquet.read_schema(path))
+            return kind and f"a table of {kind}"
+    for ending, of_vectors in ((KEYS_ENDING, ".npy"), ("_metadata.tsv", ".tsv")):
+        stem, found, compression = path.name.rpartition(ending)
+        if found and (vectors := path.with_name(stem + of_vectors + compression)).is_file():
+            with open_input(vectors) as stream:
+                return model_kind(stream.peek()) and f"the keys of {vectors.name}"
+    return None
