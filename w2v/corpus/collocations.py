@@ -12,11 +12,12 @@ import numpy as np
 
 from w2v.corpus.builder import COUNTERS
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.key_lists import ExtendedKeys
-from w2v.corpus.phrases import Pairs, Phrases, phrase_of
+from w2v.corpus.key_lists import BATCH, ExtendedKeys
+from w2v.corpus.phrases import Pairs, Phrases, pairs_of
 from w2v.corpus.tokens import BLOCK_TOKENS, SegmentCutter, TokenStore
 from w2v.jit import jit
 from w2v.job import SENTENCE_START
+from w2v.keys import Key
 from w2v.resources import MAX_THREADS, available_cores, free_memory, in_order
 
 LISTED_TOKENS = 2**27  # by all threads together, or an eighth of the free memory
@@ -24,9 +25,26 @@ ID_BITS = SENTENCE_START - 1
 NONE = 0xFFFFFFFF
 
 
-def find_pairs(corpus: Corpus, min_count: int, threshold: float) -> Pairs:
-    """Those with (count of a b - min_count) / (count of a × count of b) × N above the threshold,
-    where N is the number of distinct words and pairs."""
+def with_new_pairs(corpus: Corpus, min_count: int, threshold: float) -> Corpus:
+    ids = _find_pairs(corpus, min_count, threshold)
+    pairs = pairs_of(corpus.keys.take(ids.ravel()))
+    if len(pairs) < len(ids):  # 7 and "7" are both keys
+        return with_pairs(corpus, pairs)
+    return _joined(corpus, pairs, ids, list(pairs.values()))
+
+
+def with_pairs(corpus: Corpus, pairs: Pairs) -> Corpus:
+    keys = itertools.chain.from_iterable(corpus.keys.batches())
+    sought = set(itertools.chain(*pairs))
+    numbers = {key: number for number, key in enumerate(map(str, keys)) if key in sought}
+    present = [pair for pair in pairs if pair[0] in numbers and pair[1] in numbers]
+    ids = np.fromiter(map(numbers.__getitem__, itertools.chain(*present)), np.int64)
+    return _joined(corpus, pairs, ids.reshape(-1, 2), [pairs[pair] for pair in present])
+
+
+def _find_pairs(corpus: Corpus, min_count: int, threshold: float) -> np.ndarray:
+    """The ids of those with (count of a b - min_count) / (count of a × count of b) × N above the
+    threshold, where N is the number of distinct words and pairs."""
     counts, size = corpus.counts, len(corpus.keys)
     lanes = min(
         available_cores(), MAX_THREADS, COUNTERS // (size + 1), len(corpus.tokens) // BLOCK_TOKENS
@@ -46,8 +64,7 @@ def find_pairs(corpus: Corpus, min_count: int, threshold: float) -> Pairs:
     results = list(in_order(count, _ranges(counts, room), lanes, slow_start=False))
     found = np.concatenate([np.empty((0, 3), np.int64), *(found for _, found in results)])
     found = found[scores(found, size + sum(distinct for distinct, _ in results)) > threshold]
-    firsts, seconds = (map(str, corpus.keys.take(found[:, side])) for side in (0, 1))
-    return frozenset(zip(firsts, seconds, strict=True))
+    return found[np.lexsort((found[:, 1], found[:, 0])), :2]
 
 
 def _ranges(counts: np.ndarray, room: int) -> Iterator[range]:
@@ -121,9 +138,9 @@ def _tally_lists(
     return distinct, filled
 
 
-def join_pairs(corpus: Corpus, pairs: Pairs) -> Corpus:
-    """The corpus that its text would give, had the pairs been joined in it."""
-    new_keys, table = _pair_table(corpus, pairs)
+def _joined(corpus: Corpus, pairs: Pairs, ids: np.ndarray, names: list[str]) -> Corpus:
+    """The corpus that its text would give, had these pairs of ids been joined in it."""
+    new_keys, table = _pair_table(corpus, ids, names)
     size = len(corpus.keys) + len(new_keys)
     offsets = np.searchsorted(table[:, 0], np.arange(len(corpus.keys) + 1))
     seconds, phrases = (table[:, column].astype(np.uint32) for column in (1, 2))
@@ -158,15 +175,16 @@ def join_pairs(corpus: Corpus, pairs: Pairs) -> Corpus:
     return joined
 
 
-def _pair_table(corpus: Corpus, pairs: Pairs) -> tuple[list[str], np.ndarray]:
+def _pair_table(corpus: Corpus, ids: np.ndarray, names: list[str]) -> tuple[list[str], np.ndarray]:
     """The phrases that are not keys yet, and sorted rows of ids: (first, second, phrase)."""
-    sought = {*itertools.chain(*pairs), *itertools.starmap(phrase_of, pairs)}
-    keys = map(str, itertools.chain.from_iterable(corpus.keys.batches()))
-    ids = {key: number for number, key in enumerate(keys) if key in sought}
-    present = [(a, b, phrase_of(a, b)) for a, b in pairs if a in ids and b in ids]
-    new_keys = list({phrase for *_, phrase in present} - ids.keys())
-    ids.update(zip(new_keys, itertools.count(len(corpus.keys))))
-    table = np.fromiter(map(ids.__getitem__, itertools.chain(*present)), np.int64).reshape(-1, 3)
+    new = dict.fromkeys(names)
+    numbers: dict[Key, int] = {}
+    for first, keys in zip(itertools.count(0, BATCH), corpus.keys.batches()):
+        if not new.keys().isdisjoint(keys):
+            numbers |= {key: first + place for place, key in enumerate(keys) if key in new}
+    new_keys = [name for name in new if name not in numbers]
+    numbers.update(zip(new_keys, itertools.count(len(corpus.keys))))
+    table = np.column_stack([ids, np.fromiter(map(numbers.__getitem__, names), np.int64)])
     return new_keys, table[np.lexsort((table[:, 1], table[:, 0]))]
 
 

@@ -143,11 +143,11 @@ class Corpus:
         second finds longer phrases.
         """
         check_phrase_settings(min_count, threshold, passes)
-        from w2v.corpus.collocations import find_pairs, join_pairs
+        from w2v.corpus.collocations import with_new_pairs
 
         corpus = self
         for _ in range(passes):
-            corpus = join_pairs(corpus, find_pairs(corpus, min_count, threshold))
+            corpus = with_new_pairs(corpus, min_count, threshold)
         return corpus
 
     def joined(self, phrases: Phrases) -> "Corpus":
@@ -159,9 +159,9 @@ class Corpus:
                 "joins its own in whatever it is given"
             )
         for pairs in phrases.passes[done:]:
-            from w2v.corpus.collocations import join_pairs
+            from w2v.corpus.collocations import with_pairs
 
-            corpus = join_pairs(corpus, pairs)
+            corpus = with_pairs(corpus, pairs)
         return corpus
 
     def __len__(self) -> int:

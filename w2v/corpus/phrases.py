@@ -9,7 +9,7 @@ from w2v.keys import Key
 
 MAX_PASSES = 10
 
-Pairs = frozenset[tuple[str, str]]
+Pairs = dict[tuple[str, str], str]  # and the phrase that each becomes
 
 
 class Phrases(NamedTuple):
@@ -30,8 +30,8 @@ class Phrases(NamedTuple):
             joined: list[Key] = []
             is_free = False
             for token in tokens:
-                if is_free and (str(joined[-1]), str(token)) in pairs:
-                    joined[-1], is_free = phrase_of(joined[-1], token), False
+                if is_free and (phrase := pairs.get((str(joined[-1]), str(token)))):
+                    joined[-1], is_free = phrase, False
                 else:
                     joined.append(token)
                     is_free = True
@@ -39,8 +39,10 @@ class Phrases(NamedTuple):
         return tokens
 
 
-def phrase_of(first: Key, second: Key) -> str:
-    return f"{first}_{second}"
+def pairs_of(words: Iterable[Key]) -> Pairs:
+    """From the first and second word of each in turn."""
+    texts = map(str, words)
+    return {pair: "_".join(pair) for pair in zip(texts, texts, strict=True)}
 
 
 def check_phrase_settings(min_count: int, threshold: float, passes: int) -> None:

@@ -26,13 +26,14 @@ _SEEKING = threading.Lock()
 
 
 class TokenStore:
-    """In memory, in a spill file or on a card. One thread fills it; then any may read it."""
+    """On a card, or in memory with the overflow in a spill file. One thread fills it; then any may
+    read it."""
 
     def __init__(self, device_array: Any = None) -> None:
         self.device_array = device_array
         self.on_cards: dict[int, Any] = {}  # copies that training has left, by GPU
         self._pieces: list[np.ndarray] = []
-        self._starts = [0]  # of each piece
+        self._starts = [0]  # of each piece, and of the file
         self._length = 0 if device_array is None else len(device_array)
         self._file: IO[bytes] | None = None
         self._spill_bytes: float | None = None
@@ -64,25 +65,25 @@ class TokenStore:
             raise IndexError(f"{len(out)} tokens from {start} do not lie within {self._length}")
         if self.device_array is not None:
             self.device_array[start : start + len(out)].get(out=out)
-        elif self._file is not None:
-            _transfer(_read_at, self._file, start, out)
-        else:
-            index, done = bisect.bisect_right(self._starts, start) - 1, 0
-            while done < len(out):
-                piece = self._pieces[index][start + done - self._starts[index] :][: len(out) - done]
-                out[done : done + len(piece)] = piece
-                index, done = index + 1, done + len(piece)
+            return
+        index, done = bisect.bisect_right(self._starts, start) - 1, 0
+        while done < len(out) and index < len(self._pieces):
+            piece = self._pieces[index][start + done - self._starts[index] :][: len(out) - done]
+            out[done : done + len(piece)] = piece
+            index, done = index + 1, done + len(piece)
+        if self._file is not None:
+            _transfer(_read_at, self._file, start + done - self._starts[-1], out[done:])
 
     def blocks(self) -> Iterator[np.ndarray]:
         """The tokens in order, in pieces. Those that are in memory are not copied."""
         return map(self.block, self.block_starts())
 
-    def block_starts(self) -> list[int] | range:
-        return self._starts[:-1] if self._pieces else range(0, self._length, BLOCK_TOKENS)
+    def block_starts(self) -> list[int]:
+        return [*self._starts[:-1], *range(self._starts[-1], self._length, BLOCK_TOKENS)]
 
     def block(self, start: int) -> np.ndarray:
         """The piece at one of `block_starts`."""
-        if self._pieces:
+        if start < self._starts[-1]:
             return self._pieces[bisect.bisect_left(self._starts, start)]
         tokens = np.empty(min(BLOCK_TOKENS, self._length - start), np.uint32)
         self.read_into(start, tokens)
@@ -90,7 +91,7 @@ class TokenStore:
 
     def keep_edits(self, start: int, block: np.ndarray) -> None:
         """Makes lasting what was changed in `self.block(start)`."""
-        if self._file is not None:
+        if start >= self._starts[-1]:
             self._write(start, block)
 
     def _too_large(self, size: int) -> bool:
@@ -103,14 +104,11 @@ class TokenStore:
             # The file is private and has no name, so it is gone however the process ends.
             self._file = tempfile.TemporaryFile(buffering=0, dir=spill_folder())  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        for start, piece in zip(self._starts, self._pieces, strict=False):
-            self._write(start, piece)
-        self._pieces, self._starts = [], [0]
 
     def _write(self, start: int, tokens: np.ndarray) -> None:
         assert self._file is not None
         with _explain_disk_errors():
-            _transfer(_write_at, self._file, start, tokens)
+            _transfer(_write_at, self._file, start - self._starts[-1], tokens)
 
 
 def spill_folder() -> str:

@@ -62,7 +62,7 @@ def read_together(paths: Any, read: Callable[[tuple[int, int]], Corpus], ranks: 
             return own
         ranks.require_same(
             "their phrases",
-            [sorted(pairs) for pairs in own.phrases.passes],
+            own.phrases,
             "Find phrases in one process, and write the joined text to a file",
         )
         if paths is None and len(set(ranks.gather(own.fingerprint()))) == 1 and len(own.tokens):

@@ -18,12 +18,12 @@ from w2v.keys import PathLike
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 _BUFFER_BYTES = 1 << 20
-_PACKED_BYTES = 1 << 16
+_PACKED_BYTES = 1 << 18
 
 
 class _EveryStream(io.RawIOBase):
-    """Unpacks xz or bzip2 streams that follow one another. Python's own readers take a damaged
-    later stream for trailing rubbish, and stop there without a word."""
+    """Unpacks streams that follow one another. Python's own readers take a damaged later stream for
+    trailing rubbish, and read so little at a time that threads mostly wait for each other."""
 
     def __init__(self, file: IO[bytes], new_decompressor: Callable[[], Any]) -> None:
         self._file, self._new_decompressor = file, new_decompressor
@@ -51,7 +51,7 @@ class _EveryStream(io.RawIOBase):
 @contextlib.contextmanager
 def unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
     """The decompressed bytes of an open file, which is itself if it is not compressed."""
-    from xopen import xopen  # slow to import, and most queries read no archive
+    from xopen import xopen, zstd  # slow to import, and most queries read no archive
 
     stream = xopen(file, "rb", threads=0)
     if stream is file:
@@ -64,6 +64,11 @@ def unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
             )
         elif isinstance(stream, bz2.BZ2File):
             yield io.BufferedReader(_EveryStream(file, bz2.BZ2Decompressor))
+        elif isinstance(getattr(stream, "raw", stream), zstd.ZstdFile):
+            any_window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+            yield io.BufferedReader(
+                _EveryStream(file, lambda: zstd.ZstdDecompressor(options=any_window))
+            )
         else:
             yield stream
 

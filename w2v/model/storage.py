@@ -31,7 +31,7 @@ def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarra
         tensors["tree.leaf_steps"] = network.tree.leaf_steps
         tensors["tree.node_steps"] = network.tree.node_steps
     for number, pairs in enumerate(network.phrases.passes):
-        tensors[f"phrases.{number}"] = encode_keys(list(itertools.chain(*sorted(pairs))))
+        tensors[f"phrases.{number}"] = encode_keys(list(itertools.chain(*pairs)))
     return tensors
 
 

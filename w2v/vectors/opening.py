@@ -3,11 +3,10 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from w2v.corpus.phrases import Phrases
+from w2v.corpus.phrases import Pairs, Phrases, pairs_of
 from w2v.corpus.tokenizers import CUSTOM, tokenize
 from w2v.errors import FormatError, SettingError
 from w2v.formats.model_file import ModelFile, decode_keys, is_model_file, read_model_file
@@ -49,12 +48,12 @@ class OpenedVectors:
 
 
 def load_phrases(file: ModelFile) -> Phrases:
-    passes: list[Any] = []
+    passes: list[Pairs] = []
     while (name := f"phrases.{len(passes)}") in file.tensors:
         words = decode_keys(file.tensor(name, np.uint8, (None,)))
         if words is None or len(words) % 2:
             raise file.damaged(f"{name} is not a list of pairs")
-        passes.append(frozenset(zip(words[::2], words[1::2], strict=True)))
+        passes.append(pairs_of(words))
     return Phrases(tuple(passes))
 
 
