@@ -40,7 +40,8 @@ class Datasets:
 
     @functools.cached_property
     def german(self) -> Path:
-        return self._unpacked(self.folder / "german9m.txt.xz")
+        plain = self.folder / "german9m.txt"
+        return plain if plain.exists() else self._unpacked(self.folder / "german9m.txt.xz")
 
     @functools.cached_property
     def wordnet(self) -> Path:
@@ -99,8 +100,19 @@ class Datasets:
         analogies = vectors.evaluate_word_analogies(
             sets / "questions-words.txt", None, device=device
         )
+        right, wrong = (
+            np.array([len(section[verdict]) for section in analogies[1]])
+            for verdict in ("correct", "incorrect")
+        )
+        parts = {"semantic": slice(5), "syntactic": slice(5, -1)}
+        rare = vectors.subwords and vectors.evaluate_word_pairs(sets / "rare-words.txt")[1][0]
         return {
             "analogies": 100 * analogies[0],
+            **{
+                name: 100 * right[at].sum() / max((right + wrong)[at].sum(), 1)
+                for name, at in parts.items()
+            },
+            **({"rare": rare} if rare else {}),
             "wordsim": vectors.evaluate_word_pairs(sets / "wordsim353.tsv")[1][0],
             "simlex": vectors.evaluate_word_pairs(sets / "simlex999.txt")[1][0],
         }

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from w2v import Doc2Vec, Word2Vec
+from w2v import Doc2Vec, FastText, Word2Vec
 from w2v.corpus import Corpus
 from w2v.devices import choose_device
 from w2v.resources import available_cores
@@ -40,7 +40,8 @@ def read(source: Any, documents: bool = False) -> Corpus:
 def untrained(corpus: Corpus, device: str, workers: Any = None, **chosen: Any) -> Any:
     if corpus.tags is not None:
         chosen["dm"] = not chosen.pop("sg", 0)
-    model = (Word2Vec if corpus.tags is None else Doc2Vec)(device=device, workers=workers, **chosen)
+    kind = Doc2Vec if corpus.tags is not None else FastText if "bucket" in chosen else Word2Vec
+    model = kind(device=device, workers=workers, **chosen)
     model.build_vocab(corpus)
     return model
 

@@ -17,7 +17,8 @@ from xopen import xopen
 from benchmarks.datasets import Datasets, data_option
 from benchmarks.harness import device_option, heading, row, seconds
 
-OPTIONS = ["--skipgram", "--vector-size", "128", "--alpha", "0.025", "--json"]
+OPTIONS = ["--skipgram", "--vector-size", "128", "--alpha", "0.025"]
+HEADINGS = ["Input", "Seconds", "Peak MB", "Start and exit", "Read", "Prepare", "Train", "Save"]
 # A child's peak memory starts from its parent's, so a small process comes between.
 MEASURE = """
 import resource, subprocess, sys, time
@@ -31,10 +32,18 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 def run_command(*arguments: object, caches: Path | None = None) -> tuple[float, float, dict]:
     """(seconds, peak bytes of host memory, the report)"""
     folders = {"NUMBA_CACHE_DIR": str(caches), "CUPY_CACHE_DIR": str(caches)} if caches else {}
-    command = [sys.executable, "-c", MEASURE, "-m", "w2v", *map(str, arguments), "--quiet"]
+    command = [sys.executable, "-c", MEASURE, "-m", "w2v", *map(str, arguments), "-q", "--json"]
     printed = subprocess.check_output(command, env=os.environ | folders, text=True)
     *report, spent, kilobytes = printed.splitlines()
     return float(spent), 1024 * int(kilobytes), json.loads("".join(report))
+
+
+def report_command(name: str, command: list, count: int, caches: Path | None = None) -> None:
+    """A row for the median of so many runs."""
+    runs = [run_command(*command, caches=caches) for _ in range(count)]
+    spent, memory, facts = sorted(runs, key=lambda run: run[0])[count // 2]
+    phases = [spent - sum(facts["seconds"].values()), *facts["seconds"].values()]
+    row(name, f"{spent:.2f}", f"{memory / 1e6:,.0f}", *(f"{phase:.2f}" for phase in phases))
 
 
 def write_forms(data: Datasets) -> dict[str, list[Path]]:
@@ -80,13 +89,10 @@ def gensim_phrases(text: Path) -> None:
 def main(data: Datasets, device: str, repeats: int, gensim: bool) -> None:
     def report(name: str, arguments: list, count: int) -> None:
         command = ["train", *arguments, "-o", data.scratch / "m", *OPTIONS, "--device", device]
-        runs = [run_command(*command, caches=data.scratch / "caches") for _ in range(count)]
-        spent, memory, facts = sorted(runs, key=lambda run: run[0])[count // 2]
-        phases = [spent - sum(facts["seconds"].values()), *facts["seconds"].values()]
-        row(name, f"{spent:.2f}", f"{memory / 1e6:,.0f}", *(f"{phase:.2f}" for phase in phases))
+        report_command(name, command, count, data.scratch / "caches")
 
     forms = write_forms(data)
-    heading(["Input", "Seconds", "Peak MB", "Start and exit", "Read", "Prepare", "Train", "Save"])
+    heading(HEADINGS)
     report("Plain text, empty compile caches", [data.wiki], 1)
     for name, arguments in [("With `--phrases`", [data.wiki, "--phrases"]), *forms.items()]:
         report(name, arguments, repeats)

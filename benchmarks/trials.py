@@ -24,7 +24,7 @@ OWN_SETTINGS: dict[str, dict[str, Any]] = {
     "cora": {"min_count": 1},
     "polarity": {"vector_size": 100, "min_count": 2, "epochs": 20},
 }
-DIGITS = {"analogies": 1, "norm": 1, "seconds": 2}
+DIGITS = {"analogies": 1, "semantic": 1, "syntactic": 1, "norm": 1, "seconds": 2}
 
 jobs_option = click.option("--jobs", default=1, show_default=True, help="Runs at a time.")
 seeds_option = click.option("--seeds", default=3, show_default=True)
@@ -33,10 +33,11 @@ seeds_option = click.option("--seeds", default=3, show_default=True)
 class Trial(NamedTuple):
     corpus: str  # an attribute of Datasets
     settings: dict[str, Any]  # beyond the usual ones
-    # These three override w2v.training.tuning.
+    # These override w2v.training.tuning.
     damping: float = 1  # times the stiffness
     shared: int = 0  # negatives in a tile
     tiled: bool = True
+    constants: tuple[tuple[str, Any], ...] = ()
 
 
 @functools.cache
@@ -59,6 +60,8 @@ def _score(folder: Path, device: str, trial: Trial, seed: int) -> dict[str, floa
     stiffness = {k: tuple(trial.damping * v for v in row) for k, row in tuning.STIFFNESS.items()}
     with ExitStack() as stack:
         stack.enter_context(patch.object(tuning, "STIFFNESS", stiffness))
+        for name, value in trial.constants:
+            stack.enter_context(patch.object(tuning, name, value))
         if trial.shared:
             stack.enter_context(patch.object(tuning, "shared_negatives", lambda *_: trial.shared))
         if not trial.tiled:

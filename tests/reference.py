@@ -1,5 +1,6 @@
 """The algorithm in plain NumPy and float64, one pair at a time. Every kernel is held to this."""
 
+import itertools
 from collections import Counter
 from typing import NamedTuple
 
@@ -266,3 +267,36 @@ def infer(model, weights, words, key, alphas):
             error = frozen.predict(hidden, window_outputs(model, target, negatives), float(alpha))
             vector = vector + error / (1 if objective.mean else count)
     return vector
+
+
+def exchange(job, composition, words, sentences, rounds, first, stop, moves):
+    """A period in which tiles move each word by `moves`. Returns the words that it uses, their
+    vectors as its tiles saw them, and the own and the shared rows afterwards."""
+    window, unit = job.objective.window, TILE if job.tiled else 1
+    loads = Counter()
+    for slot, index in itertools.product(range(rounds.width), range(first, stop)):
+        begin = (index + slot * rounds.length) * unit
+        for target in range(begin, min(begin + unit, len(words))):
+            for other in range(max(target - window.before, 0), target + window.after + 1):
+                if other != target and other < len(words) and sentences[other] == sentences[target]:
+                    far = (abs(other - target) - 1) / window.radius * window.shrink
+                    loads[words[other]] += 1 - far
+
+    offsets, members, own, shared, stiffness, most_settled, retention = composition
+    alpha = (rounds.alpha + first * rounds.alpha_step) * job.settled_rate
+    used = {w: members[offsets[w] : offsets[w + 1]] for w in sorted(loads) if not job.locked[w]}
+    seen, settling = [], np.zeros(len(shared))
+    for word, rows in used.items():
+        seen.append((own[word] + shared[rows].sum(axis=0)) / (len(rows) + 1))
+        settled = min(alpha * loads[word] * stiffness, most_settled)
+        np.add.at(settling, rows, settled)
+
+    own, shared = own.astype(np.float64), shared.astype(np.float64)
+    for word, rows in used.items():
+        rate = job.settled_rate if word >= job.tables[0].first_new_row else 1
+        own[word] += moves[word]
+        for row in rows:
+            damping = 1 / max(1, settling[row])
+            shared[row] += rate * damping * moves[word]
+            own[word] += (1 - rate + rate * retention * (1 - damping)) * moves[word]
+    return list(used), np.array(seen), own, shared

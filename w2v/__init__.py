@@ -6,31 +6,41 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from w2v.api.callbacks import CallbackAny2Vec
     from w2v.api.doc2vec import Doc2Vec
+    from w2v.api.fasttext import FastText, load_facebook_model, save_facebook_model
     from w2v.api.word2vec import Word2Vec
     from w2v.corpus import Corpus, LineSentence, TaggedDocument
     from w2v.gensim import replace_gensim
     from w2v.vectors import KeyedVectors
+    from w2v.vectors.facebook import load_facebook_vectors
 
 __all__ = [
     "CallbackAny2Vec",
     "Corpus",
     "Doc2Vec",
+    "FastText",
     "KeyedVectors",
     "LineSentence",
     "TaggedDocument",
     "Word2Vec",
+    "load_facebook_model",
+    "load_facebook_vectors",
     "replace_gensim",
+    "save_facebook_model",
 ]
 
 _HOMES = {
     "CallbackAny2Vec": "w2v.api.callbacks",
     "Corpus": "w2v.corpus",
     "Doc2Vec": "w2v.api.doc2vec",
+    "FastText": "w2v.api.fasttext",
     "KeyedVectors": "w2v.vectors",
     "LineSentence": "w2v.corpus",
     "TaggedDocument": "w2v.corpus",
     "Word2Vec": "w2v.api.word2vec",
+    "load_facebook_model": "w2v.api.fasttext",
+    "load_facebook_vectors": "w2v.vectors.facebook",
     "replace_gensim": "w2v.gensim",
+    "save_facebook_model": "w2v.api.fasttext",
 }
 
 

@@ -19,6 +19,7 @@ from w2v.commands.infer import infer
 from w2v.commands.info import info
 from w2v.commands.nearest import nearest
 from w2v.commands.plot import plot
+from w2v.commands.recommend import recommend
 from w2v.commands.train import train
 from w2v.errors import W2VError
 
@@ -68,7 +69,7 @@ def _describe(error: Exception) -> str:
 @click.group(
     "w2v",
     cls=Program,
-    commands=[train, nearest, infer, evaluate, export, plot, info],
+    commands=[train, nearest, recommend, infer, evaluate, export, plot, info],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="w2v", message="w2v %(version)s")

@@ -10,20 +10,28 @@ from typing import Any
 import w2v
 from w2v.errors import W2VError
 
-HOMES = {"Word2Vec": "word2vec", "Doc2Vec": "doc2vec", "KeyedVectors": "keyedvectors"}
+HOMES = {
+    "Word2Vec": "word2vec",
+    "Doc2Vec": "doc2vec",
+    "KeyedVectors": "keyedvectors",
+    **dict.fromkeys(
+        ["FastText", "load_facebook_model", "load_facebook_vectors", "save_facebook_model"],
+        "fasttext",
+    ),
+}
 
 
 @functools.cache
 def original(name: str) -> Any:
     """gensim's own class, whether or not it has been replaced."""
     try:
-        return getattr(importlib.import_module("gensim.models"), name)
+        return getattr(importlib.import_module(f"gensim.models.{HOMES[name]}"), name)
     except ImportError as error:
         raise W2VError("this needs gensim. Run pip install gensim") from error
 
 
 def replace_gensim() -> contextlib.ExitStack:
-    """Make `Word2Vec`, `Doc2Vec` and `KeyedVectors` w2v's, however they are or have been imported
+    """Make gensim's models and `KeyedVectors` w2v's, however they are or have been imported
     from gensim. Used in a `with` statement, it is undone when the block ends."""
     swaps = {name: (original(name), getattr(w2v, name)) for name in HOMES}
     undo = contextlib.ExitStack()
@@ -33,7 +41,7 @@ def replace_gensim() -> contextlib.ExitStack:
         namespace[name] = value
 
     # gensim's other classes go on using its real modules, so importers are given copies.
-    for home in HOMES.values():
+    for home in dict.fromkeys(HOMES.values()):
         real = sys.modules[f"gensim.models.{home}"]
         copy = types.ModuleType(real.__name__)
         vars(copy).update(

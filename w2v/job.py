@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 TILE = 32
 SENTENCE_START = 1 << 31  # set on the first token of each sentence; the other bits are its id
 LOAD_UNIT = 256  # loads are integers, so that the order of adding them cannot matter
-LOSS_UNIT = 2**16  # and so are losses
+LOSS_UNIT = SETTLING_UNIT = 2**16  # and so are losses, and how far words have settled
 REPEAT_SPAN = 42  # a tile counts an input's repeats for this many positions, its reach at window 5
 SCORE_LIMIT = 6.0
 GRID = 2**-16  # the GPU's steps are multiples of this, so that adding them is exact
@@ -28,6 +28,7 @@ WORD_TABLE, TAG_TABLE, OUTPUT_TABLE, NODE_TABLE = range(len(TABLES))
 OPTIMIZERS = {"sgd": 0, "adagrad": 1, "rmsprop": 1, "adadelta": 2, "nesterov": 1}  # state tables
 
 SOFT_RADIUS = 32  # up to this, half precision holds a window's weights exactly
+EDITED = 4 * GRID  # a vector that is further from the mean of its rows has been changed
 WEIGHT_LIMIT = GRID * 2**24  # below this, float32 holds every point of the grid
 
 
@@ -149,6 +150,23 @@ class Job:
         return int(self.sampling.depths.max()) if self.objective.hs else 0
 
 
+class Graph(NamedTuple):
+    """Node n's neighbours are `targets[offsets[n] : offsets[n + 1]]`, in order."""
+
+    offsets: np.ndarray  # int64
+    targets: np.ndarray  # uint32
+    thresholds: np.ndarray  # uint32, or empty: a draw picks the first arc whose threshold it passes
+
+
+class WalkRule(NamedTuple):
+    """A step is drawn by weight, and then kept if a second draw is at most its threshold."""
+
+    length: int
+    back: int  # to the node before
+    near: int  # to a neighbour of that node
+    far: int
+
+
 class Chunk(NamedTuple):
     """Segments of the corpus that are subsampled and trained together."""
 
@@ -167,6 +185,23 @@ class Rounds(NamedTuple):
     key: int  # starts the random streams
     alpha: float  # in round 0
     alpha_step: float  # added for each round after it
+
+
+class Composition(NamedTuple):
+    """Word w is the mean of `own[w]` and `shared[members[offsets[w] : offsets[w + 1]]]`.
+
+    Tiles train those means. After each *period* of a few rounds, an *exchange* hands each word's
+    movement to its rows. A word has *settled* by min(1, alpha × its load × stiffness), and a shared
+    row's step is divided by max(1, how far all its words together have settled).
+    """
+
+    offsets: np.ndarray  # int64[words + 1]
+    members: np.ndarray  # int32
+    own: np.ndarray  # float32[words, dim]
+    shared: np.ndarray  # float32[rows, dim]
+    stiffness: float
+    most_settled: float
+    retention: float  # how much of what damping holds back goes to the word's own row
 
 
 class Windows(NamedTuple):
@@ -229,8 +264,24 @@ class Backend(Protocol):
     def train(self, rounds: Rounds, first: int, stop: int) -> None:
         """Run rounds first..stop - 1. The result does not depend on how a range is cut up."""
 
+    def open_exchange(self, composition: Composition) -> "Exchange":
+        """Once the weights are in. It fits each own row to its word's vector."""
+
     def take_loss(self) -> tuple[int, int]:
         """Since the last call: the summed loss and the number of predictions, in LOSS_UNITs."""
 
     def largest_weight(self) -> float:
         """The largest magnitude in any unlocked row, or NaN if there is one."""
+
+
+class Exchange(Protocol):
+    """Keeps a back end's words in step with the rows that they share. It skips locked words."""
+
+    def compose(self, rounds: Rounds, first: int, stop: int) -> None:
+        """Before those rounds: bring the words that they use up to date."""
+
+    def spread(self) -> None:
+        """After them: hand each word's movement to its rows."""
+
+    def finish(self) -> None:
+        """Bring every word up to date, and leave the rows in the `Composition`'s arrays."""

@@ -14,6 +14,7 @@ from w2v.devices import requested_gpu
 from w2v.errors import SettingError
 from w2v.formats.streams import codec_name
 from w2v.job import OPTIMIZERS, Objective, Window
+from w2v.ngrams import NGrams
 from w2v.resources import available_cores
 
 WHOLE_RANGES = {
@@ -25,6 +26,9 @@ WHOLE_RANGES = {
     "max_final_vocab": (2, 2**63 - 1),
     "seed": (0, 2**64 - 1),
     "workers": (1, 4096),
+    "min_n": (0, 100),
+    "max_n": (0, 100),
+    "bucket": (0, 2**31 - 1),
 }
 REAL_RANGES = {
     "alpha": (1e-12, 10.0),
@@ -34,6 +38,21 @@ REAL_RANGES = {
     "rho": (0.0, 0.9999),
     "momentum": (0.0, 0.99),
 }
+# What differs from Settings' own defaults. docs/ has the measurements.
+DOCUMENT_DEFAULTS: dict[str, Any] = {"epochs": 10}
+SUBWORD_DEFAULTS: dict[str, Any] = {
+    "min_n": 3,
+    "max_n": 6,
+    "bucket": 2_000_000,
+    "sg": 1,
+    "sample": 1e-4,
+}
+CORPUS_DEFAULTS: dict[str, dict[str, Any]] = {
+    "text": {},
+    "sessions": {"sg": 1, "min_count": 1, "sample": 0, "negative": 15, "epochs": 10},
+    "graph": {"sg": 1, "min_count": 1, "sample": 0, "epochs": 1, "window": 10, "alpha": 0.025},
+}
+CONTEXTS = ("both", "before", "after")
 DECIDE_ALPHA = {"optimizer", "sg", "hs"}
 FLAGS = {
     "sg",
@@ -102,6 +121,10 @@ class Settings(_Checked):
     documents: int = 0
     dbow_words: int = 0
     tokenize: str = "whitespace"
+    context: str = "both"
+    min_n: int = 0
+    max_n: int = 0
+    bucket: int = 0
 
     def __post_init__(self) -> None:
         if not isinstance(self.optimizer, str) or self.optimizer not in OPTIMIZERS:
@@ -123,6 +146,12 @@ class Settings(_Checked):
             check_tokenizer(self.tokenize)
         if not self.negative and not self.hs:
             raise SettingError("with negative=0 and hs=0 nothing is trained. Raise one of them")
+        if self.context not in CONTEXTS:
+            raise SettingError(f"context must be both, before or after, not {self.context!r}")
+        if self.ngrams and self.documents:
+            raise SettingError("paragraph vectors cannot be trained with subwords")
+        if self.bucket and 0 < self.max_n < self.min_n - 1:  # one less is how gensim turns them off
+            raise SettingError(f"max_n must be at least min_n, {self.min_n}; or 0 for no n-grams")
         if not self.window and not self.documents:
             raise SettingError("window must be at least 1. Only paragraph vectors can do without")
 
@@ -162,13 +191,19 @@ class Settings(_Checked):
         return self.for_run(alpha, min_alpha, epochs)
 
     @property
+    def ngrams(self) -> NGrams:
+        return NGrams(self.min_n, self.max_n, self.bucket)
+
+    @property
     def word_window(self) -> int:
         """How far words reach as inputs. Plain PV-DBOW predicts from tags alone."""
         return 0 if self.documents and self.sg and not self.dbow_words else self.window
 
     def objective(self, tags: int = 0) -> Objective:
         """For documents of up to so many tags."""
-        window = Window.around(self.word_window, bool(self.shrink_windows))
+        radius = self.word_window
+        before, after = (radius * (self.context != other) for other in ("after", "before"))
+        window = Window(radius, before, after, bool(self.shrink_windows))
         mean = bool(self.cbow_mean or self.sg)
         return Objective(
             self.vector_size, not self.sg, mean, window, self.negative, bool(self.hs), tags
@@ -180,7 +215,7 @@ class Settings(_Checked):
         if self.documents:
             inputs = "PV-DM" if not self.sg else "PV-DBOW" + " and skip-gram" * self.dbow_words
         outputs = ["hierarchical softmax"] * self.hs + ["negative sampling"] * bool(self.negative)
-        return f"{inputs} with {' and '.join(outputs)}"
+        return f"{inputs} with {' and '.join(outputs + ['subwords'] * bool(self.ngrams))}"
 
 
 @dataclass(frozen=True)

@@ -81,3 +81,16 @@ def test_a_rank_that_exits_early_does_not_leave_the_others_waiting():
     status, _, errors = outcome(launch(2, "-c", script))
     assert status != 0
     assert "rank 1 has exited" in errors
+
+
+@pytest.mark.parametrize("options", [["--text", "item"], ["--session", "user", "--item", "item"]])
+def test_ranks_share_a_table(tmp_path, options):
+    rows = [f"{user},{word} {word}" for user, words in enumerate(SENTENCES) for word in words]
+    (tmp_path / "log.csv").write_text("\n".join(["user,item", *rows]))
+    usual = ["--distributed", "--device", "cpu", "--epochs", 1, "--json", "-o", tmp_path / "m"]
+    status, output, errors = outcome(
+        launch(2, "-m", "w2v", "train", tmp_path / "log.csv", *options, *usual)
+    )
+    assert status == 0, errors
+    report = json.loads(output)
+    assert (report["tokens"], report["files"]) == (12_000 if "--text" in options else 6000, 1)

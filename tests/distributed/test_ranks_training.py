@@ -3,6 +3,7 @@
 import contextlib
 import signal
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -10,7 +11,7 @@ from tests.distributed.test_ranks_reading import assert_all_raise
 from tests.models import planted
 from tests.models.planted import LEARNED, MODES, SHAPE, each, saved
 from tests.training.breaks import Crash, at_step, crash, signal_self, train_through_crashes
-from w2v import CallbackAny2Vec, Doc2Vec, Word2Vec
+from w2v import CallbackAny2Vec, Corpus, Doc2Vec, Word2Vec
 from w2v.distributed import timetable
 from w2v.distributed.ranks import join
 from w2v.errors import SettingError, TrainingError
@@ -165,3 +166,15 @@ def edited_on_one_rank():
 def test_ranks_that_differ_are_refused(team):
     assert_all_raise(team.attempt(seeded_by_rank), SettingError, "ranks 0 and 1 differ in seed")
     assert_all_raise(team.attempt(edited_on_one_rank), SettingError, "their starting weights")
+
+
+def trained_on_walks(device):
+    timetable.TICKS_IN_RUN, timetable.FEWEST_TICKS = 32, 4
+    corpus = Corpus.from_graph(nx.connected_caveman_graph(6, 8))
+    return Word2Vec(corpus, vector_size=16, device=device, distributed=True, workers=1)
+
+
+def test_ranks_divide_a_graphs_start_nodes(team, device):
+    model = the_one(team(trained_on_walks, device))
+    assert model.report.kept == model.report.words == 48 * 10 * 80
+    assert planted.purity(model.wv[range(48)], [node // 8 for node in range(48)]) == 1

@@ -29,8 +29,10 @@ CARDS = {75: SHARED_BYTES[75], 86: SHARED_BYTES[86], 90: 232_448}
 def variants(shared_bytes):
     """(file, name, defines), as the launchers ask for them."""
     yield "subsample.cu", "plain", {}
+    yield "walk.cu", "plain", {}
     yield "top_scores.cu", "plain", {"WARPS": 4}
     yield "largest.cu", "plain", {"DIM": 100, "STRIDE": 128}
+    yield "exchange.cu", "plain", {"DIM": 100, "STRIDE": 128}
     yield "shadow.cu", "plain", {"DIM": 300, "STRIDE": 320}
     for name, objective in OBJECTIVES.items():
         fields = objective._asdict() | objective.window._asdict() | {"soft": objective.soft}

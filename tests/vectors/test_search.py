@@ -46,7 +46,13 @@ def test_dot_products_with_many_ties_match_a_stable_sort(device, topn, candidate
     exclude[::2, 1] = -1
 
     found = top_rows(
-        Matrix(matrix), queries, topn, cosine=False, among=among, exclude=exclude, device=device
+        Matrix(matrix),
+        queries,
+        topn,
+        cosine=False,
+        among=among,
+        exclude=(exclude.ravel(), np.full(len(exclude), exclude.shape[1])),
+        device=device,
     )
     expected = sorted_rows(queries @ matrix.T, topn, among, exclude)
     np.testing.assert_array_equal(found[0], expected[0], strict=True)

@@ -29,14 +29,17 @@ class Setting(Attribute):
     def __set__(self, model: Any, value: Any) -> None:
         changed = getattr(model, self._group).changed(**{self.name: value})
         setattr(model, self._group, changed)
+        model.chosen |= {self.name}
 
 
-class VectorSize(Setting):
+class Structural(Setting):
+    """One that the tables are built on."""
+
     def __set__(self, model: Any, value: Any) -> None:
-        if value == model.vector_size:
+        if value == self.__get__(model):
             return
-        if len(model.wv):
-            raise SettingError("vector_size cannot change once the model has a vocabulary")
+        if len(model.wv) or (model.wv.subwords and model.wv.subwords.feature_count):
+            raise SettingError(f"{self.name} cannot change once the model has words or features")
         super().__set__(model, value)
         model.network = Network(model.settings)
 

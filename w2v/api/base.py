@@ -4,11 +4,11 @@ import math
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, ClassVar, Self
 
 import numpy as np
 
-from w2v.api.attributes import Absent, OutputTable, Recorded, Setting, Tokenize, VectorSize
+from w2v.api.attributes import Absent, OutputTable, Recorded, Setting, Structural, Tokenize
 from w2v.api.callbacks import check_callbacks
 from w2v.api.from_gensim import network_from_gensim
 from w2v.api.keywords import check_keywords
@@ -16,14 +16,14 @@ from w2v.api.sources import Source, as_corpus_if_texts, with_integers
 from w2v.corpus import Corpus
 from w2v.corpus.tokenizers import CUSTOM, tokenize
 from w2v.devices import choose_device
-from w2v.errors import CorpusError, FormatError, SettingError, TrainingError
+from w2v.errors import CorpusError, FormatError, SettingError, TrainingError, UnsupportedError
 from w2v.formats.model_file import read_model_file, wants_mapping
 from w2v.keys import Key, PathLike
-from w2v.model import inference, locks, prediction
+from w2v.model import inference, locks, prediction, recommendation
 from w2v.model.encoded_corpus import EncodedCorpus, encode, learn_vocabulary
 from w2v.model.network import Network
 from w2v.model.storage import load_network, save_network
-from w2v.settings import Runtime, Settings
+from w2v.settings import CORPUS_DEFAULTS, Runtime, Settings
 from w2v.training.checkpoint import CHECKPOINT_SECONDS, Checkpoint
 from w2v.training.preparation import Freeze
 from w2v.training.run import Report, Run
@@ -32,10 +32,12 @@ from w2v.vectors.keyed_vectors import check_save_keywords
 
 
 class Model:
-    vector_size, window, shrink_windows, sample = VectorSize(), Setting(), Setting(), Setting()
+    kind: ClassVar[str]  # gensim's name for the class
+    vector_size, window, shrink_windows, sample = Structural(), Setting(), Setting(), Setting()
     alpha, min_alpha, epochs, seed = Setting(), Setting(), Setting(), Setting()
     min_count, max_final_vocab, tokenize = Setting(), Setting(), Tokenize()
     sg, cbow_mean, hs, negative, ns_exponent = Setting(), Setting(), Setting(), Setting(), Setting()
+    context = Setting()
     optimizer, rho, momentum = Setting(), Setting(), Setting()
     device, workers = Setting("runtime"), Setting("runtime")
     encoding, progress, distributed = Setting("runtime"), Setting("runtime"), Setting("runtime")
@@ -50,6 +52,7 @@ class Model:
         self, settings: Settings, runtime: Runtime, network: Network | None = None
     ) -> None:
         self.settings, self.runtime = settings, runtime
+        self.chosen = frozenset(vars(settings))  # the others may take a first corpus's defaults
         self.network = network or Network(settings)
         self.report: Report | None = None  # of the latest call of train
         self._latest: tuple[Source, EncodedCorpus] | None = None  # what build_vocab read
@@ -124,6 +127,7 @@ class Model:
         check_keywords(gensim_keywords)
         if len(self.wv) and not update:
             raise TrainingError("the model has a vocabulary. To add to it, pass update=True")
+        self.check_subwords()
         choose_device(self.device)  # a missing GPU is reported before the reading
         source = Source(corpus_iterable, corpus_file)
         corpus = self._read(source, is_first=not len(self.wv))
@@ -164,6 +168,7 @@ class Model:
         )
         callbacks = check_callbacks(callbacks)
         freeze = self._freeze(train_words, train_outputs)
+        self.check_subwords()
         encoded = self._encoded(Source(corpus_iterable, corpus_file))
         run = run_class(
             self.network, settings, self.runtime, encoded, freeze, saver, start_alpha is not None
@@ -181,6 +186,14 @@ class Model:
                 encoded.corpus.tokens.on_cards.clear()
             run.release_memory()
         return self.report.kept, self.report.words
+
+    def check_subwords(self) -> None:
+        if self.wv.subwords and self.optimizer != "sgd":
+            raise UnsupportedError(
+                f"subwords and features need optimizer sgd, not {self.optimizer}"
+            )
+        if self.wv.subwords and self.rank_count > 1:
+            raise UnsupportedError("subwords and features cannot be distributed. Use one process")
 
     def run_classes(self) -> tuple[type[Run], type[Checkpoint]]:
         if self.rank_count == 1:
@@ -227,6 +240,7 @@ class Model:
             )
             if is_first:
                 self._adopt_tokenizer(corpus)
+                self.adopt_defaults(corpus.kind)
             return self._in_own_tokens(corpus)
 
         if self.rank_count == 1:
@@ -238,7 +252,7 @@ class Model:
     @property
     def padding_to_read(self) -> Any:
         """A model that has trained -1 need not ask whether it is padding."""
-        return None if self.padding is ... and -1 in self.wv else self.padding
+        return None if self.padding is ... and self.wv.has_index_for(-1) else self.padding
 
     def _adopt_tokenizer(self, corpus: Corpus) -> None:
         """A model splits all later text as its first corpus was split."""
@@ -249,6 +263,14 @@ class Model:
                 stacklevel=5,
             )
         self.tokenize = corpus.tokenizer or "whitespace"
+
+    def adopt_defaults(self, kind: str) -> None:
+        """Those for a kind of corpus, in place of each setting that was not chosen."""
+        defaults = CORPUS_DEFAULTS[kind]
+        changes = {name: value for name, value in defaults.items() if name not in self.chosen}
+        if "alpha" in self.chosen or self.optimizer != "sgd":
+            changes["alpha"] = self.alpha
+        self.settings = self.settings.changed(**changes)
 
     def _in_own_tokens(self, corpus: Corpus) -> Corpus:
         theirs = CUSTOM if callable(corpus.tokenizer) else corpus.tokenizer
@@ -320,7 +342,7 @@ class Model:
         if np.isnan(hidden[0]):
             warnings.warn("no word of the context is in the vocabulary", stacklevel=2)
             return None
-        return prediction.likeliest_words(self.network, hidden, topn)
+        return prediction.likeliest_words(self.network, self.settings, hidden, topn)
 
     def predict_output_words(
         self,
@@ -331,7 +353,29 @@ class Model:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The same ranking for many contexts: (rows of `wv`, dot products), a context a row."""
         hidden = prediction.pooled_contexts(self._built(), self.settings, contexts)
-        return prediction.best_outputs(self.network, hidden, topn, among, device or self.device)
+        return prediction.best_outputs(
+            self.network, self.settings, hidden, topn, among, device or self.device
+        )
+
+    def recommend(
+        self,
+        histories: Iterable[Iterable[Key]],
+        topn: int = 10,
+        among: Any = None,
+        device: str | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The likeliest next items after each history, oldest item first: (rows of `wv`, scores).
+
+        A history's own items are left out. One with no known item gets the most popular.
+        """
+        return recommendation.recommend(
+            self._built(thorough=False),
+            self.settings,
+            histories,
+            topn,
+            among,
+            device or self.device,
+        )
 
     def save(self, fname_or_handle: PathLike | BinaryIO, **gensim_keywords: Any) -> None:
         """Write one file that holds all that is needed to train on."""
@@ -363,7 +407,7 @@ class Model:
     @classmethod
     def from_gensim(cls, model: Any, device: str = "auto", workers: Any = None) -> Self:
         """A copy of a whole model that gensim has loaded, to infer with or to train on."""
-        network, settings = network_from_gensim(model, documents=hasattr(cls, "dv"))
+        network, settings = network_from_gensim(model, cls.kind)
         return cls.assemble(settings, Runtime(device, workers), network)
 
     def init_sims(self, replace: bool = False) -> None:

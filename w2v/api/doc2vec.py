@@ -7,11 +7,11 @@ import numpy as np
 
 from w2v.api.attributes import Setting
 from w2v.api.base import Model
-from w2v.api.keywords import DOCUMENT_EPOCHS, configure
+from w2v.api.keywords import configure
 from w2v.errors import UnsupportedError
 from w2v.keys import Key, PathLike
 from w2v.model import locks
-from w2v.settings import checked
+from w2v.settings import DOCUMENT_DEFAULTS, checked
 from w2v.vectors import KeyedVectors
 from w2v.vectors.matrix import unit
 
@@ -23,6 +23,7 @@ class Doc2Vec(Model):
     trains word vectors only with `dbow_words=1`. The other settings are `Word2Vec`'s.
     """
 
+    kind = "Doc2Vec"
     dbow_words, tagged_lines = Setting(), Setting("runtime")
     __iter__ = None  # or Python would count through __getitem__
 
@@ -34,7 +35,7 @@ class Doc2Vec(Model):
         dm: int = 1,
         dm_mean: int | None = None,
         dbow_words: int = 0,
-        epochs: int = DOCUMENT_EPOCHS,
+        epochs: int = DOCUMENT_DEFAULTS["epochs"],
         callbacks: Sequence[Any] = (),
         tagged_lines: bool = False,
         **other: Any,

@@ -7,10 +7,12 @@ import numpy as np
 from w2v.errors import UnsupportedError
 from w2v.model.huffman import HuffmanTree
 from w2v.model.network import UNTRAINED_WORDS, History, Network
+from w2v.ngrams import NGrams
 from w2v.settings import Settings
 from w2v.vectors import KeyedVectors
 from w2v.vectors.key_index import plain_key
 from w2v.vectors.matrix import Matrix
+from w2v.vectors.subwords import Subwords
 
 SETTINGS = (
     *("vector_size", "alpha", "min_alpha", "window", "shrink_windows", "min_count", "sample"),
@@ -18,13 +20,19 @@ SETTINGS = (
 )
 
 
-def network_from_gensim(model: Any, documents: bool) -> tuple[Network, Settings]:
-    _check_kind(model, documents)
+def network_from_gensim(model: Any, kind: str) -> tuple[Network, Settings]:
+    _check_kind(model, kind)
+    documents = kind == "Doc2Vec"
     named = {name: getattr(model, name) for name in SETTINGS if hasattr(model, name)}
+    named |= {name: getattr(model.wv, name, 0) for name in NGrams._fields}
     named["min_alpha"] = max(named["min_alpha"], 0)  # a loop that lowers it may pass zero
     settings = Settings(**named, documents=documents, dbow_words=getattr(model, "dbow_words", 0))
     network = Network(settings)
     network.words = _vectors(model.wv, "count")
+    if settings.ngrams:
+        network.words.subwords = Subwords.from_buckets(
+            settings.ngrams, model.wv.vectors_ngrams.copy()
+        )
     if not settings.word_window:
         network.words.refusal = UNTRAINED_WORDS
         network.words.mark_untrained(np.arange(len(network.words)))
@@ -44,8 +52,7 @@ def network_from_gensim(model: Any, documents: bool) -> tuple[Network, Settings]
     return network, settings
 
 
-def _check_kind(model: Any, documents: bool) -> None:
-    wanted = "Doc2Vec" if documents else "Word2Vec"
+def _check_kind(model: Any, wanted: str) -> None:
     kinds = [kind.__name__ for kind in type(model).__mro__ if kind.__module__.startswith("gensim.")]
     if kinds[:1] != [wanted]:
         raise UnsupportedError(

@@ -4,12 +4,13 @@ from dataclasses import fields
 from typing import Any
 
 from w2v.errors import SettingError, UnsupportedError
-from w2v.settings import Runtime, Settings
+from w2v.settings import DOCUMENT_DEFAULTS, Runtime, Settings
 
 RUNTIME_NAMES = {field.name for field in fields(Runtime)}
 DOC2VEC_NAMES = {"documents", "dbow_words", "tagged_lines"}
+SUBWORD_NAMES = {"min_n", "max_n", "bucket"}
 SETTING_NAMES = ({field.name for field in fields(Settings)} | RUNTIME_NAMES) - DOC2VEC_NAMES
-DOCUMENT_EPOCHS = 10
+DEFAULT: Any = type("Default", (), {"__repr__": lambda _: "default"})()  # None has other meanings
 OPTIMIZERS_USING = {"rho": ("rmsprop", "adadelta"), "momentum": ("nesterov",)}
 
 WITHOUT_EFFECT = {
@@ -32,6 +33,7 @@ FIXED: dict[str, tuple[Any, str]] = {
     "null_word": (0, "it belongs to dm_concat"),
     "sorted_vocab": (1, "words are always sorted by count"),
     "trim_rule": (None, "filter the sentences, or use min_count"),
+    "word_ngrams": (1, "only character n-grams are used"),
     "word_count": (0, "use start_alpha"),
 }
 RENAMED = {
@@ -49,7 +51,7 @@ def configure(
     check_keywords({name: value for name, value in keywords.items() if name not in SETTING_NAMES})
     given = {name: keywords[name] for name in keywords.keys() & SETTING_NAMES} | of_doc2vec
     if given.get("documents") and not base:
-        given.setdefault("epochs", DOCUMENT_EPOCHS)
+        given = DOCUMENT_DEFAULTS | given
     make = base.changed if base else Settings
     settings = make(**{name: given[name] for name in given.keys() - RUNTIME_NAMES})
     for name, optimizers in OPTIMIZERS_USING.items():

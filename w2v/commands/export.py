@@ -17,8 +17,16 @@ if TYPE_CHECKING:
 @click.argument("out", type=options.file)
 @click.option("--documents", is_flag=True, help="Export document vectors, not word vectors.")
 @click.option("--outputs", is_flag=True, help="Export the words' output vectors (syn1neg).")
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["fasttext"]),
+    help="Write a whole model as fastText's .bin file, with its n-grams.",
+)
 @options.force
-def export(model: Path, out: Path, documents: bool, outputs: bool, force: bool) -> None:
+def export(
+    model: Path, out: Path, documents: bool, outputs: bool, file_format: str | None, force: bool
+) -> None:
     """Write the vectors in the format that OUT's name asks for.
 
     \b
@@ -33,12 +41,20 @@ def export(model: Path, out: Path, documents: bool, outputs: bool, force: bool) 
     """
     from w2v.commands import overwriting
     from w2v.formats.array_writer import keys_path, write_array
+    from w2v.formats.fasttext_file import is_fasttext_file
     from w2v.formats.streams import split_compression
     from w2v.formats.word2vec_writer import labels_path, write_projector
     from w2v.vectors import open_vectors
 
     if documents and outputs:
         raise click.UsageError("only words have output vectors. Give --outputs or --documents")
+    if file_format:
+        if documents or outputs:
+            raise click.UsageError("--format fasttext takes neither --documents nor --outputs")
+        overwriting.check_output(out, is_fasttext_file, [model], force)
+        overwriting.keep_private(model)
+        _export_fasttext(model, out)
+        return
     plain, compression = split_compression(out)
     kind = plain.suffix.lower()
     if kind in (".npy", ".parquet") and compression:
@@ -72,6 +88,15 @@ def export(model: Path, out: Path, documents: bool, outputs: bool, force: bool) 
         vectors.save_word2vec_format(out, binary=kind == ".bin")
     names = " and ".join(map(str, written))
     click.echo(f"Wrote {len(vectors):,} vectors of size {vectors.vector_size} to {names}", err=True)
+
+
+def _export_fasttext(path: Path, out: Path) -> None:
+    from w2v.api.fasttext import save_facebook_model
+    from w2v.api.loading import load_model
+
+    model = load_model(path)
+    save_facebook_model(model, out)
+    click.echo(f"Wrote {len(model.wv):,} words of size {model.vector_size} to {out}", err=True)
 
 
 def _output_vectors(model: Path) -> "KeyedVectors":

@@ -63,16 +63,14 @@ def infer(
     wake_gpu(device)
     from numpy.lib import format as npy
 
-    from w2v.api.base import Model
+    from w2v.api.loading import load_model
     from w2v.commands import overwriting
     from w2v.corpus import Corpus
     from w2v.corpus.files import input_files
-    from w2v.errors import CorpusError, FormatError, NotAModelError
+    from w2v.errors import CorpusError
     from w2v.formats.output import atomic_output
     from w2v.messages import log, remarks_on_stderr
-    from w2v.model.storage import load_network
     from w2v.settings import Runtime
-    from w2v.vectors.opening import read_steady
 
     with remarks_on_stderr(not quiet):
         files = input_files([file])
@@ -84,27 +82,21 @@ def infer(
             files = [path for path in files if not path.samefile(output)]
         overwriting.check_output(output, overwriting.is_matrix, [model, *files], force)
         overwriting.keep_private(model)
-        try:
-            network, settings = load_network(read_steady(model))
-        except NotAModelError as error:
-            raise FormatError(
-                f"{model} is not a trained w2v model, and vectors alone cannot infer. "
-                "Make one with w2v train, which can start from them with --init"
-            ) from error
         runtime = Runtime(str(choose_device(device)), workers)  # type: ignore[arg-type]
-        settings.for_inference(alpha, min_alpha, epochs)  # refuses them before the reading
+        trained = load_model(model, runtime)
+        trained.settings.for_inference(alpha, min_alpha, epochs)  # refuses them before the reading
         corpus = Corpus.from_files(
             file,
             text,
             documents="files" if documents == "files" else None,
-            tokenize=settings.tokenize,
+            tokenize=trained.tokenize,
             unwrap=unwrap,
             encoding=encoding,
             errors=encoding_errors,
             padding=None,
             workers=workers,
         )
-        vectors = Model(settings, runtime, network).infer_vectors(corpus, alpha, min_alpha, epochs)
+        vectors = trained.infer_vectors(corpus, alpha, min_alpha, epochs)
         if not len(vectors):
             raise CorpusError("the input is empty: it has no lines")
         with atomic_output(output) as stream:

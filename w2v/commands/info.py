@@ -28,13 +28,15 @@ def info(model: Path, as_json: bool) -> None:
 
 
 def _describe(path: Path) -> dict[str, Any]:
+    from w2v.formats.fasttext_file import is_fasttext_file
     from w2v.formats.model_file import is_model_file, read_model_file
     from w2v.vectors import KeyedVectors, open_vectors
     from w2v.vectors.opening import load_phrases
 
     if not is_model_file(path):
         words = open_vectors(path)
-        return {"kind": "word2vec file", "vocabulary": len(words), "vector_size": words.vector_size}
+        kind = "fastText file" if is_fasttext_file(path) else "word2vec file"
+        return {"kind": kind, "vocabulary": len(words), "vector_size": words.vector_size}
 
     file = read_model_file(path)
     words = KeyedVectors.from_model_file(file, "words")
@@ -47,6 +49,8 @@ def _describe(path: Path) -> dict[str, Any]:
     }
     if "tags" in file.meta:
         facts["tags"] = len(KeyedVectors.from_model_file(file, "tags"))
+    if words.subwords:
+        facts["subwords"] = len(words.subwords.ids)
     if phrases := load_phrases(file).size:
         facts["phrases"] = phrases
     if len(words.untrained_rows) == len(words) > 0:

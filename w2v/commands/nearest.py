@@ -1,10 +1,7 @@
 """`w2v nearest`: the neighbours of a word, of a sum of words, or of every word."""
 
 import functools
-import io
-import json
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from w2v.commands import options
-from w2v.errors import FormatError, SettingError, UnknownKeyError
+from w2v.commands.queries import answer_lines, show_ranking
 
 if TYPE_CHECKING:
     from w2v import Doc2Vec
@@ -65,7 +62,6 @@ def nearest(
         if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
             raise click.UsageError(f"--{name} needs --all")
 
-    from w2v.keys import one_line
     from w2v.vectors.opening import open_model
 
     opened = open_model(model, tags=documents, briefly=bool(words))
@@ -91,27 +87,12 @@ def nearest(
         opened.check_unchanged()
         return ranking
 
-    def show(ranking: list, end: str = "") -> None:
-        if as_json:
-            click.echo(json.dumps([{"word": key, "score": score} for key, score in ranking]))
-        else:
-            lines = (f"{one_line(key)}\t{score:.4f}\n" for key, score in ranking)
-            click.echo("".join(lines) + end, nl=False)
-
     if words:
-        show(neighbours(words))
-        return
-
-    failed = False
-    for number, line in _query_lines():
-        try:
-            ranking = neighbours(*_split_query(line, opened))
-        except (UnknownKeyError, SettingError) as error:
-            click.echo(f"Error: line {number}: {error}", err=True)
-            ranking, failed = [], True  # an empty answer keeps the others in step
-        show(ranking, end="\n")
-    if failed:
-        sys.exit(1)
+        show_ranking(neighbours(words), "word", as_json)
+    else:
+        answer_lines(
+            lambda line: neighbours(*_split_query(line, opened)), "word", as_json, "king woman -man"
+        )
 
 
 def _tag_or_vector(text: str, opened: "OpenedVectors", load: "Callable[[], Doc2Vec]") -> Any:
@@ -121,26 +102,10 @@ def _tag_or_vector(text: str, opened: "OpenedVectors", load: "Callable[[], Doc2V
     if opened.spells_key(text) or text.strip().lstrip("-").isdigit():
         return opened.keys_for([text])[0]
     model = load()
-    known = [word in model.wv for word in model.split(text)]
+    known = [model.wv.has_index_for(word) for word in model.split(text)]
     if not any(known) or (len(text.split()) == 1 and not all(known)):
         return opened.keys_for([text])[0]
     return unit(model.infer_vector(text))
-
-
-def _query_lines() -> Iterator[tuple[int, str]]:
-    if sys.stdin is None:
-        raise click.UsageError("give a WORD, or queries on standard input")
-    if sys.stdin.isatty():
-        click.echo("Type a query a line, such as: king woman -man. Ctrl-D ends.", err=True)
-    text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
-    try:
-        for number, line in enumerate(text, start=1):
-            if line.strip():
-                yield number, line.rstrip("\n")
-    except UnicodeError as error:
-        raise FormatError("standard input is not UTF-8 text") from error
-    finally:
-        text.detach()
 
 
 def _split_query(line: str, opened: "OpenedVectors") -> tuple[list[str], list[str]]:

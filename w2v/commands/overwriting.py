@@ -11,6 +11,7 @@ import click
 from w2v.errors import FormatError, OutputError
 from w2v.formats.array_writer import KEYS_ENDING, keys_path
 from w2v.formats.exported_tables import NEIGHBOURS, VECTORS, csv_export_kind, parquet_export_kind
+from w2v.formats.fasttext_file import is_fasttext_file
 from w2v.formats.model_file import starts_like_model
 from w2v.formats.output import check_writable, is_stream
 from w2v.formats.streams import open_input
@@ -93,6 +94,7 @@ def is_picture(path: Path) -> bool:
 
 NAMES: dict[Callable[[Path], bool], str] = {
     is_model: "a w2v model",
+    is_fasttext_file: "a fastText model",
     is_vectors: "a word2vec file",
     is_projector: "a table of vectors",
     is_labels: "the labels of an earlier export",

@@ -8,9 +8,29 @@ from w2v.corpus.phrases import check_phrase_settings
 from w2v.messages import log
 
 
+def corpus_kind(given: dict[str, Any]) -> str:
+    return "graph" if given["graph"] else "sessions" if given["session"] else "text"
+
+
 def read_corpus(
     given: dict[str, Any], model: Model, tokenizer: str, partition: tuple[int, int] = (0, 1)
 ) -> Corpus:
+    usual = {
+        "encoding": given["encoding"],
+        "errors": given["encoding_errors"],
+        "workers": model.workers,
+    }
+    if given["graph"]:
+        names = "directed", "weight", "walks", "walk_length", "p", "q"
+        walking = {name: given[name] for name in names if given[name] is not None}
+        return Corpus.from_graph(given["corpus"], **walking, **usual)
+    if given["session"]:
+        columns = (given[name] for name in ("session", "item", "time", "gap"))
+        return Corpus.from_events(given["corpus"], *columns, partition=partition, **usual)
+    return _read_text(given, model, tokenizer, partition=partition, **usual)
+
+
+def _read_text(given: dict[str, Any], model: Model, tokenizer: str, **usual: Any) -> Corpus:
     threshold, passes = (
         default if given[name] is None else given[name]
         for name, default in (("phrase_threshold", 10), ("phrase_passes", 1))
@@ -23,11 +43,8 @@ def read_corpus(
         documents=given["documents"],
         tokenize=tokenizer,
         unwrap=given["unwrap"],
-        encoding=given["encoding"],
-        errors=given["encoding_errors"],
         padding=model.padding_to_read,
-        workers=model.workers,
-        partition=partition,
+        **usual,
     )
     if (tokenizer, corpus.tokenizer) == ("auto", "words"):
         log.info(

@@ -12,14 +12,18 @@ from w2v.devices import wake_gpu
 @training_options.data
 @training_options.output
 @training_options.text
+@training_options.sessions
+@training_options.graphs
 @training_options.training
+@training_options.subwords
 @training_options.known_vectors
 @training_options.long_runs
 @training_options.running
 def train(**given: Any) -> None:
     """Train vectors on files, folders or archives, or - for standard input.
 
-    Each line, or each row of a table, is a sentence.
+    Each line, or each row of a table, is a sentence, unless --session or --graph says otherwise.
+    The defaults shown are for text: sessions, graphs and subwords have some of their own.
     """
     training_options.check_usage(given)
     if given["distributed"]:  # a rank does not know its GPU yet, so it cannot wake it

@@ -1,10 +1,8 @@
 """What `w2v train` does with its options."""
 
-import dataclasses
 import json
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -13,17 +11,22 @@ from w2v.api.base import Model
 from w2v.api.doc2vec import Doc2Vec
 from w2v.api.keywords import SETTING_NAMES, configure
 from w2v.api.word2vec import Word2Vec
+from w2v.commands.features_file import read_features
 from w2v.commands.overwriting import check_output, is_model, keep_private
-from w2v.commands.reading import read_corpus
+from w2v.commands.reading import corpus_kind, read_corpus
+from w2v.commands.report import plain_report, report_of
 from w2v.corpus import Corpus, LineSentence
 from w2v.corpus.files import input_files
-from w2v.cuda.shapes import as_card
+from w2v.corpus.opening import Encoding
 from w2v.devices import choose_device
 from w2v.errors import EmptyCorpusError, SettingError
+from w2v.formats.fasttext_file import is_fasttext_file, read_fasttext
 from w2v.formats.model_file import is_model_file, read_model_file
 from w2v.formats.output import check_room, check_writable, is_open_as
 from w2v.messages import log, remarks_on_stderr
+from w2v.model.facebook import network_from_fasttext
 from w2v.model.storage import load_network
+from w2v.settings import SUBWORD_DEFAULTS
 from w2v.training.checkpoint import CHECKPOINT_SECONDS
 from w2v.vectors import KeyedVectors, open_vectors
 
@@ -99,7 +102,7 @@ class TrainCommand:
     def save_and_report(self) -> None:
         output, started = self.given["output"], time.perf_counter()
         self.model.save(output)
-        report = _report(
+        report = report_of(
             self.model,
             output,
             self._extras,
@@ -107,13 +110,13 @@ class TrainCommand:
         )
         model_is_on_stdout = is_open_as(output, 1) and not output.is_char_device()
         if self.given["as_json"] or not self.given["quiet"]:
-            text = json.dumps(report) if self.given["as_json"] else _plain_report(report)
+            text = json.dumps(report) if self.given["as_json"] else plain_report(report)
             click.echo(text, err=model_is_on_stdout)
 
 
 def _check_files(given: dict[str, Any]) -> None:
     inputs = input_files(given["corpus"]) + [
-        given[name] for name in ("init", "lock") if given[name]
+        given[name] for name in ("init", "lock", "features") if given[name]
     ]
     check_output(given["output"], is_model, inputs, given["force"])
     if given["init"]:
@@ -147,6 +150,8 @@ def _make_model(given: dict[str, Any]) -> tuple[Model, KeyedVectors | None]:
         network, old = load_network(read_model_file(init, mapped=False))
         if old.documents and not given["documents"]:
             raise SettingError(f"{init} holds paragraph vectors. Add --documents to train it on")
+    elif init and is_fasttext_file(init):
+        network, old = network_from_fasttext(read_fasttext(init))
     elif init:
         vectors = open_vectors(init)
     for known in (network.words if network else None, vectors):
@@ -162,13 +167,29 @@ def _make_model(given: dict[str, Any]) -> tuple[Model, KeyedVectors | None]:
     }
     if given["dbow_words"]:
         of_doc2vec["dbow_words"] = True
-    kind = Doc2Vec if given["documents"] else Word2Vec
-    return kind.assemble(*configure(keywords, old, **of_doc2vec), network), vectors
+    if given["subwords"] and not old:
+        keywords = SUBWORD_DEFAULTS | keywords
+    settings, runtime = configure(keywords, old, **of_doc2vec)
+    if old and (settings.ngrams != old.ngrams or (given["subwords"] and not old.ngrams)):
+        raise SettingError(
+            f"the n-grams of {init} cannot change. To add some, export its vectors first"
+        )
+    if settings.documents:
+        return Doc2Vec.assemble(settings, runtime, network), vectors
+    model = Word2Vec.assemble(settings, runtime, network)
+    if not old:
+        model.chosen = frozenset(keywords)
+        model.adopt_defaults(corpus_kind(given))
+    if given["features"]:
+        encoding = Encoding(given["encoding"], given["encoding_errors"])
+        model.add_features(read_features(given["features"], encoding, given.get("item")))
+    model.check_subwords()
+    return model, vectors
 
 
 def _read(
     model: Model, read: Callable[[], Corpus], vectors: KeyedVectors | None, given: dict[str, Any]
-) -> dict[str, int]:
+) -> dict[str, Any]:
     """Builds the vocabulary and sets the locks. Returns what the report should say of that."""
     listed = (
         list(LineSentence(given["lock"]).sentences("whitespace", model.encoding))
@@ -187,7 +208,7 @@ def _read(
         found = model.init_vectors(vectors, lock=given["lock_init"])
 
     to_lock = list(dict.fromkeys(word for line in listed for word in model.split(" ".join(line))))
-    known = [word for word in to_lock if word in model.wv]
+    known = list(filter(model.wv.has_index_for, to_lock))
     if given["lock"] and not known:
         raise SettingError(
             f"no word in {given['lock']} is in the vocabulary, so none can be locked"
@@ -196,9 +217,11 @@ def _read(
         log.warning("Warning: %s words in %s are not in the vocabulary", missing, given["lock"])
     model.lock(known)
 
-    extras = {"files": corpus.file_count}
+    extras: dict[str, Any] = {"kind": corpus.kind, "files": corpus.file_count}
     if isinstance(model, Doc2Vec):
         extras["tags"] = len(model.dv)
+    if model.wv.subwords and model.wv.subwords.feature_count:
+        extras["with_features"] = sum(map(model.wv.subwords.has_features, model.wv))
     if corpus.phrases.passes:
         extras["phrases"] = corpus.phrases.size
     if given["init"]:
@@ -206,48 +229,3 @@ def _read(
     if given["init"] or given["lock"]:
         extras["locked"] = len(model.locked_words)
     return extras
-
-
-def _report(
-    model: Model, output: Path, extras: dict[str, int], seconds: dict[str, float]
-) -> dict[str, Any]:
-    assert model.report is not None
-    traffic = model.report.traffic
-    return {
-        "model": str(output),
-        "objective": model.settings.objective_name,
-        "device": model.report.device,
-        "kernel": model.report.kernel,
-        **({"as_card": as_card()} if as_card() and model.device != "cpu" else {}),
-        "vocabulary": len(model.wv),
-        "tokenize": model.tokenize,
-        **extras,
-        "tokens": model.corpus_total_words,
-        "sentences": model.corpus_count,
-        "loss": model.report.loss,
-        "words_per_second": model.report.words_per_second,
-        "seconds": seconds,
-        **({"ranks": model.rank_count, "traffic": dataclasses.asdict(traffic)} if traffic else {}),
-    }
-
-
-def _plain_report(report: dict[str, Any]) -> str:
-    losses = ["none" if loss is None else f"{loss:.4f}" for loss in report["loss"]]
-    counted = {"phrases": "pairs", "tags": "vectors", "found": "words", "locked": "words"}
-    files = f"{report['files']:,} file" + "s" * (report["files"] != 1)
-    rows: dict[str, str] = {
-        "model": click.format_filename(report["model"]),
-        "corpus": f"{report['tokens']:,} tokens in {report['sentences']:,} lines, from {files}",
-        "vocabulary": f"{report['vocabulary']:,} words",
-        **{name: f"{report[name]:,} {unit}" for name, unit in counted.items() if name in report},
-        "loss": " ".join(losses if len(losses) <= 10 else [*losses[:5], "...", *losses[-4:]]),
-        "speed": f"{report['words_per_second'] / 1e6:,.1f}M words/s on {report['device']}, "
-        f"in {report['kernel']}",
-        "seconds": ", ".join(f"{name} {value:.2f}" for name, value in report["seconds"].items()),
-    }
-    if traffic := report.get("traffic"):
-        rows["ranks"] = (
-            f"{report['ranks']}; each sent {traffic['bytes_sent'] / 1e6:,.0f} MB through "
-            f"{traffic['link']}, in {traffic['seconds']:.2f} s"
-        )
-    return "\n".join(f"{name:<12}{value}" for name, value in rows.items())

@@ -1,5 +1,6 @@
 """The options that say what to train on and how, in the groups that --help shows."""
 
+import itertools
 from typing import Any
 
 import click
@@ -11,13 +12,24 @@ EXCLUDE_EACH_OTHER = [
     ("skipgram", "cbow"),
     ("dbow-words", "cbow"),
     ("phrases", "distributed"),
+    ("session", "graph"),
+    *itertools.product(
+        ["session", "graph"],
+        ["text", "tag", "documents", "tokenize", "unwrap", "phrases", "padding"],
+    ),
+    *itertools.product(["subwords", "features"], ["distributed", "documents"]),
 ]
 NEEDS = {
+    **dict.fromkeys(["item", "time"], "session"),
+    **dict.fromkeys(["directed", "weight", "walks", "walk-length", "p", "q"], "graph"),
+    "session": "item",
+    "gap": "time",
     "dbow-words": "documents",
     "lock-init": "init",
     "checkpoint-every": "checkpoint",
     "phrase-threshold": "phrases",
     "phrase-passes": "phrases",
+    **dict.fromkeys(["min-n", "max-n", "bucket"], "subwords"),
 }
 
 
@@ -82,10 +94,33 @@ text = group(
         help="Leave out this token, which fills up short lines; or none.",
     ),
 )
+sessions = group(
+    "Sessions",
+    click.option("--session", metavar="COLUMN", help="Read a log of events, grouped by this."),
+    click.option("--item", metavar="COLUMN", help="What each event was about."),
+    click.option("--time", metavar="COLUMN", help="When it was.  [default: the order of the rows]"),
+    click.option("--gap", metavar="30m", help="A longer pause begins a new session."),
+    setting(
+        "--context",
+        click.Choice(["both", "before", "after"]),
+        "both",
+        "Which neighbours predict a token.",
+    ),
+)
+graphs = group(
+    "Graphs",
+    flag("--graph", "Read a list of edges, and train on random walks."),
+    flag("--directed", "An edge leads only from its first node to its second."),
+    click.option("--weight", metavar="COLUMN", help="Its weight, by name or by number from 1."),
+    setting("--walks", int, 10, "From each node, in each epoch."),
+    setting("--walk-length", int, 80, "Nodes in a walk."),
+    setting("--p", float, 1, "node2vec: lower goes back more often."),
+    setting("--q", float, 1, "node2vec: lower goes further afield."),
+)
 training = group(
     "Model",
     flag("--skipgram", "Each word predicts its neighbours."),
-    flag("--cbow", "The neighbours together predict each word.  [default]"),
+    flag("--cbow", "The neighbours together predict each word.  [default for text]"),
     flag("--dbow-words", "PV-DBOW that trains word vectors too."),
     flag("--hs", "Hierarchical softmax; with --negative, both."),
     setting("--negative", int, "5, or 0 with --hs", "Negative samples for each prediction."),
@@ -107,6 +142,14 @@ training = group(
     ),
     setting("--rho", float, 0.95, "The memory of rmsprop and adadelta."),
     setting("--momentum", float, 0.5, "The memory of nesterov."),
+)
+subwords = group(
+    "Subwords and features",
+    flag("--subwords", "Add character n-grams, as fastText does. Unknown words then have vectors."),
+    setting("--min-n", int, 3, "The shortest n-gram."),
+    setting("--max-n", int, 6, "The longest."),
+    setting("--bucket", int, "2,000,000", "How many rows they are hashed into."),
+    path("--features", "FILE", "An item and its features on each line, or in each row of a table."),
 )
 known_vectors = group(
     "Known vectors",

@@ -13,12 +13,12 @@ from typing import Any, Self
 import numpy as np
 
 from w2v.corpus.documents import Tags, numbered_tags
-from w2v.corpus.files import Paths, input_parts, partition_of
+from w2v.corpus.files import Paths, input_parts, is_paths, partition_of
 from w2v.corpus.key_lists import Keys
 from w2v.corpus.phrases import Phrases, check_phrase_settings
 from w2v.corpus.tokenizers import Tokenizer, check_tokenizer
 from w2v.corpus.tokens import Segments, TokenStore
-from w2v.errors import CorpusError, SettingError
+from w2v.errors import CorpusError, EmptyCorpusError, SettingError
 from w2v.job import SENTENCE_START
 from w2v.keys import Key
 from w2v.resources import available_cores, explain_memory_errors
@@ -39,6 +39,7 @@ class Corpus:
     tags: Tags | None = None  # for documents only
     phrases: Phrases = Phrases()  # that have been joined  # noqa: RUF009
     file_count: int = 0
+    kind: str = "text"  # or "sessions" or "graph", which bring defaults of their own
 
     @classmethod
     def from_files(
@@ -136,6 +137,75 @@ class Corpus:
             corpus = read(sentences, tagged, padding_of(padding), workers or available_cores())
         return corpus._checked(padding)
 
+    @classmethod
+    def from_events(
+        cls,
+        table_or_paths: Any,
+        session: str,
+        item: str,
+        time: str | None = None,
+        gap: Any = None,
+        *,
+        encoding: str = "utf-8",
+        errors: str = "strict",
+        workers: int | None = None,
+        partition: tuple[int, int] = (0, 1),
+    ) -> "Corpus":
+        """Read a log, in any order, as the items of each session: by time, and then as they come.
+
+        The log is a data frame, or files of CSV, JSON Lines or Parquet, and the other arguments
+        name its columns. A pause longer than `gap`, such as "30m", begins a new session.
+        """
+        from w2v.corpus.events import read_log
+
+        if gap is not None and time is None:
+            raise SettingError("gap needs time, the column that says when each event was")
+        names = [session, item, *[time] * (time is not None)]
+        workers = workers or available_cores()
+        with explain_memory_errors():
+            return read_log(
+                table_or_paths, list(map(str, names)), gap, (encoding, errors), workers, partition
+            )
+
+    @classmethod
+    def from_graph(
+        cls,
+        edges: Any,
+        directed: bool = False,
+        weight: Any = None,
+        walks: int = 10,
+        walk_length: int = 80,
+        p: float = 1,
+        q: float = 1,
+        *,
+        encoding: str = "utf-8",
+        errors: str = "strict",
+        workers: int | None = None,
+    ) -> "Corpus":
+        """Random walks from each node, which training makes afresh in every epoch.
+
+        `edges` is a path, a table, an (n, 2) array, a SciPy matrix or a NetworkX graph. `weight`
+        names a column or an attribute. `p` and `q` are node2vec's.
+        """
+        from w2v.corpus.graphs import read_graph
+        from w2v.corpus.opening import Encoding
+        from w2v.corpus.walks import WalkStore, walk_rule
+
+        rule, workers = walk_rule(walks, walk_length, p, q), workers or available_cores()
+        with explain_memory_errors():
+            keys, graph = read_graph(
+                edges, bool(directed), weight, Encoding(encoding, errors), workers
+            )
+        if not len(graph.targets):
+            raise EmptyCorpusError("the graph has no edges")
+        store = WalkStore(graph, rule, walks)
+        segments, none = store.segments(), np.empty(0, np.int64)
+        corpus = cls(
+            keys, store.visits(workers), store, segments, segments.sentences, none, kind="graph"
+        )
+        corpus.file_count = len(input_parts(edges)) if is_paths(edges) else 0
+        return corpus
+
     def with_phrases(self, min_count: int = 5, threshold: float = 10, passes: int = 1) -> "Corpus":
         """A copy in which words that mostly stand together are one token, such as `new_york`.
 
@@ -143,6 +213,7 @@ class Corpus:
         second finds longer phrases.
         """
         check_phrase_settings(min_count, threshold, passes)
+        self._refuse_walks("phrases")
         from w2v.corpus.collocations import with_new_pairs
 
         corpus = self
@@ -159,6 +230,7 @@ class Corpus:
                 "joins its own in whatever it is given"
             )
         for pairs in phrases.passes[done:]:
+            self._refuse_walks("phrases")
             from w2v.corpus.collocations import with_pairs
 
             corpus = with_pairs(corpus, pairs)
@@ -176,7 +248,7 @@ class Corpus:
 
     def __repr__(self) -> str:
         unit = "sentences" if self.tags is None else "documents"
-        return f"Corpus<{len(self):,} {unit}, {len(self.tokens):,} tokens>"
+        return f"Corpus<{len(self):,} {unit}, {self.token_count:,} tokens>"
 
     @property
     def token_count(self) -> int:
@@ -195,13 +267,16 @@ class Corpus:
         """The same tokens, with each sentence tagged by its number unless it has tags."""
         if self.tags:
             return self
+        self._refuse_walks("paragraph vectors")
         tags = numbered_tags(self.sentence_lengths())
         return dataclasses.replace(self, tags=tags, sentence_count=len(self))
 
     def sentence_lengths(self) -> np.ndarray:
-        blocks = zip(self.tokens.block_starts(), self.tokens.blocks(), strict=True)
-        starts = [start + np.flatnonzero(block >= SENTENCE_START) for start, block in blocks]
-        lengths = np.diff(np.concatenate([*starts, [len(self.tokens)]]))
+        starts, position = [], 0
+        for block in self.tokens.blocks():
+            starts.append(position + np.flatnonzero(block >= SENTENCE_START))
+            position += len(block)
+        lengths = np.diff(np.concatenate([*starts, [position]]))
         return np.insert(lengths, self.empty_sentences - np.arange(len(self.empty_sentences)), 0)
 
     def has_pair(self, is_known: np.ndarray) -> bool:
@@ -232,7 +307,7 @@ class Corpus:
 
     def fingerprint(self) -> str:
         """A hash of the tokens, keys and tags: the same for the same sentences from any source."""
-        sums = [self._checksum(self.tokens.blocks(), len(self.tokens))]
+        sums = [self._checksum(self.tokens.defining_arrays(), len(self.tokens))]
         digest = hashlib.sha256()
         for keys in self.keys.batches():
             digest.update(json.dumps(keys).encode())
@@ -252,6 +327,10 @@ class Corpus:
             total += checksum(block, position)
             position += len(block)
         return total % 2**64
+
+    def _refuse_walks(self, use: str) -> None:
+        if self.kind == "graph":
+            raise CorpusError(f"walks change with each epoch, so they cannot have {use}")
 
     def _checked(self, padding: Any) -> Self:
         """Unless padding was spoken of, raise if -1 only ever ends rows, or only begins them."""

@@ -47,6 +47,11 @@ class Part(NamedTuple):
         return range(int(self.begin * count), int(self.end * count))
 
 
+def is_paths(source: object) -> bool:
+    listed = source if isinstance(source, list | tuple) and source else [source]
+    return all(isinstance(path, str | os.PathLike) for path in listed)
+
+
 def input_files(paths: Paths) -> list[Path]:
     return [part.path for part in input_parts(paths)]
 

@@ -16,7 +16,8 @@ DOCUMENTS = ("rows", "lines", "tagged", "files")  # the first two are the same
 UNPACKING_THREADS = 4  # they keep up with the one thread that numbers new words
 AHEAD_BYTES = 2**29  # for all of them, or a sixteenth of the free memory
 NO_TEXT_COLUMN = (
-    ". Name the one to read with --text. If it is not a table, give it a name that ends in .txt"
+    ". Name the one to read with --text; for a log, give --session and --item; for edges, --graph. "
+    "If it is not a table, give it a name that ends in .txt"
 )
 
 

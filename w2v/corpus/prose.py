@@ -15,6 +15,7 @@ PROSE_SHARE = 0.025
 
 _STOPS = ",.;:!?…।،؟"
 _PUNCTUATED = re.compile(rf"[\"'“‘„«»(\[]*[^\d_/@#{_STOPS}]{{2,}}[{_STOPS}]+[\"'”’“«»)\]]*")
+_WEIGHT = re.compile(r"\d*\.\d+(e-?\d+)?")
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _THAI_AND_NEIGHBOURS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _UNSPACED = re.compile(
@@ -41,6 +42,18 @@ def tokenizer_for(sample: str) -> str:
     counts = Counter(sample.split())
     punctuated = sum(counts[token] for token in filter(_PUNCTUATED.fullmatch, counts))
     return "words" if punctuated > PROSE_SHARE * counts.total() else "whitespace"
+
+
+def refuse_edge_list(sample: str) -> None:
+    """As sentences, edges would train, but far less well than walks do."""
+    lines = [line.split() for line in sample[: 2**14].splitlines()[:-1] if line[:1] not in "#%"]
+    are_pairs = all(len(line) == 2 for line in lines)
+    are_weighted = all(len(line) == 3 and _WEIGHT.fullmatch(line[2]) for line in lines)
+    if len(lines) >= 100 and (are_pairs or are_weighted):
+        raise CorpusError(
+            "every line is a pair, so this looks like a list of edges. Read it with --graph "
+            "(Corpus.from_graph), or as sentences with --tokenize whitespace"
+        )
 
 
 def refuse_unspaced(sample: str) -> None:

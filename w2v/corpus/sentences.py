@@ -59,8 +59,11 @@ def _check_iterable(source: Any) -> None:
     if hasattr(source, "columns"):
         raise CorpusError(
             "a data frame is not a list of sentences. For its text, use "
-            'Corpus.from_texts(table["column"])'
+            'Corpus.from_texts(table["column"]); for a log, Corpus.from_events; for edges, '
+            "Corpus.from_graph"
         )
+    if hasattr(source, "tocoo") or hasattr(source, "adjacency"):
+        raise CorpusError("a graph or its matrix is not a list of sentences. Use Corpus.from_graph")
     if not isinstance(source, Iterable) and not hasattr(source, "__getitem__"):
         raise UnsupportedError(
             f"a corpus must be an iterable of lists of tokens, not {source!r:.60}"

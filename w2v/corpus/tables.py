@@ -5,7 +5,8 @@ import itertools
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from w2v.corpus.blocks import BLOCK_BYTES, cut_blocks
 from w2v.corpus.opening import Encoding, OpenFile, not_text, open_part
@@ -19,14 +20,15 @@ PARQUET_ROWS = 2**16
 Columns = list[Any]  # Arrow arrays of one length
 
 
-class Wanted(NamedTuple):
+@dataclass
+class Wanted:
     """The columns to read, and what to advise if one is not there."""
 
     names: Sequence[str]
     advice: str = ""
 
     def places(self, present: Sequence[str], table: str) -> list[int]:
-        places = [_matches(name, present) for name in self.names]
+        places = [matches(name, present) for name in self.names]
         for name, found in zip(self.names, places, strict=True):
             if len(found) != 1:
                 fault = f"{len(found)} columns" if found else "no column"
@@ -37,7 +39,7 @@ class Wanted(NamedTuple):
         return [place for (place,) in places]
 
 
-def _matches(name: str, present: Sequence[str]) -> list[int]:
+def matches(name: str, present: Sequence[str]) -> list[int]:
     exact = [place for place, column in enumerate(present) if column == name]
     folded = name.strip().casefold()
     return exact or [at for at, column in enumerate(present) if column.strip().casefold() == folded]
@@ -174,7 +176,7 @@ def _read_csv(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[Co
     if b"\0" in head[:4]:
         raise not_text(file.name, encoding.name, "it has NUL bytes")
     lines = head.splitlines(keepends=True)
-    header = find_header(lines, lambda row: any(_matches(name, row) for name in wanted.names))
+    header = find_header(lines, lambda row: any(matches(name, row) for name in wanted.names))
     names = [str(place) for place in wanted.places(header.columns, file.name)]
     numbers = list(map(str, range(len(header.columns))))
     types = dict.fromkeys(names, pa.string())

@@ -12,7 +12,7 @@ from w2v.corpus.documents import TagCollector, parse_tags
 from w2v.corpus.key_lists import BATCH, MAX_TOKEN_BYTES, TextKeys
 from w2v.corpus.layout import Layout
 from w2v.corpus.opening import not_text
-from w2v.corpus.prose import refuse_unspaced, take_sample, tokenizer_for
+from w2v.corpus.prose import refuse_edge_list, refuse_unspaced, take_sample, tokenizer_for
 from w2v.corpus.splitter import Splitter
 from w2v.corpus.string_table import MISSING, PADDING, StringTable, pack, padded
 from w2v.corpus.tokenizers import normal_form
@@ -45,6 +45,8 @@ def read_blocks(
     with explain_memory_errors():
         sample, blocks = take_sample(blocks)
         refuse_unspaced(sample)
+        if tokenizer == "auto" and layout == Layout(encoding=layout.encoding):
+            refuse_edge_list(sample)
         tokenizer = tokenizer_for(sample) if tokenizer == "auto" else tokenizer
         return TextReader(tokenizer, layout, padding, longest_sentence).read(blocks, workers)
 

@@ -89,6 +89,14 @@ class TokenStore:
         self.read_into(start, tokens)
         return tokens
 
+    def for_epoch(self, key: int) -> "TokenStore":
+        """Stored tokens are the same in every epoch. Walks are not."""
+        return self
+
+    def defining_arrays(self) -> Iterator[np.ndarray]:
+        """What a fingerprint must cover."""
+        return self.blocks()
+
     def keep_edits(self, start: int, block: np.ndarray) -> None:
         """Makes lasting what was changed in `self.block(start)`."""
         if start >= self._starts[-1]:

@@ -15,7 +15,17 @@ from w2v.cpu.threads import new_task_queues
 from w2v.cpu.tile import is_sparse, tile_capacity
 from w2v.cpu.windows import window_capacity
 from w2v.jit import jit
-from w2v.job import LOAD_UNIT, NODE_TABLE, OUTPUT_TABLE, TAG_TABLE, Chunk, Job, Rounds
+from w2v.job import (
+    LOAD_UNIT,
+    NODE_TABLE,
+    OUTPUT_TABLE,
+    TAG_TABLE,
+    Chunk,
+    Composition,
+    Exchange,
+    Job,
+    Rounds,
+)
 
 SHARDS = 16  # even for one thread: a shard's rows then stay in its cache while it is applied
 SHARD_ENTRIES = 256  # with room for fewer, a shard is not worth its overhead
@@ -81,6 +91,13 @@ class CpuBackend:
             for loss, predictions in [work(0), *others]:
                 self._loss += loss
                 self._predictions += predictions
+
+    def open_exchange(self, composition: Composition) -> Exchange:
+        from w2v.cpu.exchange import CpuExchange
+
+        return CpuExchange(
+            self._job, composition, self.planes[0], lambda: self._words, self._workers
+        )
 
     def take_loss(self) -> tuple[int, int]:
         sums = self._loss, self._predictions

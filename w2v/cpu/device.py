@@ -48,7 +48,7 @@ class Cpu:
         step_windows(*arguments)
 
     def search(self, search: Search) -> tuple[np.ndarray, np.ndarray]:
-        return search_on_cpu(*search)
+        return search_on_cpu(search)
 
 
 CPU = Cpu()

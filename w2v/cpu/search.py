@@ -2,22 +2,17 @@
 
 import numpy as np
 
-from w2v.vectors.matrix import Matrix, divisors, row_norms, unit
+from w2v.job import Search
+from w2v.vectors.matrix import divisors, row_norms, unit
 
 _BLOCK_QUERIES = 1024
 _BLOCK_SCORES = 1 << 21
 _BLOCK_WEIGHTS = 1 << 22
 
 
-def search_on_cpu(
-    table: Matrix,
-    candidates: np.ndarray,
-    queries: np.ndarray,
-    barred: np.ndarray,
-    topn: int,
-    cosine: bool,
-) -> tuple[np.ndarray, np.ndarray]:
+def search_on_cpu(search: Search) -> tuple[np.ndarray, np.ndarray]:
     """Each query's best places in `candidates`, and their scores."""
+    table, candidates, queries, barred, topn, cosine = search
     matrix = table.read()
     norms = divisors(row_norms(table)) if cosine else None
     height = max(1, min(len(queries), _BLOCK_QUERIES, _BLOCK_SCORES // (16 * topn)))

@@ -13,10 +13,12 @@ WORD_BITS = SENTENCE_START - 1
 def subsample(job: Job, chunk: Chunk, key: int, workers: int) -> tuple[np.ndarray, np.ndarray]:
     """The kept words, marked as tokens are, and the document of each if there are tags."""
 
+    tokens = job.tokens.for_epoch(key)
+
     def thin(segment: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
         start, stop, sentence = segment
         words, sentences = np.empty((2, stop - start), np.uint32)
-        job.tokens.read_into(start, words)
+        tokens.read_into(start, words)
         count = _thin(words, sentences, start, sentence, job.words, job.sampling.keep, signed(key))
         return words[:count], sentences[:count]
 

@@ -5,12 +5,13 @@ import numpy as np
 
 from w2v.cuda.arguments import free_memory, multiprocessors, row_defines
 from w2v.cuda.compiler import load_kernel
+from w2v.cuda.exchange import CudaExchange
 from w2v.cuda.resident import Resident, table_bytes
 from w2v.cuda.subsample import Subsampler
 from w2v.cuda.tile import TileTrainer
 from w2v.cuda.windows import WindowTrainer
 from w2v.errors import DeviceError
-from w2v.job import Chunk, Job, Rounds
+from w2v.job import Chunk, Composition, Job, Rounds
 
 WORKING_BYTES = 2**30  # about what a chunk, its subsampled text and its plans take
 
@@ -58,6 +59,9 @@ class CudaBackend:
 
     def train(self, rounds: Rounds, first: int, stop: int) -> None:
         self._trainer.train(self._subsampler.text, rounds, first, stop)
+
+    def open_exchange(self, composition: Composition) -> CudaExchange:
+        return CudaExchange(self._job, composition, self._resident.model, self._subsampler)
 
     def take_loss(self) -> tuple[int, int]:
         loss, predictions = self._resident.totals.get().tolist()

@@ -28,7 +28,16 @@ SLICES = 32  # and of subsample.cu
 CONSTANTS = {
     **{
         name: getattr(job, name)
-        for name in ("TILE", "LOAD_UNIT", "LOSS_UNIT", "REPEAT_SPAN", "SCORE_LIMIT", "GRID")
+        for name in (
+            "TILE",
+            "LOAD_UNIT",
+            "LOSS_UNIT",
+            "REPEAT_SPAN",
+            "SCORE_LIMIT",
+            "GRID",
+            "EDITED",
+            "SETTLING_UNIT",
+        )
     },
     **{
         name: getattr(job, name)

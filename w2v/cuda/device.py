@@ -65,4 +65,4 @@ class Gpu:
         windows.step_windows(*arguments)
 
     def search(self, search: Search) -> tuple[np.ndarray, np.ndarray]:
-        return search_on_gpu(self, *search)
+        return search_on_gpu(self, search)

@@ -8,7 +8,7 @@ import numpy as np
 from w2v.cuda.compiler import load_kernel
 from w2v.devices import Device
 from w2v.errors import DeviceError
-from w2v.vectors.matrix import Matrix
+from w2v.job import Search
 
 WARPS = 4
 
@@ -18,16 +18,9 @@ _BLOCK_WEIGHTS = 1 << 25  # the most that is gathered, or sent, at once
 _ENTRY_BYTES = 8
 
 
-def search_on_gpu(
-    device: Device,
-    table: Matrix,
-    candidates: np.ndarray,
-    queries: np.ndarray,
-    barred: np.ndarray,
-    topn: int,
-    cosine: bool,
-) -> tuple[np.ndarray, np.ndarray]:
+def search_on_gpu(device: Device, search: Search) -> tuple[np.ndarray, np.ndarray]:
     """Each query's best places in `candidates`, or -1, and their scores."""
+    table, candidates, queries, barred, topn, cosine = search
     places = np.empty((len(queries), topn), np.int64)
     scores = np.empty((len(queries), topn), np.float32)
     try:

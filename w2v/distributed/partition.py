@@ -12,6 +12,7 @@ from w2v.corpus.documents import Tags
 from w2v.corpus.files import input_parts, partition_of
 from w2v.corpus.key_lists import ArrayKeys, Keys, TextKeys
 from w2v.corpus.tokens import TokenStore
+from w2v.corpus.walks import WalkStore
 from w2v.distributed.ranks import Ranks
 from w2v.errors import CorpusError
 from w2v.job import SENTENCE_START
@@ -60,6 +61,8 @@ def read_together(paths: Any, read: Callable[[tuple[int, int]], Corpus], ranks: 
         own = read((ranks.rank, ranks.count))
         if isinstance(own, SharedCorpus):
             return own
+        if isinstance(own.tokens, WalkStore):
+            return _divide_walks(own, own.tokens, ranks)
         ranks.require_same(
             "their phrases",
             own.phrases,
@@ -71,6 +74,15 @@ def read_together(paths: Any, read: Callable[[tuple[int, int]], Corpus], ranks: 
                 "each its own part, such as sentences[model.rank :: model.rank_count]"
             )
         return _unite(own, ranks)
+
+
+def _divide_walks(whole: Corpus, walks: WalkStore, ranks: Ranks) -> SharedCorpus:
+    """Every rank has the whole graph, and starts walks from its share of the nodes."""
+    ranks.require_same("their graphs", whole.fingerprint(), "Give every rank the whole graph")
+    own = walks.part(ranks.rank, ranks.count)
+    fields: dict[str, Any] = vars(whole) | {"tokens": own, "segments": own.segments()}
+    counts = -(-whole.counts // ranks.count)
+    return SharedCorpus(**fields, ranks=ranks, own_counts=counts, own_tag_counts=counts[:0])
 
 
 def _unite(own: Corpus, ranks: Ranks) -> SharedCorpus:

@@ -51,7 +51,7 @@ _SIGNATURES = {
     b"\x80\x04\x95": _PICKLE,
     b"\x80\x05\x95": _PICKLE,
     b"PK\x03\x04": "a zip archive. Unpack it and give the vector file inside",
-    b"\xba\x16\x4f\x2f": "a fastText model. Give its .vec file",
+    b"\xba\x16\x4f\x2f": "a fastText model. Open it with w2v.load_facebook_vectors",
     b"\x93NUMPY": "a NumPy array, which holds no words",
     b"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with git lfs pull",
 }

@@ -35,7 +35,7 @@ def write_word2vec(
 
     `counts` is a second file to write, and the count of each word for it.
     """
-    names = _encode_words(path, words)
+    names = encode_words(path, words)
     with contextlib.ExitStack() as outputs:  # neither file is replaced until both are written
         if counts is not None:
             counts_path, amounts = counts
@@ -74,7 +74,7 @@ def row_blocks(matrix: np.ndarray) -> Iterator[slice]:
     return (slice(start, start + height) for start in range(0, len(matrix), height))
 
 
-def _encode_words(path: PathLike, words: list[str]) -> list[bytes]:
+def encode_words(path: PathLike, words: list[str]) -> list[bytes]:
     if unwritable := [word for word in words if not word or _UNWRITABLE.search(word)]:
         others = f" and {len(unwritable) - 1:,} more" if len(unwritable) > 1 else ""
         raise FormatError(

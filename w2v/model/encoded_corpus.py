@@ -73,6 +73,7 @@ def why_nothing_to_train(encoded: EncodedCorpus) -> str | None:
     if may_lack_pairs and not corpus.has_pair(encoded.words >= 0):
         return (
             "no sentence has two words of the vocabulary, so no word has a context. Give a whole "
-            "sentence on each line (or in each list), or lower min_count"
+            "sentence on each line (or in each list), or lower min_count. For a log or a list of "
+            "edges, give --session or --graph"
         )
     return None

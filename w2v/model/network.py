@@ -22,6 +22,7 @@ from w2v.settings import Settings
 from w2v.vectors import KeyedVectors
 from w2v.vectors.key_index import former_rows, rows_at
 from w2v.vectors.matrix import Matrix
+from w2v.vectors.subwords import Subwords
 
 UNTRAINED_WORDS = (
     "this model never trained its word vectors: PV-DBOW, and any window of 0, trains only the "
@@ -57,6 +58,11 @@ class Weights(NamedTuple):
 class Network:
     def __init__(self, settings: Settings) -> None:
         self.words = KeyedVectors(settings.vector_size)
+        if settings.ngrams:
+            self.words.subwords = Subwords(settings.vector_size, settings.ngrams)
+        # With subwords, each word's own row as training left it. It follows from the rest, but for
+        # rounding, and is kept so that a resumed run gives the same bytes.
+        self.own_rows = np.zeros((0, settings.vector_size), np.float32)
         self.tags = KeyedVectors(settings.vector_size)
         self.tags.are_tags = True
         self.outputs = Matrix(np.zeros((0, settings.vector_size), np.float32))  # gensim's syn1neg
@@ -83,6 +89,7 @@ class Network:
                 mine.planes(), [theirs.matrix.read(), *theirs.state], strict=True
             ):
                 values[:] = source
+        self.words.subwords, self.own_rows = copy.deepcopy((other.words.subwords, other.own_rows))
         self.set_records(other.records())
 
     def records(self) -> tuple[History, list]:
@@ -256,7 +263,7 @@ class Network:
 def _append(
     vectors: KeyedVectors, keys: list[Key], counts: np.ndarray, seed: list[int], workers: int
 ) -> None:
-    """New rows start uniform in ±1/dim."""
+    """New rows start uniform in ±1/dim, round what their subwords have learned."""
     dim = vectors.vector_size
     rows = np.empty((len(keys), dim), np.float32)
 
@@ -268,6 +275,8 @@ def _append(
 
     with ThreadPoolExecutor(workers) as pool:
         list(pool.map(fill, range(0, len(rows), _ROWS_PER_DRAW)))
+    if vectors.subwords and len(vectors.subwords.ids):
+        rows += vectors.subwords.compose(keys)
     vectors.extend(keys, rows, counts)
 
 

@@ -12,42 +12,54 @@ from w2v.settings import Settings
 from w2v.vectors.ranking import check_topn, top_rows
 
 
+def require_outputs(network: Network, settings: Settings) -> None:
+    if not settings.negative or network.outputs.is_zero():
+        raise TrainingError("predicting words needs a model that was trained with negative > 0")
+
+
+def _candidates(network: Network, settings: Settings, among: Any) -> np.ndarray:
+    """With a one-sided window, a word may be predicted that never predicts."""
+    words = network.words
+    return words.candidate_rows(among) if settings.context == "both" else words.rows_among(among)
+
+
 def pooled_contexts(
     network: Network, settings: Settings, contexts: Iterable[Iterable[Key]]
 ) -> np.ndarray:
     """The hidden vector of each context's known words; NaN if it has none."""
-    if not settings.negative or network.outputs.is_zero():
-        raise TrainingError("predicting words needs a model that was trained with negative > 0")
-    words, vectors = network.words, network.words.trained_table().read()
+    require_outputs(network, settings)
+    words = network.words
+    words.trained_table()
     hidden = []
     for context in contexts:
         if isinstance(context, str) or not isinstance(context, Iterable):
             raise SettingError(f"a context must be a list of words: write [{context!r}]")
-        known = words.find_rows(context).tolist()
-        if rows := [row for row in known if row >= 0 and not words.is_untrained(row)]:
-            hidden.append(vectors[rows].sum(axis=0) / (len(rows) if settings.cbow_mean else 1))
+        if known := list(filter(words.has_learned, context)):
+            hidden.append(words[known].sum(axis=0) / (len(known) if settings.cbow_mean else 1))
         else:
             hidden.append(np.full(settings.vector_size, np.nan, np.float32))
     return np.array(hidden, np.float32).reshape(-1, settings.vector_size)
 
 
-def likeliest_words(network: Network, hidden: np.ndarray, topn: int) -> list[tuple[Key, float]]:
+def likeliest_words(
+    network: Network, settings: Settings, hidden: np.ndarray, topn: int
+) -> list[tuple[Key, float]]:
     """With each word's probability under a softmax over the whole vocabulary."""
     check_topn(topn)
     scores = network.outputs.read() @ hidden
     odds = np.exp(scores - scores.max())
     probabilities = odds / odds.sum()
-    rows = network.words.candidate_rows(None)
+    rows = _candidates(network, settings, None)
     best = rows[np.argsort(-scores[rows], kind="stable")[: max(topn, 0)]]
     return [(network.words.index_to_key[row], float(probabilities[row])) for row in best]
 
 
 def best_outputs(
-    network: Network, hidden: np.ndarray, topn: int, among: Any, device: str
+    network: Network, settings: Settings, hidden: np.ndarray, topn: int, among: Any, device: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """(rows, scores) for each hidden vector. Where that is NaN they are -1 and NaN."""
     unknown = np.isnan(hidden[:, 0])
-    candidates = network.words.candidate_rows(among)
+    candidates = _candidates(network, settings, among)
     rows, scores = top_rows(
         network.outputs, np.nan_to_num(hidden), topn, cosine=False, among=candidates, device=device
     )

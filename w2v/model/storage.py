@@ -26,6 +26,8 @@ def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarra
         tensors |= vectors.to_tensors(name) | {f"{name}.locked": vectors.locked}
     if len(network.outputs):
         tensors["syn1neg"] = network.outputs.read()
+    if len(network.own_rows):
+        tensors["own_rows"] = network.own_rows
     if network.tree:
         tensors["syn1"] = network.nodes.read()
         tensors["tree.leaf_steps"] = network.tree.leaf_steps
@@ -39,7 +41,7 @@ def save_network(
     path: PathLike | BinaryIO, network: Network, settings: Settings, mode: int = 0o666, **extra: Any
 ) -> None:
     meta = {
-        "kind": "Doc2Vec" if settings.documents else "Word2Vec",
+        "kind": "Doc2Vec" if settings.documents else "FastText" if settings.ngrams else "Word2Vec",
         "settings": dataclasses.asdict(settings),
         "history": dataclasses.asdict(network.history),
         **{name: vectors.to_meta() for name, vectors in _keyed(network, settings).items()},
@@ -79,6 +81,8 @@ def _load_tables(file: ModelFile, network: Network, settings: Settings) -> None:
         setattr(network, name, vectors)
         vectors.vectors_lockf = ~file.tensor(f"{name}.locked", bool, (len(vectors),))
     size, dim = len(network.words), settings.vector_size
+    if "own_rows" in file.tensors:
+        network.own_rows = file.tensor("own_rows", np.float32, (None, dim))
     if size and (settings.negative or "syn1neg" in file.tensors):
         network.outputs = Matrix(file.tensor("syn1neg", np.float32, (size, dim)))
     if size and (settings.hs or "syn1" in file.tensors):

@@ -41,7 +41,8 @@ class Checkpoint:
     def check(self) -> None:
         check_writable(self.path)
         if file := self.open():
-            self._refuse(_changes(file.meta["settings"], dataclasses.asdict(self._settings)))
+            saved = vars(Settings()) | file.meta["settings"]  # an older file lacks newer settings
+            self._refuse(_changes(saved, vars(self._settings)))
             self._refuse(_changes(file.meta["checkpoint"]["facts"], {"ranks": self.rank_count}))
 
     def resume(

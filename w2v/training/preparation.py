@@ -94,7 +94,7 @@ def describe_job(
         shared_negatives=shared,
         locked=_locked_rows(network, settings, encoded, freeze, counts == 0),
         tokens=corpus.tokens,
-        words=encoded.words,
+        words=np.append(encoded.words, np.int32(-1)),  # for what pads a walk
         tag_offsets=tags.offsets if tags else np.zeros(1, np.int64),
         tags=encoded.tags[tags.ids] if tags else np.zeros(0, np.int32),
     )

@@ -30,6 +30,7 @@ from w2v.training.preparation import (
     way_to_tiles,
 )
 from w2v.training.schedule import Schedule
+from w2v.training.subword_trainer import SubwordTrainer
 from w2v.training.trainer import Position, Trainer
 
 
@@ -131,7 +132,7 @@ class Run:
         )
 
     def open_trainer(self, *parts: Any) -> Trainer:
-        return Trainer(*parts)
+        return (SubwordTrainer if self.network.words.subwords else Trainer)(*parts)
 
     def holds_signals_in_steps(self) -> bool:
         """Raised inside one of CuPy's calls, a KeyboardInterrupt can get lost."""

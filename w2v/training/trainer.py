@@ -46,7 +46,7 @@ class Trainer:
     ) -> None:
         """`kept` is how often each word is trained in an epoch."""
         self._backend, self._job, self._schedule = backend, job, schedule
-        self.network, self.position = network, position
+        self.network, self.position, self._kept = network, position, kept
         self._rounds_in_step = 4
         outputs = bool(job.objective.negative) + job.objective.negative
         path = np.average(job.sampling.depths, weights=kept) if job.objective.hs else 0
@@ -83,15 +83,19 @@ class Trainer:
 
     def advance(self, step: int) -> int:
         """Train for a while, and return the next step. The result does not depend on how far."""
-        stop = min(step + self._rounds_in_step, self._rounds.length)
         started = time.perf_counter()
-        self._backend.train(self._rounds, step, stop)
+        stop = self.train_rounds(step, min(step + self._rounds_in_step, self._rounds.length))
         if self._schedule.epochs * self._rounds.length == 1 and not self.network.history.words_seen:
-            self._backend.train(self._rounds, step, stop)  # outputs of zero have taught nothing
+            self.train_rounds(step, stop)  # outputs of zero have taught nothing
         rounds_a_second = (stop - step) / max(time.perf_counter() - started, 1e-6)
         self._rounds_in_step = max(
             1, min(16 * self._rounds_in_step, int(rounds_a_second * POLL_SECONDS))
         )
+        return stop
+
+    def train_rounds(self, first: int, stop: int) -> int:
+        """Those at least. Returns the next."""
+        self._backend.train(self._rounds, first, stop)
         return stop
 
     def can_pause(self, step: int) -> bool:

@@ -21,6 +21,13 @@ SETTLING = 0.75
 WIDENING = 1.5
 ROUND_FLOATS = 2**30  # of single windows: far from the two seconds that a display allows a launch
 
+# Subwords: see `w2v.job.Composition`.
+SETTLING_SHARE = 0.5  # of the words' own stiffness
+MOST_SETTLED = 1.0
+RETENTION = 0.0
+EXCHANGES = 800  # in a run
+LONGEST_PERIOD = 2**18  # positions
+
 # For each table, with five negatives, by whether the objective is CBOW.
 STIFFNESS = {False: (2.0, 1.5, 0.42, 0.25), True: (0.65, 0.3, 0.5, 0.5)}
 
@@ -116,6 +123,11 @@ def round_windows(objective: Objective, tiles: float) -> int:
     if not objective.cbow:
         floats += objective.dim * inputs * (objective.negative / 6 + 3 * objective.hs)
     return max(1, int(min(TILE * tiles * math.sqrt(10 / max(10, inputs)), ROUND_FLOATS / floats)))
+
+
+def period(positions: float, in_a_round: int) -> int:
+    """Rounds from one exchange to the next, in a run that trains so many positions."""
+    return max(1, round(min(positions / EXCHANGES, LONGEST_PERIOD) / in_a_round))
 
 
 class RoundWidths(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 
 from w2v.errors import SettingError
 from w2v.formats.evaluation_sets import Question, RatedPair, Section
+from w2v.keys import Key
 from w2v.vectors.matrix import unit
 from w2v.vectors.ranking import NO_ROW, top_rows
 from w2v.vectors.store import VectorStore
@@ -31,7 +32,7 @@ class Evaluation:
     def __init__(self, vectors: VectorStore, limit: int | None, ignore_case: bool) -> None:
         if limit is not None and limit < 1:
             raise SettingError(f"restrict_vocab must be at least 1, or None for all; not {limit}")
-        self._table = vectors.trained_table()
+        self._vectors, self._table = vectors, vectors.trained_table()
         self._ignore_case = ignore_case
         self._words = [self._fold(str(key)) for key in vectors.index_to_key[:limit]]
         self._trained = np.setdiff1d(np.arange(len(self._words)), vectors.untrained_rows, True)
@@ -39,6 +40,12 @@ class Evaluation:
 
     def _fold(self, word: str) -> str:
         return unicodedata.normalize("NFC", word.upper() if self._ignore_case else word)
+
+    def _key(self, word: str) -> Key | None:
+        if (row := self._rows.get(self._fold(word))) is not None:
+            return self._vectors.index_to_key[row]
+        word = word.lower() if self._ignore_case else word
+        return word if self._vectors.subwords and word in self._vectors else None
 
     def _knows(self, *words: str) -> bool:
         return all(word in self._rows for word in words)
@@ -74,7 +81,7 @@ class Evaluation:
             _GUESSES,
             cosine=True,
             among=self._trained,
-            exclude=rows,
+            exclude=(rows.ravel(), np.full(len(rows), 3)),
             device=device,
         )
         answers = {}
@@ -84,20 +91,19 @@ class Evaluation:
         return answers
 
     def pairs(self, pairs: list[RatedPair], count_unknown: bool = False) -> PairScore:
-        """Pairs with an unknown word are left out, or have cosine 0 if `count_unknown`."""
+        """An unknown word is composed of its subwords. Without those, its pairs are left out, or
+        have cosine 0 if `count_unknown`."""
         from scipy.stats import pearsonr, spearmanr
 
-        rows = np.array(
-            [[self._rows.get(self._fold(word), NO_ROW) for word in pair[:2]] for pair in pairs]
-        )
-        known = (rows != NO_ROW).all(axis=1)
+        keys = np.array([[self._key(word) for word in pair[:2]] for pair in pairs], object)
+        known = np.array([None not in pair for pair in keys.tolist()])
         scored = known | count_unknown
         if scored.sum() < 2:
             raise SettingError(
                 f"{known.sum()} of the {len(pairs):,} pairs have both words in the vocabulary; "
                 "a correlation needs at least 2"
             )
-        first, second = (unit(self._table.read()[column]) for column in rows[known].T)
+        first, second = (unit(self._vectors[column]) for column in keys[known].T)
         cosines = np.zeros(len(pairs))
         cosines[known] = np.vecdot(first, second)
         sides = np.array([pair.rating for pair in pairs])[scored], cosines[scored]

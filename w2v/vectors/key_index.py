@@ -93,7 +93,7 @@ class KeyIndex:
     def __iter__(self) -> Iterator[Key]:
         return iter(self.index_to_key)
 
-    def __contains__(self, key: Any) -> bool:
+    def has_index_for(self, key: Any) -> bool:
         if key in self._indexed:
             return True
         return not (self._indexed and has_one_spelling(key)) and self._find(key) is not None
@@ -197,9 +197,6 @@ class KeyIndex:
             except ValueError:
                 self._scanned[key] = None
         return self._scanned[key]
-
-    def has_index_for(self, key: Key) -> bool:
-        return key in self
 
     def get_index(self, key: Key, default: int | None = None) -> int:
         """The key's row."""

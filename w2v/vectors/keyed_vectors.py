@@ -12,16 +12,23 @@ from w2v.formats.model_file import read_model_file, wants_mapping, write_model_f
 from w2v.formats.word2vec_reader import read_counts, read_word2vec
 from w2v.formats.word2vec_writer import write_word2vec
 from w2v.keys import PathLike
+from w2v.ngrams import NGrams
 from w2v.vectors.evaluation import AnalogyScore, Evaluation, PairScore
 from w2v.vectors.matrix import Matrix
 from w2v.vectors.similarity import SimilarityQueries
 from w2v.vectors.store import require_float32
+from w2v.vectors.subwords import Subwords
 
 
 def check_save_keywords(keywords: dict[str, Any]) -> None:
     """gensim's say how to pickle, and mean nothing for a model file."""
     for name in keywords.keys() - {"separately", "sep_limit", "ignore", "pickle_protocol"}:
         raise UnsupportedError(f"{name} is not a keyword of save")
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array
 
 
 class KeyedVectors(SimilarityQueries):
@@ -140,6 +147,35 @@ class KeyedVectors(SimilarityQueries):
         if counts is not None:
             vectors.counts = np.array([counts.get(word, 0) for word in words])
         return vectors
+
+    def get_sentence_vector(self, sentence: list[str]) -> np.ndarray:
+        """The mean of its words' unit vectors."""
+        return self.get_mean_vector(sentence)
+
+    # gensim's views of a FastText model. The arrays are copies.
+
+    min_n, max_n, bucket = (
+        property(lambda self, name=name: getattr(self._subwords().ngrams, name))  # type: ignore[misc]
+        for name in NGrams._fields
+    )
+
+    @property
+    def vectors_vocab(self) -> np.ndarray:
+        """Each word's own row, which with its n-grams' rows has the word's vector as its mean."""
+        sums, counts = self._subwords().sums(self.aligned_keys(), with_features=False)
+        return _read_only((counts + 1) * self.exported_matrix() - sums)
+
+    @property
+    def vectors_ngrams(self) -> np.ndarray:
+        """A row for every bucket. Those that no word uses are zero, and take no memory."""
+        subwords = self._subwords()
+        used = np.searchsorted(subwords.ids, self.bucket)
+        dense = np.zeros((self.bucket, self.vector_size), np.float32)
+        dense[subwords.ids[:used]] = subwords.table.read()[:used]
+        return _read_only(dense)
+
+    def _subwords(self) -> Subwords:
+        return self.subwords or Subwords(self.vector_size, NGrams())
 
     def to_gensim(self) -> Any:
         """A copy as gensim's KeyedVectors."""

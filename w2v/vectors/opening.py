@@ -1,4 +1,4 @@
-"""Opens whatever a user gives as MODEL: a model file, or vectors in a word2vec format."""
+"""Opens whatever a user gives as MODEL: a model file, or fastText's, or word2vec's."""
 
 import os
 from collections.abc import Iterable
@@ -9,8 +9,10 @@ import numpy as np
 from w2v.corpus.phrases import Pairs, Phrases, pairs_of
 from w2v.corpus.tokenizers import CUSTOM, tokenize
 from w2v.errors import FormatError, SettingError
+from w2v.formats.fasttext_file import is_fasttext_file
 from w2v.formats.model_file import ModelFile, decode_keys, is_model_file, read_model_file
 from w2v.keys import Key, PathLike
+from w2v.vectors.facebook import load_facebook_vectors
 from w2v.vectors.keyed_vectors import KeyedVectors
 
 
@@ -28,14 +30,15 @@ class OpenedVectors:
             self.file.check_unchanged()
 
     def spells_key(self, text: str) -> bool:
-        return text in self.vectors
+        subwords = self.vectors.subwords
+        return self.vectors.has_index_for(text) or bool(subwords and subwords.has_features(text))
 
     def keys_for(self, texts: Iterable[str]) -> list[Key]:
         """For each text the key that it spells, or else the keys of its tokens."""
         keys = []
         for text in texts:
             for token in [text] if self.spells_key(text) else self.split(text):
-                keys.append(self.vectors.index_to_key[self.vectors.get_index(token)])
+                keys.append(self.vectors.key_for(token))
         return keys
 
     def split(self, text: str) -> list[Key]:
@@ -44,7 +47,7 @@ class OpenedVectors:
         tokenizer = "whitespace" if self.tokenizer == CUSTOM else self.tokenizer
         tokens = tokenize(text, tokenizer) or [text]
         joined = self.phrases.join(tokens)  # a phrase may be too rare to have a vector
-        return joined if all(token in self.vectors for token in joined) else [*tokens]
+        return joined if all(map(self.vectors.has_index_for, joined)) else [*tokens]
 
 
 def load_phrases(file: ModelFile) -> Phrases:
@@ -71,6 +74,8 @@ def open_model(path: PathLike, tags: bool = False, briefly: bool = False) -> Ope
         if tags:
             with open(path, "rb"):  # a missing file is the better thing to report
                 raise FormatError(f"{path} is not a w2v model, so it has no document vectors")
+        if is_fasttext_file(path):
+            return OpenedVectors(load_facebook_vectors(path), "whitespace")
         return OpenedVectors(KeyedVectors.load_word2vec_format(path), "whitespace")
 
     file = read_model_file(path) if briefly else read_steady(path)

@@ -44,7 +44,7 @@ _ANGLES = np.pi / 8 * np.array([0, 8, 4, 12, 2, 14, 6, 10, 1, 15, 7, 9, 3, 13, 5
 
 
 class Mark(NamedTuple):
-    row: int
+    key: Key
     label: str
     colour: str
     asked_for: bool
@@ -64,7 +64,7 @@ def plot_neighbours(
 def draw_neighbours(vectors: SimilarityQueries, keys: list[Key], topn: int = 8) -> Figure:
     """A figure with `keys` in bold, and the `topn` neighbours of each in its colour."""
     marks = _choose_marks(vectors, list(dict.fromkeys(keys)), topn)
-    points = flatten(vectors.trained_table().read()[[mark.row for mark in marks]])
+    points = flatten(vectors[[mark.key for mark in marks]])
 
     area = sum(len(mark.label) + 4 for mark in marks)  # in characters
     inches = np.array([9.0, 6.0]) * max(1.0, np.sqrt(area / 700))
@@ -99,15 +99,16 @@ def _choose_marks(vectors: SimilarityQueries, keys: list[Key], topn: int) -> lis
             "fewer words or a smaller --topn"
         )
     vectors.get_mean_vector(keys, ignore_missing=False)  # refuses a key that was never trained
-    owners = {vectors.get_index(key): owner for owner, key in enumerate(keys)}
+    spelled = (vectors.key_for(key) for key in keys)
+    owners = {key: owner for owner, key in enumerate(spelled)}
     if topn:
         rows, cosines = vectors.nearest(keys, topn, device="cpu")
         for place in np.argsort(-cosines, axis=None, kind="stable").tolist():
             if rows.flat[place] != NO_ROW:
-                owners.setdefault(int(rows.flat[place]), place // rows.shape[1])
+                owners.setdefault(vectors.index_to_key[rows.flat[place]], place // rows.shape[1])
     return [
-        Mark(row, _label(vectors.index_to_key[row]), _COLOURS[owner % len(_COLOURS)], n < len(keys))
-        for n, (row, owner) in enumerate(owners.items())
+        Mark(key, _label(key), _COLOURS[owner % len(_COLOURS)], n < len(keys))
+        for n, (key, owner) in enumerate(owners.items())
     ]
 
 

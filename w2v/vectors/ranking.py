@@ -1,6 +1,7 @@
 """Exact search for the best rows of a matrix, on either device."""
 
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,6 +15,10 @@ from w2v.vectors.matrix import Matrix
 NO_ROW = -1
 MAX_GPU_TOPN = 1024  # a warp keeps its list in shared memory
 
+# The rows that each query must not return, end to end, and how many each has.
+Barred = tuple[np.ndarray, np.ndarray]
+
+_BARRED_AT_ONCE = 2**24
 _GPU_WORTH_PRODUCTS = 10**8  # below this, the CPU has answered before a GPU has started
 
 
@@ -35,14 +40,13 @@ def top_rows(
     *,
     cosine: bool,
     among: np.ndarray | None = None,
-    exclude: np.ndarray | None = None,
+    exclude: Barred | None = None,
     device: str = "auto",
 ) -> tuple[np.ndarray, np.ndarray]:
     """The best rows for each query, by cosine or by dot product; of equals, the earliest.
 
-    `queries` is (n, dim). `among` lists the rows that may be returned. `exclude` is (n, k): rows
-    that each query must not return, padded with NO_ROW. The rows (int64) and scores (float32)
-    are (n, min(topn, candidates)). A place that nothing fills holds NO_ROW and NaN.
+    `queries` is (n, dim). `among` lists the rows that may be returned. The rows (int64) and scores
+    (float32) are (n, min(topn, candidates)). A place that nothing fills holds NO_ROW and NaN.
     """
     check_topn(topn)
     if topn < 1:
@@ -57,16 +61,20 @@ def top_rows(
     if not topn or not len(queries):
         return np.empty((len(queries), topn), np.int64), np.empty((len(queries), topn), np.float32)
 
-    barred = _places_among(candidates, exclude, len(queries))
-    search = Search(table, candidates, queries, barred, topn, cosine)
-    try:
-        with chosen.in_use():
-            places, scores = chosen.search(search)
-    except DeviceError as error:
-        if device != "auto":
-            raise
-        warnings.warn(f"using the CPU: {error}", stacklevel=2)
-        places, scores = CPU.search(search)
+    places, scores = (
+        np.empty((len(queries), topn), np.int64),
+        np.empty((len(queries), topn), np.float32),
+    )
+    for batch, barred in _barred_places(candidates, exclude, len(queries)):
+        search = Search(table, candidates, queries[batch], barred, topn, cosine)
+        try:
+            with chosen.in_use():
+                places[batch], scores[batch] = chosen.search(search)
+        except DeviceError as error:
+            if device != "auto":
+                raise
+            warnings.warn(f"using the CPU: {error}", stacklevel=2)
+            places[batch], scores[batch] = (chosen := CPU).search(search)
     if queries.size * len(candidates) >= _GPU_WORTH_PRODUCTS:  # small searches keep their blocks
         chosen.release_memory()
     unfilled = places == NO_ROW
@@ -90,11 +98,18 @@ def _search_device(setting: str, topn: int, products: int) -> Device:
     return choose_device(setting)
 
 
-def _places_among(candidates: np.ndarray, rows: np.ndarray | None, queries: int) -> np.ndarray:
-    """Where each of `rows` is in the sorted `candidates`, or NO_ROW."""
-    if rows is None:
-        return np.full((queries, 1), NO_ROW)
-    if np.ndim(rows) != 2 or len(rows) != queries:
-        raise SettingError(f"exclude must have shape ({queries}, k), not {np.shape(rows)}")
+def _barred_places(
+    candidates: np.ndarray, exclude: Barred | None, queries: int
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Batches of queries, with their places among the sorted `candidates`, padded with NO_ROW."""
+    rows, sizes = exclude or (np.empty(0, np.int64), np.zeros(queries, np.int64))
     places = np.searchsorted(candidates, rows).clip(max=len(candidates) - 1)
-    return np.where(candidates[places] == rows, places, NO_ROW)
+    places = np.where(candidates[places] == rows, places, NO_ROW)
+    offsets, height = np.append(0, np.cumsum(sizes)), max(1, _BARRED_AT_ONCE // (sizes.max() + 1))
+    for top in range(0, queries, height):
+        some = sizes[top : top + height]
+        barred = np.full((len(some), max(some.max(), 1)), NO_ROW, np.int32)
+        barred[np.arange(barred.shape[1]) < some[:, None]] = places[
+            offsets[top] : offsets[top + len(some)]
+        ]
+        yield slice(top, top + height), barred

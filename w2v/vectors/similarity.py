@@ -12,7 +12,7 @@ from w2v.errors import NoKeysError, SettingError, UntrainedError
 from w2v.keys import Key
 from w2v.vectors.key_index import KEY_TYPES
 from w2v.vectors.matrix import divisors, row_norms, unit
-from w2v.vectors.ranking import NO_ROW, best_of, check_topn, top_rows
+from w2v.vectors.ranking import NO_ROW, Barred, best_of, check_topn, top_rows
 from w2v.vectors.store import VectorStore
 
 Term = Key | np.ndarray
@@ -24,13 +24,19 @@ class SimilarityQueries(VectorStore):
     """Wherever a term is asked for, a key or a vector will do."""
 
     def nearest(
-        self, queries: Any, topn: int = 10, among: Any = None, device: str = "auto"
+        self,
+        queries: Any,
+        topn: int = 10,
+        among: Any = None,
+        device: str = "auto",
+        exclude: Iterable[Iterable[Key]] | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The nearest rows to each of many keys or vectors, as (indices, cosines).
 
         Both arrays have a row for each query, best first; an index is a place in `index_to_key`.
         A key is never its own neighbour. `among` limits the answers to some keys, given as a
-        list or as a boolean mask over the rows. A place that nothing fills holds -1 and NaN.
+        list or as a boolean mask over the rows. `exclude` has a list of keys for each query, which
+        it must not return. A place that nothing fills holds -1 and NaN.
         """
         table = self.trained_table()
         check_topn(topn)
@@ -38,7 +44,10 @@ class SimilarityQueries(VectorStore):
         candidates = self.candidate_rows(among)
         if among is None and len(candidates) > 1 and (own_rows != NO_ROW).all():
             topn = min(topn, len(candidates) - 1)
-        if (untrained := np.isin(own_rows, self.untrained_rows)).any():
+        untrained = np.isin(own_rows, self.untrained_rows)
+        if self.subwords:  # an unknown key may have none that was trained
+            untrained |= ~vectors.any(axis=1)
+        if untrained.any():
             warnings.warn(
                 f"{untrained.sum():,} of the queries were never trained, and get no neighbours",
                 stacklevel=2,
@@ -50,12 +59,30 @@ class SimilarityQueries(VectorStore):
             topn,
             cosine=True,
             among=candidates,
-            exclude=own_rows[:, None],
+            exclude=self._barred(own_rows, exclude),
             device=device,
         )
 
+    def _barred(self, own_rows: np.ndarray, exclude: Any) -> Barred:
+        if exclude is None:
+            return own_rows, np.ones(len(own_rows), np.int64)
+        lists = list(exclude)
+        if len(lists) != len(own_rows) or not all(
+            isinstance(keys, Iterable) and not _is_key(keys) for keys in lists
+        ):
+            raise SettingError(f"exclude needs {len(own_rows):,} lists of keys, one for each query")
+        lists = list(map(list, lists))
+        sizes = np.fromiter(map(len, lists), np.int64)
+        rows = self.find_rows(itertools.chain.from_iterable(lists)).astype(np.int64)
+        return np.insert(rows, np.cumsum(sizes), own_rows), sizes + 1
+
     def candidate_rows(self, among: Any) -> np.ndarray:
-        """The trained rows that a list of keys, a boolean mask or None (all) stands for."""
+        """Those of `rows_among` that have been trained."""
+        rows, untrained = self.rows_among(among), self.untrained_rows
+        return np.setdiff1d(rows, untrained, assume_unique=True) if len(untrained) else rows
+
+    def rows_among(self, among: Any) -> np.ndarray:
+        """The rows that a list of keys, a boolean mask or None (all) stands for."""
         listed = _on_host(among) if hasattr(among, "dtype") else _listed(among)
         wanted = np.full(len(self), among is None)
         if len(listed) and isinstance(listed[0], bool | np.bool_):
@@ -69,10 +96,9 @@ class SimilarityQueries(VectorStore):
             if unknown := np.count_nonzero(rows < 0):
                 warnings.warn(
                     f"{unknown:,} of the {len(rows):,} keys in among are unknown, and skipped",
-                    stacklevel=3,
+                    stacklevel=4,
                 )
             wanted[rows[rows >= 0]] = True
-        wanted[self.untrained_rows] = False
         return np.flatnonzero(wanted)
 
     def _batch(self, queries: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -90,7 +116,10 @@ class SimilarityQueries(VectorStore):
         vectors = np.empty((len(terms), self.vector_size), np.float32)
         if (rows != NO_ROW).any():
             self.table.read().take(rows, axis=0, out=vectors, mode="clip")
-        for place in np.flatnonzero(rows == NO_ROW):
+        others = np.flatnonzero(rows == NO_ROW).tolist()
+        if unknown := [place for place in others if _is_key(terms[place])]:
+            vectors[unknown] = self._compose([terms[place] for place in unknown])
+        for place in set(others) - set(unknown):
             vectors[place] = self._vector(terms[place])
         return vectors, rows
 
@@ -172,7 +201,7 @@ class SimilarityQueries(VectorStore):
         factors = np.ones(len(terms)) if weights is None else np.asarray(weights)
         if factors.shape != (len(terms),):
             raise SettingError(f"{len(terms)} keys need {len(terms)} weights, not {factors.size}")
-        if all(map(_is_key, terms)):
+        if all(map(_is_key, terms)) and not (self.subwords and (self.find_rows(terms) < 0).any()):
             rows = self.find_rows(terms) if ignore_missing else self.get_indices(terms)
             used = (rows != NO_ROW) & ~self.are_untrained(rows)
             if not (ignore_missing or used.all()):
@@ -213,14 +242,15 @@ class SimilarityQueries(VectorStore):
 
     def most_similar_to_given(self, key1: Term, keys_list: Sequence[Key]) -> Key:
         keys = _several(keys_list)
-        keys = [key for key in keys if not self.is_untrained(self.get_index(key))] or keys
+        keys = [key for key in keys if key not in self or self.has_learned(key)] or keys
         return keys[np.argmin(self.distances(key1, keys))]
 
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """The keys that are nearer to `key1` than `key2` is."""
         distances = self.distances(key1)
-        closer = distances < distances[self.get_index(key2)]
-        closer[self.get_index(key1)] = closer[self.untrained_rows] = False
+        first, second = self.row_of(key1), self.row_of(key2)
+        closer = distances < (self.distance(key1, key2) if second == NO_ROW else distances[second])
+        closer[self.untrained_rows] = closer[[first] if first != NO_ROW else []] = False
         return [self.index_to_key[row] for row in np.flatnonzero(closer)]
 
     def words_closer_than(self, word1: Key, word2: Key) -> list[Key]:
@@ -261,13 +291,20 @@ class SimilarityQueries(VectorStore):
 
     def has_learned(self, key: Key) -> bool:
         """Whether the key has a vector, and training has reached it."""
-        return (row := self.get_index(key, NO_ROW)) != NO_ROW and not self.is_untrained(row)
+        if (row := self.get_index(key, NO_ROW)) == NO_ROW:
+            return key in self and bool(self[key].any())
+        return not self.is_untrained(row)
 
     def _vector(self, term: Any, norm: bool = False) -> np.ndarray:
         """A key's vector, scaled to length 1 if `norm`; or the vector given, as it is."""
         if _is_key(term):
             vector = self.get_vector(term, norm)
-            if self.is_untrained(self.get_index(term)):
+            if (row := self.row_of(term)) == NO_ROW and not vector.any():
+                raise UntrainedError(
+                    f"{term!r} is not in the vocabulary, and none of its n-grams or features was "
+                    "trained, so it is like nothing"
+                )
+            if row != NO_ROW and self.is_untrained(row):
                 why = (
                     "its document has no known word"
                     if self.are_tags
@@ -287,7 +324,7 @@ class SimilarityQueries(VectorStore):
         return vector.astype(np.float32, copy=False)
 
     def _rows_of(self, terms: list[Any]) -> np.ndarray:
-        rows = (self.get_index(term) if _is_key(term) else NO_ROW for term in terms)
+        rows = (self.row_of(term) if _is_key(term) else NO_ROW for term in terms)
         return np.fromiter(rows, np.int64, len(terms))
 
     def _cosines(self, direction: np.ndarray, rows: slice = slice(None)) -> np.ndarray:

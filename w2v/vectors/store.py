@@ -1,5 +1,6 @@
 """Each key's vector: looking it up, adding to them, and storing them."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Self
@@ -11,10 +12,12 @@ from w2v.errors import SettingError, UnknownKeyError, UntrainedError
 from w2v.formats.model_file import ModelFile, decode_keys, encode_keys
 from w2v.job import GRID
 from w2v.keys import Key
-from w2v.vectors.key_index import COLUMNS, KeyIndex, plain_key
+from w2v.vectors.key_index import COLUMNS, KeyIndex, plain_key, rows_at
 from w2v.vectors.matrix import Matrix, row_norms, unit
+from w2v.vectors.subwords import Subwords
 
 _MARKED_COLUMNS = 16
+_MARKED_ROWS = 1024  # at a time, which stay in the cache
 _MARK_FACTORS = np.cumprod(np.full(_MARKED_COLUMNS, 0x01000193), dtype=np.uint32)
 
 
@@ -25,9 +28,13 @@ def require_float32(name: str, dtype: DTypeLike) -> None:
 
 def _marks(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """A hash of each row's first values, as the GPU rounds them. It is never 0."""
-    with np.errstate(invalid="ignore"):
-        steps = np.rint(vectors[rows, :_MARKED_COLUMNS] * np.float32(1 / GRID)).astype(np.int32)
-    return 2 * (steps.view(np.uint32) @ _MARK_FACTORS[: steps.shape[1]]) + 1
+    marks = np.empty(len(rows), np.uint32)
+    for first in range(0, len(rows), _MARKED_ROWS):
+        values = vectors[rows[first : first + _MARKED_ROWS], :_MARKED_COLUMNS]
+        with np.errstate(invalid="ignore"):
+            steps = np.rint(values * np.float32(1 / GRID)).astype(np.int32).view(np.uint32)
+        marks[first : first + _MARKED_ROWS] = steps @ _MARK_FACTORS[: steps.shape[1]]
+    return 2 * marks + 1
 
 
 def _attribute(attr: str, given: Any) -> Any:
@@ -50,6 +57,7 @@ class VectorStore(KeyIndex):
         self.refusal: str | None = None  # why none of these vectors may even be looked up
         self.are_tags = False  # then the rows' order is the documents', and an export keeps it
         self.table = Matrix(np.empty((0, vector_size), np.float32))
+        self.subwords: Subwords | None = None  # by which unknown keys have vectors too
         self._attributes: dict[str, dict[Key, Any]] = {}
 
     @classmethod
@@ -174,6 +182,31 @@ class VectorStore(KeyIndex):
 
     # Looking up
 
+    def __contains__(self, key: Any) -> bool:
+        """With n-grams, as in gensim, every string has a vector."""
+        if key in self._indexed or self.has_index_for(key):
+            return True
+        return self.subwords is not None and self.subwords.covers(key)
+
+    def row_of(self, key: Key) -> int:
+        """The key's row, or -1 if its vector is composed of subwords alone."""
+        row = self.get_index(key, -1)
+        return row if row >= 0 or key in self else self.get_index(key)
+
+    def key_for(self, key: Key) -> Key:
+        """As the vocabulary spells it, if it is there."""
+        return self._keys[row] if (row := self.row_of(key)) >= 0 else key
+
+    def _compose(self, keys: list[Key]) -> np.ndarray:
+        assert self.subwords
+        return self.subwords.compose(keys)
+
+    def vector_from_features(self, features: Any) -> np.ndarray:
+        """For an item that training has not seen: the mean of those features that it has seen."""
+        if not (self.subwords and self.subwords.feature_count):
+            raise SettingError("this model has no features. Train one with features= or --features")
+        return self.subwords.mean_of_features(features)
+
     def __getitem__(self, keys: Key | Iterable[Key]) -> np.ndarray:
         """One key's vector, or a matrix for several keys."""
         if type(keys) is str and keys in self._indexed and not self.refusal:
@@ -181,12 +214,20 @@ class VectorStore(KeyIndex):
             if len(table) == len(self._keys) == len(self._aligned_keys):  # none was cut by hand
                 return table[self._indexed[keys]]
         if isinstance(keys, Iterable) and not isinstance(keys, str):
-            return self.trained_table().read()[self.get_indices(keys)]
+            if self.subwords is None:
+                return self.trained_table().read()[self.get_indices(keys)]
+            listed = list(keys)
+            rows = np.fromiter(map(self.row_of, listed), np.int64)
+            vectors = rows_at(self.trained_table().read(), rows)
+            if (rows < 0).any():
+                vectors[rows < 0] = self._compose(list(itertools.compress(listed, rows < 0)))
+            return vectors
         return self.get_vector(keys)
 
     def get_vector(self, key: Key, norm: bool = False) -> np.ndarray:
         """The key's vector, read-only; with `norm`, scaled to length 1."""
-        vector = self.trained_table().read()[self.get_index(key)]
+        table, row = self.trained_table().read(), self.row_of(key)
+        vector = table[row] if row >= 0 else self._compose([key])[0]
         return unit(vector) if norm else vector
 
     def word_vec(self, *args: Any, **kwargs: Any) -> np.ndarray:
@@ -270,11 +311,11 @@ class VectorStore(KeyIndex):
 
         places: dict[Key, int] = {}
         for place, key in enumerate(listed):
-            if replace or (key not in places and key not in self):
+            if replace or (key not in places and not self.has_index_for(key)):
                 places[key] = place
-        if known := [key for key in places if key in self]:
+        if known := [key for key in places if self.has_index_for(key)]:
             self.table.write()[self.get_indices(known)] = vectors[[places[key] for key in known]]
-        new = [key for key in places if key not in self]
+        new = [key for key in places if not self.has_index_for(key)]
         self._append(new, vectors[[places[key] for key in new]])
         for attr, values in attributes.items():
             for key, place in places.items():
@@ -303,13 +344,16 @@ class VectorStore(KeyIndex):
         self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
     ) -> Self:
         """New vectors for those of `keys` that are known, in the order given."""
-        known = [plain_key(key) for key in dict.fromkeys(keys) if key in self]
-        subset, rows = self.from_table(known, Matrix(self[known])), self.get_indices(known)
+        is_known = self.__contains__ if allow_inference else self.has_index_for
+        known = list(map(plain_key, filter(is_known, dict.fromkeys(keys))))
+        subset, rows = self.from_table(known, Matrix(self[known])), self.find_rows(known)
         subset.mark_untrained(np.flatnonzero(np.isin(rows, self.untrained_rows)))
         if copy_vecattrs:
-            subset.counts = self.expandos["count"][rows]
+            subset.counts = rows_at(self.expandos["count"], rows)
             subset._attributes = {
-                attr: {key: self.get_vecattr(key, attr) for key in known}
+                attr: {
+                    key: self.get_vecattr(key, attr) for key in filter(self.has_index_for, known)
+                }
                 for attr in self._attributes
             }
         return subset
@@ -323,6 +367,8 @@ class VectorStore(KeyIndex):
         }
         if len(self.untrained_rows):
             tensors["untrained"] = self.untrained_rows
+        if self.subwords:
+            tensors |= self.subwords.to_tensors("subwords")
         return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
 
     def to_meta(self) -> dict[str, Any]:
@@ -350,6 +396,8 @@ class VectorStore(KeyIndex):
         for name in ("counts", "digests"):
             if (tensor := f"{prefix}.{name}") in file.tensors:
                 store._set_column(name, file.tensor(tensor, COLUMNS[name].dtype, (len(keys),)))
+        if f"{prefix}.subwords.ids" in file.tensors:
+            store.subwords = Subwords.from_model_file(file, f"{prefix}.subwords", vectors.shape[1])
         if f"{prefix}.untrained" in file.tensors:
             rows = file.tensor(f"{prefix}.untrained", np.int64, (None,))
             if ((rows < 0) | (rows >= len(keys))).any():

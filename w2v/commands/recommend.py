@@ -1,0 +1,44 @@
+"""`w2v recommend`: the items that are likeliest to come next."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from w2v.commands import options
+from w2v.commands.queries import answer_lines, show_ranking
+
+
+@click.command()
+@click.argument("model", type=options.file)
+@click.argument("items", metavar="[ITEM]...", nargs=-1)
+@click.option("--topn", type=click.IntRange(min=1), default=10, show_default=True, help="How many.")
+@click.option("--json", "as_json", is_flag=True, help='Print a list of {"item", "score"}.')
+def recommend(model: Path, items: tuple[str, ...], topn: int, as_json: bool) -> None:
+    """Print the items that are likeliest to follow some items, given oldest first.
+
+    With no ITEM, answer a history on each line of standard input. Its items are split at tabs, or
+    at spaces if there is no tab.
+    """
+    from w2v.api.loading import load_model
+
+    trained = load_model(model)
+    words = trained.wv
+
+    def next_items(history: Sequence[str]) -> list:
+        if unknown := [item for item in history if item not in words]:
+            if len(unknown) == len(history):
+                words.get_index(unknown[-1])  # raises, with the closest spellings
+            click.echo(f"Warning: left out unknown items: {unknown!r:.200}", err=True)
+        [rows], [scores] = trained.recommend([history], topn, device="cpu")
+        found = zip(rows.tolist(), scores.tolist(), strict=True)
+        return [(words.index_to_key[row], score) for row, score in found if row >= 0]
+
+    def answer(line: str) -> list:
+        is_one_item = words.has_index_for(line := line.strip())
+        return next_items(line.split("\t" if "\t" in line or is_one_item else None))
+
+    if items:
+        show_ranking(next_items(items), "item", as_json)
+    else:
+        answer_lines(answer, "item", as_json, "item1 item2")

@@ -1,0 +1,182 @@
+"""Reads edges from files as they are published: with comments, with or without a header, and split
+by tabs, commas, semicolons or spaces. pyarrow does the parsing."""
+
+import csv
+import functools
+import itertools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from w2v.corpus.blocks import cut_blocks
+from w2v.corpus.opening import Encoding, OpenFile, not_text
+from w2v.corpus.tables import CSV, Columns, Wanted, matches, read_table, table_format
+from w2v.errors import CorpusError
+from w2v.messages import log
+
+END_NAMES = [("source", "target"), ("src", "dst"), ("from", "to")]
+SAMPLE_LINES = 2000
+
+_COLUMN_NAME = re.compile(
+    r"(?i)(source|target|src|dst|dest|from|to|head|tail|start|end|node|vertex|id|user|item|u|v)"
+    r"([_ ]?(id|node|[12ab]))*"
+)
+_NUMBER = re.compile(r"[-+]?\.?\d[\d.]*(e[-+]?\d+)?")
+# %C3 begins a name from a URL. Where the nodes are hashtags, a comment's # has a blank after it.
+_COMMENT = re.compile(rb"(?m)^[ \t]*(#|%(?![0-9A-F]{2})).*")
+_SPACED_COMMENT = re.compile(rb"(?m)^[ \t]*[#%]+([ \t].*)?$")
+_HASHTAG_AS_TARGET = re.compile(rb"(?m)^#?[^#%\s,;]+[ \t,;]+#\w")
+
+
+class Edges(NamedTuple):
+    columns: Columns  # sources, targets and perhaps weights
+    place: Callable[[int], str]  # of a row, for messages
+    lone_nodes: Sequence[str] = ()
+
+
+@dataclass
+class EdgeColumns(Wanted):
+    """`names` holds the weight's, if there is one: a name, a number from 1, or "" for the usual."""
+
+    def places(self, present: Sequence[str], table: str) -> list[int]:
+        if len(present) < 2:
+            raise CorpusError(f"{table} has one column, and an edge needs two")
+        named = ([*matches(a, present), *matches(b, present)] for a, b in END_NAMES)
+        ends = next((pair for pair in named if len(pair) == 2), [0, 1])
+        for name in self.names:
+            if not name:
+                name = "weight" if matches("weight", present) else "3"
+            if not matches(name, present) and name.isdigit() and 0 < int(name) <= len(present):
+                return [*ends, int(name) - 1]
+            return [*ends, *Wanted([name]).places(present, table)]
+        return ends
+
+
+def in_rows(batches: Iterator[Columns], name: str) -> Iterator[Callable[[], Edges]]:
+    rows = 0
+    for columns in batches:
+        place = functools.partial(lambda first, row: f"{name}, row {first + row + 1}", rows)
+        yield functools.partial(Edges, columns, place)
+        rows += len(columns[0])
+
+
+def read_edge_list(
+    file: OpenFile, wanted: EdgeColumns, encoding: Encoding
+) -> Iterator[Callable[[], Edges]]:
+    """Each batch is parsed by the thread that calls for it."""
+    if table_format(file) not in (None, CSV):
+        yield from in_rows(read_table(file, wanted, encoding), file.name)
+        return
+    if b"\0" in file.head[:4] and encoding.is_utf8:
+        raise not_text(file.name, encoding.name, "it has NUL bytes")
+    comment = _SPACED_COMMENT if _HASHTAG_AS_TARGET.search(file.head) else _COMMENT
+    dialect, lines = None, 0
+    for block in cut_blocks(file.name, file.utf8_pieces(encoding), whole_lines=True):
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if b"#" in block or b"%" in block:
+            block = comment.sub(b"", block)  # which leaves the lines their numbers
+        if not dialect and block.strip():
+            dialect, block = _find_dialect(file, block, wanted)
+        if dialect:
+            yield functools.partial(_parse, dialect, block, file.name, lines, encoding)
+        lines += block.count(b"\n")
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    width: int
+    places: list[int]
+
+
+def _find_dialect(file: OpenFile, block: bytes, wanted: EdgeColumns) -> tuple[Dialect, bytes]:
+    """Also returns the block, with its header made blank."""
+    lines = block.decode(errors="replace").split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
+    texts = [line.strip(" ") for line in lines if line.strip()] or [block.decode("latin-1").strip()]
+    delimiter = next(
+        (mark for mark in "\t,;" if 2 * sum(mark in t for t in texts) > len(texts)), " "
+    )
+    if delimiter == "\t" and " " in texts[-1] and all(map(_NUMBER.fullmatch, texts[-1].split())):
+        delimiter = " "  # numbers, with blanks of both kinds between them
+    split = (
+        [t.split() for t in texts] if delimiter == " " else csv.reader(texts, delimiter=delimiter)
+    )
+    first, *others = ([cell.strip() for cell in row] for row in split)
+    is_sizes = file.head.startswith(b"%%MatrixMarket")  # its first row is the matrix's shape
+    has_header = not is_sizes and _is_header(first, others, wanted, table_format(file) == CSV)
+    if has_header:
+        log.info("Took the first row of %s for its header: %s", file.name, ", ".join(first))
+    if has_header or is_sizes:
+        block = re.sub(rb"\S.*", b"", block, count=1)
+    if has_header:
+        return Dialect(delimiter, len(first), wanted.places(first, file.name)), block
+    width = max(2, *map(len, [*others[:100], *[first] * (not is_sizes)]))
+    numbered = EdgeColumns(["3" if name.lower() == "weight" else name for name in wanted.names])
+    return Dialect(
+        delimiter, width, numbered.places(list(map(str, range(1, width + 1))), file.name)
+    ), block
+
+
+def _is_header(first: list[str], others: list[list[str]], wanted: Wanted, is_table: bool) -> bool:
+    """Names that are no node's, and that stand above numbers, are usual, or are in a CSV file."""
+    if len(first) < 2 or any(map(_NUMBER.fullmatch, first)):
+        return False
+    if any(cell in row for row in others for cell in first[:2]):
+        return False
+    columns = zip(*(row for row in others if len(row) == len(first)), strict=True)
+    return (
+        any(all(map(_NUMBER.fullmatch, column)) for column in columns)
+        or any(matches(name, first) for name in wanted.names)
+        or all(map(_COLUMN_NAME.fullmatch, first[:2]))
+        or (is_table and len(others) > 20 and not any(map(str.isdigit, "".join(first))))
+    )
+
+
+def _parse(
+    dialect: Dialect, block: bytes, name: str, lines_before: int, encoding: Encoding
+) -> Edges:
+    is_ragged = block.startswith(b" ") or any(
+        gap in block for gap in (b"\t", b"  ", b" \n", b"\n ")
+    )
+    if dialect.delimiter == " " and is_ragged:
+        block = b"\n".join(b" ".join(line.split()) for line in block.split(b"\n"))
+    lone_nodes, faults = [], []
+
+    def place_of(row: int) -> str:
+        """Slow, but it is only for an error."""
+        numbered = enumerate(block.split(b"\n"), lines_before + 1)
+        full = (number for number, line in numbered if dialect.delimiter.encode() in line)
+        return f"{name}, line {next(itertools.islice(full, row, None))}"
+
+    def on_odd_row(row: Any) -> str:
+        if row.actual_columns == 1 and (dialect.delimiter == " " or len(row.text.split()) < 2):
+            lone_nodes.extend(row.text.split())
+            return "skip"
+        faults.append(row)
+        return "error"
+
+    names, numbers = list(map(str, dialect.places)), list(map(str, range(dialect.width)))
+    read = arrow_csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=numbers)
+    parse = arrow_csv.ParseOptions(
+        delimiter=dialect.delimiter,
+        quote_char='"' if dialect.delimiter in ",;" else False,
+        invalid_row_handler=on_odd_row,
+    )
+    types = dict.fromkeys(names, pa.string())
+    convert = arrow_csv.ConvertOptions(column_types=types, include_columns=list(types))
+    try:
+        table = arrow_csv.read_csv(pa.BufferReader(block), read, parse, convert)
+    except pa.ArrowInvalid as error:
+        if not faults:
+            raise not_text(name, encoding.name, error) from error
+        text = faults[0].text.partition("\n")[0]
+        line = lines_before + 1 + block.decode(errors="replace").split("\n").index(text)
+        raise CorpusError(
+            f"{name}, line {line}, has {faults[0].actual_columns} fields where the first edges "
+            f"have {dialect.width}: {text!r:.60}"
+        ) from error
+    return Edges([table[each].combine_chunks() for each in names], place_of, lone_nodes)

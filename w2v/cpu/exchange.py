@@ -1,0 +1,206 @@
+"""Keeps words in step with the rows that they share. See `w2v.job.Exchange`.
+
+Threads divide the words, and then the shared rows. A row's steps are added in the order of the
+words, so the result does not depend on the threads.
+"""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from w2v.corpus.string_table import prefetch
+from w2v.jit import inner, jit
+from w2v.job import (
+    EDITED,
+    LOAD_UNIT,
+    SENTENCE_START,
+    SETTLING_UNIT,
+    TILE,
+    WORD_TABLE,
+    Composition,
+    Job,
+    Rounds,
+)
+
+WORDS_FOR_A_THREAD = 500  # fewer are not worth waking it
+LINE = 16  # floats in a cache line
+AHEAD = 4  # rows
+
+
+class CpuExchange:
+    def __init__(
+        self,
+        job: Job,
+        rows: Composition,
+        weights: np.ndarray,
+        text: Callable[[], np.ndarray],
+        workers: int,
+    ) -> None:
+        self._job, self._rows, self._weights = job, rows, weights
+        self._text, self._workers = text, workers
+        self._free = np.flatnonzero(~job.locked[: len(rows.own)])
+        self._moves = np.empty_like(rows.own)  # by place in a list: the mean, and then its movement
+        self._settling = np.zeros(len(rows.shared), np.int64)
+        is_new = np.arange(len(rows.own)) >= job.tables[WORD_TABLE].first_new_row
+        self._shared_rates = np.where(is_new, job.settled_rate, 1).astype(np.float32)
+
+        self._in_parallel(_average, self._free, self._moves)
+        gaps = weights[self._free, : job.objective.dim] - self._moves[: len(self._free)]
+        edited = np.abs(gaps).max(axis=1) > EDITED
+        sizes = np.diff(rows.offsets)[self._free[edited], None] + 1
+        rows.own[self._free[edited]] += sizes.astype(np.float32) * gaps[edited]
+
+    def compose(self, rounds: Rounds, first: int, stop: int) -> None:
+        job, rows, unit = self._job, self._rows, TILE if self._job.tiled else 1
+        loads = np.zeros(len(rows.own), np.int64)
+        starts = (first + rounds.length * np.arange(rounds.width)) * unit
+        _count_loads(self._text(), starts, (stop - first) * unit, *job.objective.window, loads)
+        self._words = self._free[loads[self._free] > 0]
+        pull = (rounds.alpha + first * rounds.alpha_step) * job.settled_rate * rows.stiffness
+        self._settling[:] = 0
+        _settle(rows, self._words, loads, pull, self._settling)
+        self._write_means(self._words)
+
+    def spread(self) -> None:
+        arguments = self._moves, self._settling, self._shared_rates
+        self._in_parallel(_move_own, self._words, self._weights, *arguments)
+        self._in_parallel(_move_shared, self._words, *arguments)
+
+    def finish(self) -> None:
+        self._write_means(self._free)
+
+    def _write_means(self, words: np.ndarray) -> None:
+        self._in_parallel(_average, words, self._moves)
+        self._weights[words, : self._job.objective.dim] = self._moves[: len(words)]
+
+    def _in_parallel(self, loop: Any, words: np.ndarray, *arguments: Any) -> None:
+        threads = min(self._workers, 1 + len(words) // WORDS_FOR_A_THREAD)
+
+        def work(thread: int) -> None:
+            loop(self._rows, words, thread, threads, *arguments)
+
+        with ThreadPoolExecutor(threads) as pool:
+            others = pool.map(work, range(1, threads))
+            work(0)
+            list(others)
+
+
+@jit
+def _count_loads(
+    text: np.ndarray,
+    starts: np.ndarray,
+    length: int,
+    radius: int,
+    before: int,
+    after: int,
+    shrink: bool,
+    loads: np.ndarray,
+) -> None:
+    """Each word's pairs with the targets in these stretches of the text, in LOAD_UNITs."""
+    for begin in starts:
+        end = min(begin + length, len(text))
+        for position in range(max(begin - before, 0), min(end + after, len(text))):
+            pairs = 0
+            for target in range(position + 1, min(position + before + 1, end)):
+                if text[target] >= SENTENCE_START:
+                    break
+                pairs += (target >= begin) * (radius - shrink * (target - position - 1))
+            for target in range(position - 1, max(position - after, begin) - 1, -1):
+                if text[target + 1] >= SENTENCE_START:
+                    break
+                pairs += (target < end) * (radius - shrink * (position - target - 1))
+            loads[text[position] % SENTENCE_START] += -(-pairs * LOAD_UNIT // radius)
+
+
+@jit
+def _settle(
+    rows: Composition, words: np.ndarray, loads: np.ndarray, pull: float, settling: np.ndarray
+) -> None:
+    for word in words:
+        members = rows.members[rows.offsets[word] : rows.offsets[word + 1]]
+        settled = min(pull * loads[word] / LOAD_UNIT, rows.most_settled)
+        for row in members:
+            settling[row] += math.ceil(settled * SETTLING_UNIT)
+
+
+@inner
+def _fetch_ahead(rows: Composition, member: int) -> None:
+    dim = rows.shared.shape[1]
+    row = rows.members[min(member + AHEAD, len(rows.members) - 1)]
+    for column in range(0, dim, LINE):
+        prefetch(rows.shared, row * dim + column)
+
+
+@inner
+def _add_scaled(target: np.ndarray, source: np.ndarray, scale: float) -> None:
+    for column in range(len(target)):
+        target[column] += np.float32(scale) * source[column]
+
+
+@inner
+def _damping(settling: int) -> float:
+    return SETTLING_UNIT / max(settling, SETTLING_UNIT)
+
+
+@jit
+def _average(
+    rows: Composition,
+    words: np.ndarray,
+    thread: int,
+    threads: int,
+    means: np.ndarray,
+) -> None:
+    for place in range(thread, len(words), threads):
+        first, stop = rows.offsets[words[place]], rows.offsets[words[place] + 1]
+        mean, scale = means[place], 1 / (stop - first + 1)
+        mean[:] = 0
+        _add_scaled(mean, rows.own[words[place]], scale)
+        for member in range(first, stop):
+            _fetch_ahead(rows, member)
+            _add_scaled(mean, rows.shared[rows.members[member]], scale)
+
+
+@jit
+def _move_own(
+    rows: Composition,
+    words: np.ndarray,
+    thread: int,
+    threads: int,
+    weights: np.ndarray,
+    moves: np.ndarray,
+    settling: np.ndarray,
+    shared_rates: np.ndarray,
+) -> None:
+    for place in range(thread, len(words), threads):
+        word, move, gain = words[place], moves[place], 1.0
+        for column in range(len(move)):
+            move[column] = weights[word, column] - move[column]
+        rate = shared_rates[word]
+        for row in rows.members[rows.offsets[word] : rows.offsets[word + 1]]:
+            gain += 1 - rate + rate * rows.retention * (1 - _damping(settling[row]))
+        _add_scaled(rows.own[word], move, gain)
+
+
+@jit
+def _move_shared(
+    rows: Composition,
+    words: np.ndarray,
+    thread: int,
+    threads: int,
+    moves: np.ndarray,
+    settling: np.ndarray,
+    shared_rates: np.ndarray,
+) -> None:
+    low, high = len(settling) * thread // threads, len(settling) * (thread + 1) // threads
+    for place, word in enumerate(words):
+        members = rows.members[rows.offsets[word] : rows.offsets[word + 1]]
+        for row in members:
+            for column in range(0, moves.shape[1] * (low <= row < high), LINE):
+                prefetch(rows.shared, row * moves.shape[1] + column)
+        for row in members:
+            if low <= row < high:
+                gain = shared_rates[word] * _damping(settling[row])
+                _add_scaled(rows.shared[row], moves[place], gain)

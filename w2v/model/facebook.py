@@ -1,0 +1,104 @@
+"""Turns fastText's .bin file into a network, and back."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+
+from w2v.errors import FormatError
+from w2v.formats import fasttext_file
+from w2v.formats.fasttext_file import FastTextFile, Header, write_fasttext
+from w2v.formats.word2vec_writer import encode_words
+from w2v.model.huffman import HuffmanTree
+from w2v.model.network import History, Network
+from w2v.settings import Settings
+from w2v.vectors import KeyedVectors
+from w2v.vectors.facebook import vectors_from_rows
+from w2v.vectors.key_index import rows_at
+from w2v.vectors.matrix import Matrix
+
+BLOCK_ROWS = 2**15
+
+
+def network_from_fasttext(file: FastTextFile) -> tuple[Network, Settings]:
+    header, size = file.header, len(file.words)
+    hs = header.loss == fasttext_file.HIERARCHICAL_SOFTMAX
+    settings = Settings(
+        vector_size=header.dim,
+        window=header.ws,
+        epochs=header.epoch,
+        min_count=header.min_count,
+        sample=header.t,
+        sg=header.model == fasttext_file.SKIPGRAM,
+        hs=hs,
+        negative=0 if hs else header.neg or 5,
+        ns_exponent=0.5,
+        alpha=0.05,  # which the file does not hold
+        min_n=header.minn,
+        max_n=header.maxn,
+        bucket=header.bucket,
+    )
+    network, (own, buckets) = Network(settings), np.split(file.inputs, [size])
+    network.words = vectors_from_rows(list(file.words), file.counts, settings.ngrams, own, buckets)
+    if hs:
+        network.nodes, network.tree = Matrix(file.outputs[:-1]), _tree(file.counts.tolist())
+    else:
+        network.outputs = Matrix(file.outputs)
+    network.history = History(corpus_total_words=file.tokens, words_seen=int(file.counts.sum()))
+    network.fit_tables(settings)
+    return network, settings
+
+
+def _tree(counts: list[int]) -> HuffmanTree:
+    """The file holds no tree, so ties must fall as they do in fastText. Its words come by falling
+    count, and it predicts the heavier child."""
+    size = len(counts)
+    weights: list[float] = [*counts, *[np.inf] * (size - 1)]
+    steps, leaf, node = np.full(len(weights), -1), size - 1, size
+    for parent in range(size, len(weights)):
+        total = 0.0
+        for code in (1, 0):
+            if leaf >= 0 and weights[leaf] < weights[node]:
+                child, leaf = leaf, leaf - 1
+            else:
+                child, node = node, node + 1
+            steps[child], total = 2 * (parent - size) + code, total + weights[child]
+        weights[parent] = total
+    return HuffmanTree.from_steps(steps[:size], steps[size:])
+
+
+def write_as_fasttext(
+    file: IO[bytes], network: Network, settings: Settings, lr_update_rate: int = 100
+) -> None:
+    network.fit_tables(settings)
+    words, is_ns = network.words, bool(settings.negative)
+    if not len(words):
+        raise FormatError("the model has no vocabulary, so there is nothing to write")
+    header = Header(
+        dim=settings.vector_size,
+        ws=settings.window,
+        epoch=settings.epochs,
+        min_count=min(settings.min_count, 2**31 - 1),
+        neg=settings.negative,
+        word_ngrams=1,
+        loss=fasttext_file.NEGATIVE_SAMPLING if is_ns else fasttext_file.HIERARCHICAL_SOFTMAX,
+        model=fasttext_file.SKIPGRAM if settings.sg else fasttext_file.CBOW,
+        bucket=words.bucket if settings.ngrams else 0,
+        minn=words.min_n if settings.ngrams else 0,
+        maxn=words.max_n if settings.ngrams else 0,
+        lr_update_rate=lr_update_rate,
+        t=settings.sample,
+    )
+    outputs = network.outputs.read() if is_ns else np.pad(network.nodes.read(), ((0, 1), (0, 0)))
+    names = encode_words("a fastText file", list(map(str, words)))
+    tokens = max(network.history.corpus_total_words, int(network.counts().sum()))
+    inputs = _input_blocks(words, header.bucket)
+    write_fasttext(file, header, names, network.counts(), tokens, inputs, outputs)
+
+
+def _input_blocks(words: KeyedVectors, bucket: int) -> Iterator[np.ndarray]:
+    yield words.vectors_vocab
+    for first in range(0, bucket, BLOCK_ROWS):
+        assert words.subwords
+        rows = words.subwords.rows_of(np.arange(first, min(first + BLOCK_ROWS, bucket)))
+        yield rows_at(words.subwords.table.read(), rows)

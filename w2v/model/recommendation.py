@@ -1,0 +1,74 @@
+"""Ranks the items that may come next in a session."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from w2v.errors import SettingError
+from w2v.keys import Key
+from w2v.model.network import Network
+from w2v.model.prediction import require_outputs
+from w2v.model.sampling import keep_thresholds
+from w2v.settings import Settings
+from w2v.vectors import KeyedVectors
+from w2v.vectors.matrix import Matrix
+from w2v.vectors.ranking import top_rows
+
+
+def recommend(
+    network: Network,
+    settings: Settings,
+    histories: Iterable[Iterable[Key]],
+    topn: int,
+    among: Any,
+    device: str,
+) -> tuple[np.ndarray, np.ndarray]:
+    require_outputs(network, settings)
+    words, listed = network.words, list(map(_items, histories))
+    sizes = np.fromiter(map(len, listed), np.int64)
+    items = list(itertools.chain.from_iterable(listed))
+    rows = words.find_rows(items)
+    hidden = _latest_vectors(words, items, rows, sizes)
+    queries = np.column_stack([hidden, np.ones(len(listed), np.float32)])
+
+    popularity = _popularity(network, settings)
+    scored = network.outputs.derived(
+        ("with popularity", popularity.tobytes()),
+        lambda outputs: Matrix(np.column_stack([outputs, popularity])),
+    )
+    candidates = words.rows_among(among)
+    return top_rows(
+        scored, queries, topn, cosine=False, among=candidates, exclude=(rows, sizes), device=device
+    )
+
+
+def _items(history: Any) -> list[Key]:
+    if isinstance(history, str) or not isinstance(history, Iterable):
+        raise SettingError(f"each history must be a list of items: write [[{history!r}]]")
+    return history.tolist() if hasattr(history, "tolist") else list(history)
+
+
+def _popularity(network: Network, settings: Settings) -> np.ndarray:
+    """Input × output learns an item's log odds after a context, in the subsampled text, less the
+    log of its chance as noise. Adding this leaves the log odds, but for a constant."""
+    counts = network.counts()
+    kept = (keep_thresholds(counts, settings.sample) + 1.0) / 2**32
+    return (settings.ns_exponent * np.log(counts) - np.log(kept)).astype(np.float32)
+
+
+def _latest_vectors(
+    words: KeyedVectors, items: list[Key], rows: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """For each history, its last item that has a vector, or zeros. Mixing in earlier items helps
+    baskets a little, and harms clicks more."""
+    has_vector = (rows >= 0) & ~words.are_untrained(rows)
+    for place in np.flatnonzero(rows < 0) if words.subwords else ():
+        has_vector[place] = words.has_learned(items[place])
+    places = np.flatnonzero(has_vector)
+    stops = np.searchsorted(places, np.cumsum(sizes))
+    has_one = np.diff(stops, prepend=0) > 0
+    vectors = np.zeros((len(sizes), words.vector_size), np.float32)
+    vectors[has_one] = words[[items[place] for place in places[stops[has_one] - 1]]]
+    return vectors
