@@ -1,5 +1,6 @@
 """What the benchmarks share: the usual settings, training on a corpus that is read once, tables."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -40,6 +41,8 @@ def read(source: Any, documents: bool = False) -> Corpus:
 def untrained(corpus: Corpus, device: str, workers: Any = None, **chosen: Any) -> Any:
     if corpus.tags is not None:
         chosen["dm"] = not chosen.pop("sg", 0)
+    if chosen.get("features") == "all":
+        chosen["features"] = dict.fromkeys(itertools.chain(*corpus.keys.batches()), "all")
     kind = Doc2Vec if corpus.tags is not None else FastText if "bucket" in chosen else Word2Vec
     model = kind(device=device, workers=workers, **chosen)
     model.build_vocab(corpus)

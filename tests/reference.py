@@ -282,13 +282,13 @@ def exchange(job, composition, words, sentences, rounds, first, stop, moves):
                     far = (abs(other - target) - 1) / window.radius * window.shrink
                     loads[words[other]] += 1 - far
 
-    offsets, members, own, shared, stiffness, most_settled, retention = composition
+    offsets, members, own, shared, stiffness, _ = composition
     alpha = (rounds.alpha + first * rounds.alpha_step) * job.settled_rate
     used = {w: members[offsets[w] : offsets[w + 1]] for w in sorted(loads) if not job.locked[w]}
     seen, settling = [], np.zeros(len(shared))
     for word, rows in used.items():
         seen.append((own[word] + shared[rows].sum(axis=0)) / (len(rows) + 1))
-        settled = min(alpha * loads[word] * stiffness, most_settled)
+        settled = min(alpha * loads[word] * stiffness, 1)
         np.add.at(settling, rows, settled)
 
     own, shared = own.astype(np.float64), shared.astype(np.float64)
@@ -298,5 +298,5 @@ def exchange(job, composition, words, sentences, rounds, first, stop, moves):
         for row in rows:
             damping = 1 / max(1, settling[row])
             shared[row] += rate * damping * moves[word]
-            own[word] += (1 - rate + rate * retention * (1 - damping)) * moves[word]
+            own[word] += (1 - rate) * moves[word]
     return list(used), np.array(seen), own, shared

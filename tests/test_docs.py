@@ -87,6 +87,7 @@ def test_every_setting_is_listed_with_its_default():
         "progress",
         "distributed",
         "padding",
+        *("min_n", "max_n", "bucket"),
     }
     for field in (*fields(Settings), *fields(Runtime)):
         if field.name not in elsewhere:

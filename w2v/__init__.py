@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from w2v.api.word2vec import Word2Vec
     from w2v.corpus import Corpus, LineSentence, TaggedDocument
     from w2v.gensim import replace_gensim
+    from w2v.studies.comparison import compare
+    from w2v.studies.ensemble import Ensemble
+    from w2v.studies.search import tune
     from w2v.vectors import KeyedVectors
     from w2v.vectors.facebook import load_facebook_vectors
 
@@ -17,30 +20,36 @@ __all__ = [
     "CallbackAny2Vec",
     "Corpus",
     "Doc2Vec",
+    "Ensemble",
     "FastText",
     "KeyedVectors",
     "LineSentence",
     "TaggedDocument",
     "Word2Vec",
+    "compare",
     "load_facebook_model",
     "load_facebook_vectors",
     "replace_gensim",
     "save_facebook_model",
+    "tune",
 ]
 
 _HOMES = {
     "CallbackAny2Vec": "w2v.api.callbacks",
     "Corpus": "w2v.corpus",
     "Doc2Vec": "w2v.api.doc2vec",
+    "Ensemble": "w2v.studies.ensemble",
     "FastText": "w2v.api.fasttext",
     "KeyedVectors": "w2v.vectors",
     "LineSentence": "w2v.corpus",
     "TaggedDocument": "w2v.corpus",
     "Word2Vec": "w2v.api.word2vec",
+    "compare": "w2v.studies.comparison",
     "load_facebook_model": "w2v.api.fasttext",
     "load_facebook_vectors": "w2v.vectors.facebook",
     "replace_gensim": "w2v.gensim",
     "save_facebook_model": "w2v.api.fasttext",
+    "tune": "w2v.studies.search",
 }
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import click
 
+from w2v.commands.compare import compare
 from w2v.commands.evaluate import evaluate
 from w2v.commands.export import export
 from w2v.commands.infer import infer
@@ -20,12 +21,13 @@ from w2v.commands.info import info
 from w2v.commands.nearest import nearest
 from w2v.commands.plot import plot
 from w2v.commands.recommend import recommend
+from w2v.commands.similarity import similarity
 from w2v.commands.train import train
+from w2v.commands.tune import tune
 from w2v.errors import W2VError
+from w2v.messages import interrupt_heard
 
 REPEAT_SECONDS = 0.5
-
-_heard = threading.Event()
 
 
 class Terminated(KeyboardInterrupt):
@@ -46,7 +48,7 @@ class Program(click.Group):
             except (W2VError, OSError, MemoryError) as error:
                 raise click.ClickException(_describe(error)) from error
             except KeyboardInterrupt as interrupt:
-                _heard.set()
+                interrupt_heard.set()
                 terminated = isinstance(interrupt, Terminated)
                 click.echo("Terminated" if terminated else "Interrupted", err=True)
                 ctx.exit(128 + (signal.SIGTERM if terminated else signal.SIGINT))
@@ -69,7 +71,19 @@ def _describe(error: Exception) -> str:
 @click.group(
     "w2v",
     cls=Program,
-    commands=[train, nearest, recommend, infer, evaluate, export, plot, info],
+    commands=[
+        train,
+        tune,
+        nearest,
+        similarity,
+        recommend,
+        infer,
+        evaluate,
+        compare,
+        export,
+        plot,
+        info,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="w2v", message="w2v %(version)s")
@@ -82,9 +96,10 @@ def _stop(number: int, _: Any) -> None:
     the signal is repeated until the program has heard it."""
 
     def repeat() -> None:
-        if not _heard.wait(REPEAT_SECONDS):
+        if not interrupt_heard.wait(REPEAT_SECONDS):
             _thread.interrupt_main(signal.Signals(number))
 
+    interrupt_heard.clear()
     threading.Thread(target=repeat, daemon=True).start()
     raise Terminated if number == signal.SIGTERM else KeyboardInterrupt
 
@@ -105,7 +120,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     with contextlib.ExitStack() as at_exit:
         at_exit.callback(gc.freeze)
-        at_exit.callback(_heard.set)
+        at_exit.callback(interrupt_heard.set)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # any word, on any terminal
             at_exit.callback(_drop_unwritten_output)

@@ -200,8 +200,7 @@ class Composition(NamedTuple):
     own: np.ndarray  # float32[words, dim]
     shared: np.ndarray  # float32[rows, dim]
     stiffness: float
-    most_settled: float
-    retention: float  # how much of what damping holds back goes to the word's own row
+    is_new: bool = False  # all those rows are zero, and need not be read
 
 
 class Windows(NamedTuple):

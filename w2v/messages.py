@@ -4,10 +4,23 @@ import contextlib
 import functools
 import logging
 import sys
+import threading
 from collections.abc import Iterator
 from typing import Any
 
 log = logging.getLogger("w2v")
+interrupt_heard = threading.Event()  # until this is set, the command line repeats a signal
+
+
+def has_display() -> bool:
+    return sys.stderr.isatty() or "ipykernel" in sys.modules
+
+
+def progress_bar(total: int, unit: str, wanted: bool) -> Any:
+    """For work that trains many models."""
+    from tqdm import tqdm
+
+    return tqdm(total=total, unit=f" {unit}", leave=False, disable=not (wanted and has_display()))
 
 
 @functools.cache

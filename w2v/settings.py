@@ -45,7 +45,9 @@ SUBWORD_DEFAULTS: dict[str, Any] = {
     "max_n": 6,
     "bucket": 2_000_000,
     "sg": 1,
-    "sample": 1e-4,
+    "sample": 3e-4,
+    "negative": 10,
+    "ns_exponent": 0.5,
 }
 CORPUS_DEFAULTS: dict[str, dict[str, Any]] = {
     "text": {},

@@ -16,9 +16,9 @@ def files(tmp_path, monkeypatch):
 
 def test_each_file_gets_a_line_with_its_score_and_coverage():
     assert run("evaluate", "m", "--analogies", "q", "--pairs", "p", "--pairs", "flat").stdout == (
-        "q\taccuracy 50.0%\t2 of 3 questions\n"
-        "p\tSpearman 1.000\t3 of 4 pairs\n"
-        "flat\tSpearman undefined\t2 of 2 pairs\n"
+        "q\taccuracy 50.0%\t2 of 3 questions\t9.5% to 90.5%\n"
+        "p\tSpearman 1.000\t3 of 4 pairs\t1.000 to 1.000\n"
+        "flat\tSpearman undefined\t2 of 2 pairs\tundefined to undefined\n"
     )
 
 
@@ -27,7 +27,11 @@ def test_json_has_each_section_and_no_nan():
     half = {"accuracy": 0.5, "correct": 1, "scored": 2}
     nothing = {"accuracy": None, "correct": 0, "scored": 0}
     sections = [{"section": "sex", **half}, {"section": "x", **nothing}]
-    assert json.loads(result.stdout) == {
+    report = json.loads(result.stdout)
+    assert report["pairs"][0].pop("interval") == [None, None]
+    assert report["analogies"][0].pop("interval") == pytest.approx([0.095, 0.905], abs=1e-3)
+    assert report == {
+        "model": "m",
         "analogies": [{"file": "q", **half, "total": 3, "sections": sections}],
         "pairs": [{"file": "flat", "spearman": None, "pearson": None, "scored": 2, "total": 2}],
     }

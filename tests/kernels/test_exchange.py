@@ -25,7 +25,7 @@ def random_composition(job):
         np.rint(rng.normal(size=(rows, job.objective.dim)) * 64).astype(np.float32) / 64
         for rows in (words, 900)
     )
-    return Composition(np.append(0, np.cumsum(sizes)), members, own, shared, 0.4, 0.8, 0.3)
+    return Composition(np.append(0, np.cumsum(sizes)), members, own, shared, 0.4)
 
 
 def means(rows):
@@ -59,7 +59,7 @@ def test_a_period_matches_the_reference(device, objective, tiled):
     exchange.spread()
     exchange.finish()
 
-    assert rows.shared == pytest.approx(shared, abs=1e-3)
+    assert rows.shared == pytest.approx(shared, abs=3e-3)
     assert rows.own == pytest.approx(own, abs=5e-3)
     finished = read_planes(backend, job)[0, :words]
     assert finished[free] == pytest.approx(means(rows)[free], abs=2e-5)

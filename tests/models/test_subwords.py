@@ -128,7 +128,7 @@ def test_it_does_not_diverge(device, name, sg):
     text = HARD[name]()
     features = {word: ["everything"] for words in text for word in words}
     model = FastText(text, sg=sg, alpha=0.1, features=features, device=device, **SHAPE)
-    assert model.loss_history[-1] < model.loss_history[0] < 6 * np.log(2)
+    assert model.loss_history[-1] < model.loss_history[0] < (1 + model.negative) * np.log(2)
     assert np.abs(model.wv.vectors).max() < 20  # fastText reaches 9 on these
 
 

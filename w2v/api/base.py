@@ -1,5 +1,6 @@
 """What Word2Vec and Doc2Vec share, which is all but their constructors."""
 
+import dataclasses
 import math
 import warnings
 from collections.abc import Iterable, Sequence
@@ -230,7 +231,10 @@ class Model:
     def _encoded(self, source: Source) -> EncodedCorpus:
         if self._latest and source.stands_for(self._latest[0]):
             return self._latest[1]
-        return encode(self.network, self._read(source))
+        corpus, earlier = self._read(source), self._latest and self._latest[1]
+        if earlier and earlier.corpus.keys is corpus.keys and not corpus.tags:  # a sample of it
+            return dataclasses.replace(earlier, corpus=corpus)
+        return encode(self.network, corpus)
 
     def _read(self, source: Source, is_first: bool = False) -> Corpus:
         def read(partition: tuple[int, int] = (0, 1)) -> Corpus:

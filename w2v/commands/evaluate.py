@@ -12,29 +12,18 @@ from w2v.errors import SettingError
 
 
 @click.command()
-@click.argument("model", type=options.file)
-@click.option(
-    "--analogies",
-    metavar="FILE",
-    type=options.file,
-    multiple=True,
-    help="Four words a line: a is to b as c is to d. May be repeated.",
-)
-@click.option(
-    "--pairs",
-    metavar="FILE",
-    type=options.file,
-    multiple=True,
-    help="Two words and a rating a line. May be repeated.",
-)
+@click.argument("models", metavar="MODEL...", type=options.file, nargs=-1, required=True)
+@options.analogies
+@options.pairs
 @click.option("--json", "as_json", is_flag=True, help="Print one object, with each section too.")
 def evaluate(
-    model: Path, analogies: tuple[Path, ...], pairs: tuple[Path, ...], as_json: bool
+    models: tuple[Path, ...], analogies: tuple[Path, ...], pairs: tuple[Path, ...], as_json: bool
 ) -> None:
     """Score word vectors on analogies and on pairs rated by people.
 
     Analogies are answered by 3CosAdd over the whole vocabulary, and pairs are scored by
-    Spearman's rho. Case is ignored, and lines with an unknown word are left out.
+    Spearman's rho. Case is ignored, and lines with an unknown word are left out. Several models
+    are scored on the lines that all of them know. Each score has its 95% interval.
     """
     if not analogies and not pairs:
         raise click.UsageError("give --analogies FILE or --pairs FILE")
@@ -44,51 +33,88 @@ def evaluate(
 
     question_sets = [(path, read_analogies(path)) for path in analogies]
     pair_sets = [(path, read_pairs(path)) for path in pairs]
-    evaluation = Evaluation(open_vectors(model), limit=None, ignore_case=True)
-    pair_reports = [_score_pairs(evaluation, *entry) for entry in pair_sets]  # the quick ones first
-    analogy_reports = [_score_analogies(evaluation, *entry) for entry in question_sets]
+    evaluations = [
+        Evaluation(open_vectors(model), limit=None, ignore_case=True) for model in models
+    ]
+    by_pairs = [_score_pairs(evaluations, *entry) for entry in pair_sets]  # the quick ones first
+    by_analogies = [_score_analogies(evaluations, *entry) for entry in question_sets]
 
     if as_json:
-        click.echo(json.dumps({"analogies": analogy_reports, "pairs": pair_reports}))
+        reports = [
+            {
+                "model": str(model),
+                "analogies": [each[at] for each in by_analogies],
+                "pairs": [each[at] for each in by_pairs],
+            }
+            for at, model in enumerate(models)
+        ]
+        click.echo(json.dumps({"models": reports} if len(models) > 1 else reports[0]))
         return
-    for report in analogy_reports:
-        click.echo(_line(report, f"accuracy {report['accuracy']:.1%}", "questions"))
-    for report in pair_reports:
-        rho = "undefined" if report["spearman"] is None else f"{report['spearman']:.3f}"
-        click.echo(_line(report, f"Spearman {rho}", "pairs"))
+    for scores in by_analogies + by_pairs:
+        for model, score in zip(models, scores, strict=True):
+            click.echo(f"{model}\t" * (len(models) > 1) + _line(score))
 
 
-def _line(report: dict[str, Any], score: str, noun: str) -> str:
-    return f"{report['file']}\t{score}\t{report['scored']:,} of {report['total']:,} {noun}"
+def _line(report: dict[str, Any]) -> str:
+    name, form, noun = (
+        ("accuracy", ".1%", "questions") if "accuracy" in report else ("Spearman", ".3f", "pairs")
+    )
+    value, low, high = (
+        "undefined" if each is None else format(each, form)
+        for each in (report[name.lower()], *report["interval"])
+    )
+    counts = f"{report['scored']:,} of {report['total']:,} {noun}"
+    return f"{report['file']}\t{name} {value}\t{counts}\t{low} to {high}"
 
 
-def _score_analogies(evaluation: Any, path: Path, sections: list) -> dict[str, Any]:
-    def tally(section: dict[str, Any]) -> dict[str, Any]:
-        correct = len(section["correct"])
-        scored = correct + len(section["incorrect"])
-        accuracy = correct / scored if scored else None
-        return {"accuracy": accuracy, "correct": correct, "scored": scored}
+def _score_analogies(evaluations: list, path: Path, sections: list) -> list[dict[str, Any]]:
+    import numpy as np
 
-    *parts, whole = evaluation.analogies(sections).sections
-    if not tally(whole)["scored"]:
+    from w2v.vectors.intervals import hit_rate
+
+    questions = [question for section in sections for question in section.questions]
+    hits = np.array([evaluation.hits(questions) for evaluation in evaluations])
+    if not (known := ~np.isnan(hits).any(axis=0)).any():
         raise SettingError(f"{path}: no question has all four words in the vocabulary")
-    return {
-        "file": str(path),
-        **tally(whole),
-        "total": sum(len(section.questions) for section in sections),
-        "sections": [{"section": part["section"], **tally(part)} for part in parts],
-    }
+    owners = np.repeat(np.arange(len(sections)), [len(each.questions) for each in sections])[known]
+
+    def tally(some: np.ndarray) -> dict[str, Any]:
+        accuracy = some.mean() if len(some) else None
+        return {"accuracy": accuracy, "correct": int(some.sum()), "scored": len(some)}
+
+    return [
+        {
+            "file": str(path),
+            **tally(own),
+            "interval": hit_rate(own)[1:],
+            "total": len(questions),
+            "sections": [
+                {"section": part.name, **tally(own[owners == at])}
+                for at, part in enumerate(sections)
+            ],
+        }
+        for own in hits[:, known]
+    ]
 
 
-def _score_pairs(evaluation: Any, path: Path, pairs: list) -> dict[str, Any]:
-    try:
-        pearson, spearman, unknown_percent = evaluation.pairs(pairs)
-    except SettingError as error:
-        raise SettingError(f"{path}: {error}") from error
-    return {
-        "file": str(path),
-        "spearman": None if math.isnan(spearman.statistic) else spearman.statistic,
-        "pearson": None if math.isnan(pearson.statistic) else pearson.statistic,
-        "scored": round(len(pairs) * (1 - unknown_percent / 100)),
-        "total": len(pairs),
-    }
+def _score_pairs(evaluations: list, path: Path, pairs: list) -> list[dict[str, Any]]:
+    import numpy as np
+
+    from w2v.vectors.intervals import bootstrapped, spearman
+
+    cosines = np.array([evaluation.cosines(pairs) for evaluation in evaluations])
+    if (known := ~np.isnan(cosines).any(axis=0)).sum() < 2:
+        raise SettingError(
+            f"{path}: {known.sum()} of the {len(pairs):,} pairs have both words in the vocabulary; "
+            "a correlation needs at least 2"
+        )
+    ratings, reports = np.array([pair.rating for pair in pairs])[known], []
+    for own in cosines[:, known]:
+        with np.errstate(invalid="ignore"):
+            values = np.corrcoef(ratings, own)[0, 1], *bootstrapped(spearman, np.c_[ratings, own])
+        pearson, rho, *interval = (None if math.isnan(each) else each for each in values)
+        counts = {"scored": len(own), "total": len(pairs)}
+        reports.append(
+            {"file": str(path), "spearman": rho, "pearson": pearson, "interval": interval, **counts}
+        )
+    return reports

@@ -65,6 +65,7 @@ def _describe(path: Path) -> dict[str, Any]:
             facts[name] = history[name]
     if "settings" in file.meta:
         facts["settings"] = file.meta["settings"]
+    facts |= file.meta.get("ensemble", {})
     return facts
 
 

@@ -24,6 +24,7 @@ _ONLY_FOR_ALL = ("output", "device", "force")
 @click.option("--minus", metavar="WORD", multiple=True, help="A word to subtract. May be repeated.")
 @click.option("--topn", type=click.IntRange(min=1), default=10, show_default=True, help="How many.")
 @click.option("--documents", is_flag=True, help="Query documents, by a tag or by any text.")
+@click.option("--interval", is_flag=True, help="For an ensemble: add each cosine's 95% interval.")
 @click.option("--json", "as_json", is_flag=True, help='Print a list of {"word", "score"}.')
 @click.option("--all", "every_key", is_flag=True, help="Write every word's neighbours to OUT.")
 @click.option(
@@ -37,6 +38,7 @@ def nearest(
     minus: tuple[str, ...],
     topn: int,
     documents: bool,
+    interval: bool,
     as_json: bool,
     every_key: bool,
     output: Path | None,
@@ -50,8 +52,10 @@ def nearest(
     With --all, write a table with the columns key, neighbour, rank and score.
     """
     if every_key:
-        if words or minus or as_json:
-            raise click.UsageError("--all writes a table, and takes no WORD, --minus or --json")
+        if words or minus or as_json or interval:
+            raise click.UsageError(
+                "--all writes a table, and takes no WORD, --minus, --interval or --json"
+            )
         if output is None:
             raise click.UsageError("--all needs a file to write, such as -o neighbours.csv")
         from w2v.commands.all_neighbours import write_all_neighbours
@@ -66,6 +70,11 @@ def nearest(
 
     opened = open_model(model, tags=documents, briefly=bool(words))
     opened.vectors.trained_table()
+    source: Any = opened.vectors
+    if interval:
+        from w2v.studies.ensemble import Ensemble
+
+        source = Ensemble.load(model, mmap="r")
 
     @functools.cache
     def whole_model() -> "Doc2Vec":
@@ -83,7 +92,7 @@ def nearest(
     def neighbours(added: Sequence[str], subtracted: Sequence[str] = ()) -> list:
         negative = terms(subtracted) + always_subtracted
         opened.check_unchanged()
-        ranking = opened.vectors.most_similar(terms(added), negative, topn)
+        ranking = source.most_similar(terms(added), negative, topn)
         opened.check_unchanged()
         return ranking
 

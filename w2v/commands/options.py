@@ -70,3 +70,17 @@ encoding_errors = click.option(
     show_default=True,
     help="What to do with a byte that is not of that encoding.",
 )
+analogies = click.option(
+    "--analogies",
+    metavar="FILE",
+    type=file,
+    multiple=True,
+    help="Four words a line: a is to b as c is to d. May be repeated.",
+)
+pairs = click.option(
+    "--pairs",
+    metavar="FILE",
+    type=file,
+    multiple=True,
+    help="Two words and a rating a line. May be repeated.",
+)

@@ -1,11 +1,43 @@
-"""From a command's options to the corpus that a model is to be trained on."""
+"""From a command's options to the library's keywords, and to the corpus."""
 
 from typing import Any
 
 from w2v.api.base import Model
+from w2v.api.keywords import SETTING_NAMES
+from w2v.commands.features_file import read_features
 from w2v.corpus import Corpus
+from w2v.corpus.opening import Encoding
 from w2v.corpus.phrases import check_phrase_settings
 from w2v.messages import log
+
+
+def keywords_of(given: dict[str, Any]) -> dict[str, Any]:
+    """The options that were typed, as the library's keywords."""
+    keywords = {
+        name: given[name]
+        for name in SETTING_NAMES & given.keys()
+        if given[name] is not None and given[name] is not False
+    }
+    if given["skipgram"] or given["cbow"] or given.get("dbow_words"):
+        keywords["sg"] = not given["cbow"]
+    if given["hs"]:
+        keywords.setdefault("negative", 0)
+    if given["padding"] == "none":
+        keywords["padding"] = None
+    return keywords | {"progress": not given["quiet"]}
+
+
+def features_of(given: dict[str, Any]) -> dict[str, list[str]]:
+    encoding = Encoding(given["encoding"], given["encoding_errors"])
+    return read_features(given["features"], encoding, given["item"])
+
+
+def phrase_settings(given: dict[str, Any]) -> dict[str, Any]:
+    defaults = {"threshold": 10, "passes": 1}
+    chosen = {name: given[f"phrase_{name}"] for name in defaults}
+    settings = defaults | {name: value for name, value in chosen.items() if value is not None}
+    check_phrase_settings(1, **settings)
+    return settings
 
 
 def corpus_kind(given: dict[str, Any]) -> str:
@@ -20,7 +52,7 @@ def read_corpus(
         "errors": given["encoding_errors"],
         "workers": model.workers,
     }
-    if given["graph"]:
+    if given.get("graph"):
         names = "directed", "weight", "walks", "walk_length", "p", "q"
         walking = {name: given[name] for name in names if given[name] is not None}
         return Corpus.from_graph(given["corpus"], **walking, **usual)
@@ -31,16 +63,12 @@ def read_corpus(
 
 
 def _read_text(given: dict[str, Any], model: Model, tokenizer: str, **usual: Any) -> Corpus:
-    threshold, passes = (
-        default if given[name] is None else given[name]
-        for name, default in (("phrase_threshold", 10), ("phrase_passes", 1))
-    )
-    check_phrase_settings(1, threshold, passes)
+    phrases = phrase_settings(given)
     corpus = Corpus.from_files(
         given["corpus"],
         text=given["text"],
-        tags=given["tag"],
-        documents=given["documents"],
+        tags=given.get("tag"),
+        documents=given.get("documents"),
         tokenize=tokenizer,
         unwrap=given["unwrap"],
         padding=model.padding_to_read,
@@ -52,6 +80,6 @@ def _read_text(given: dict[str, Any], model: Model, tokenizer: str, **usual: Any
             "--tokenize whitespace keeps it as it is"
         )
     corpus = corpus.joined(model.network.phrases)
-    if given["phrases"] and (missing := passes - len(corpus.phrases.passes)) > 0:
-        corpus = corpus.with_phrases(threshold=threshold, passes=missing)
+    if given["phrases"] and (missing := phrases["passes"] - len(corpus.phrases.passes)) > 0:
+        corpus = corpus.with_phrases(threshold=phrases["threshold"], passes=missing)
     return corpus

@@ -12,10 +12,12 @@ from w2v.devices import wake_gpu
 @training_options.data
 @training_options.output
 @training_options.text
+@training_options.documents
 @training_options.sessions
 @training_options.graphs
 @training_options.training
 @training_options.subwords
+@training_options.ensemble
 @training_options.known_vectors
 @training_options.long_runs
 @training_options.running
@@ -32,6 +34,11 @@ def train(**given: Any) -> None:
         DistributedCommand(given).run()
         return
     wake_gpu(given["device"])
+    if given["ensemble"] is not None:
+        from w2v.commands.studies import train_ensemble
+
+        train_ensemble(given)
+        return
     from w2v.commands.training_command import TrainCommand
 
     TrainCommand(given).run()

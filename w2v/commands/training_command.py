@@ -1,28 +1,23 @@
 """What `w2v train` does with its options."""
 
-import json
 import time
 from collections.abc import Callable
 from typing import Any
 
-import click
-
 from w2v.api.base import Model
 from w2v.api.doc2vec import Doc2Vec
-from w2v.api.keywords import SETTING_NAMES, configure
+from w2v.api.keywords import configure
 from w2v.api.word2vec import Word2Vec
-from w2v.commands.features_file import read_features
 from w2v.commands.overwriting import check_output, is_model, keep_private
-from w2v.commands.reading import corpus_kind, read_corpus
-from w2v.commands.report import plain_report, report_of
+from w2v.commands.reading import corpus_kind, features_of, keywords_of, read_corpus
+from w2v.commands.report import describe_corpus, print_report, report_of
 from w2v.corpus import Corpus, LineSentence
 from w2v.corpus.files import input_files
-from w2v.corpus.opening import Encoding
 from w2v.devices import choose_device
 from w2v.errors import EmptyCorpusError, SettingError
 from w2v.formats.fasttext_file import is_fasttext_file, read_fasttext
 from w2v.formats.model_file import is_model_file, read_model_file
-from w2v.formats.output import check_room, check_writable, is_open_as
+from w2v.formats.output import check_room, check_writable
 from w2v.messages import log, remarks_on_stderr
 from w2v.model.facebook import network_from_fasttext
 from w2v.model.storage import load_network
@@ -108,10 +103,7 @@ class TrainCommand:
             self._extras,
             self._seconds | {"save": time.perf_counter() - started},
         )
-        model_is_on_stdout = is_open_as(output, 1) and not output.is_char_device()
-        if self.given["as_json"] or not self.given["quiet"]:
-            text = json.dumps(report) if self.given["as_json"] else plain_report(report)
-            click.echo(text, err=model_is_on_stdout)
+        print_report(report, self.given)
 
 
 def _check_files(given: dict[str, Any]) -> None:
@@ -127,25 +119,9 @@ def _check_files(given: dict[str, Any]) -> None:
             raise SettingError("--checkpoint and --output must be different files")
 
 
-def _keywords(given: dict[str, Any]) -> dict[str, Any]:
-    """The options that were typed, as the library's keywords."""
-    keywords = {
-        name: given[name]
-        for name in SETTING_NAMES & given.keys()
-        if given[name] is not None and given[name] is not False
-    }
-    if given["skipgram"] or given["cbow"] or given["dbow_words"]:
-        keywords["sg"] = not given["cbow"]
-    if given["hs"]:
-        keywords.setdefault("negative", 0)
-    if given["padding"] == "none":
-        keywords["padding"] = None
-    return keywords | {"progress": not given["quiet"]}
-
-
 def _make_model(given: dict[str, Any]) -> tuple[Model, KeyedVectors | None]:
     """A new model or the --init one, and any bare vectors to start from."""
-    keywords, init, network, old, vectors = _keywords(given), given["init"], None, None, None
+    keywords, init, network, old, vectors = keywords_of(given), given["init"], None, None, None
     if init and is_model_file(init) and "settings" in read_model_file(init).meta:
         network, old = load_network(read_model_file(init, mapped=False))
         if old.documents and not given["documents"]:
@@ -181,8 +157,7 @@ def _make_model(given: dict[str, Any]) -> tuple[Model, KeyedVectors | None]:
         model.chosen = frozenset(keywords)
         model.adopt_defaults(corpus_kind(given))
     if given["features"]:
-        encoding = Encoding(given["encoding"], given["encoding_errors"])
-        model.add_features(read_features(given["features"], encoding, given.get("item")))
+        model.add_features(features_of(given))
     model.check_subwords()
     return model, vectors
 
@@ -217,13 +192,11 @@ def _read(
         log.warning("Warning: %s words in %s are not in the vocabulary", missing, given["lock"])
     model.lock(known)
 
-    extras: dict[str, Any] = {"kind": corpus.kind, "files": corpus.file_count}
+    extras = describe_corpus(corpus)
     if isinstance(model, Doc2Vec):
         extras["tags"] = len(model.dv)
     if model.wv.subwords and model.wv.subwords.feature_count:
         extras["with_features"] = sum(map(model.wv.subwords.has_features, model.wv))
-    if corpus.phrases.passes:
-        extras["phrases"] = corpus.phrases.size
     if given["init"]:
         extras["found"] = found
     if given["init"] or given["lock"]:

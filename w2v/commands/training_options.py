@@ -13,6 +13,11 @@ EXCLUDE_EACH_OTHER = [
     ("dbow-words", "cbow"),
     ("phrases", "distributed"),
     ("session", "graph"),
+    ("bootstrap", "graph"),
+    *itertools.product(
+        ["ensemble"],
+        ["documents", "subwords", "features", "init", "lock", "checkpoint", "distributed"],
+    ),
     *itertools.product(
         ["session", "graph"],
         ["text", "tag", "documents", "tokenize", "unwrap", "phrases", "padding"],
@@ -24,6 +29,7 @@ NEEDS = {
     **dict.fromkeys(["directed", "weight", "walks", "walk-length", "p", "q"], "graph"),
     "session": "item",
     "gap": "time",
+    "bootstrap": "ensemble",
     "dbow-words": "documents",
     "lock-init": "init",
     "checkpoint-every": "checkpoint",
@@ -64,18 +70,6 @@ output = group(
 text = group(
     "Text",
     options.text,
-    click.option(
-        "--tag",
-        metavar="COLUMN",
-        multiple=True,
-        help="Train a vector for each value of this column. May be repeated.",
-    ),
-    click.option(
-        "--documents",
-        type=click.Choice(["rows", "lines", "tagged", "files"]),
-        help="Train a vector for each row or line, by its number; for the tags before each line's "
-        "tab; or for each file, by its name. That is PV-DM, or PV-DBOW with --skipgram.",
-    ),
     setting(
         "--tokenize",
         click.Choice(["whitespace", "words"]),
@@ -93,6 +87,22 @@ text = group(
         metavar="TOKEN",
         help="Leave out this token, which fills up short lines; or none.",
     ),
+)
+documents = group(
+    "Documents",
+    click.option(
+        "--tag",
+        metavar="COLUMN",
+        multiple=True,
+        help="Train a vector for each value of this column. May be repeated.",
+    ),
+    click.option(
+        "--documents",
+        type=click.Choice(["rows", "lines", "tagged", "files"]),
+        help="Train a vector for each row or line, by its number; for the tags before each line's "
+        "tab; or for each file, by its name. That is PV-DM, or PV-DBOW with --skipgram.",
+    ),
+    flag("--dbow-words", "PV-DBOW that trains word vectors too."),
 )
 sessions = group(
     "Sessions",
@@ -121,7 +131,6 @@ training = group(
     "Model",
     flag("--skipgram", "Each word predicts its neighbours."),
     flag("--cbow", "The neighbours together predict each word.  [default for text]"),
-    flag("--dbow-words", "PV-DBOW that trains word vectors too."),
     flag("--hs", "Hierarchical softmax; with --negative, both."),
     setting("--negative", int, "5, or 0 with --hs", "Negative samples for each prediction."),
     setting("--vector-size", int, 100, "Dimensions."),
@@ -150,6 +159,13 @@ subwords = group(
     setting("--max-n", int, 6, "The longest."),
     setting("--bucket", int, "2,000,000", "How many rows they are hashed into."),
     path("--features", "FILE", "An item and its features on each line, or in each row of a table."),
+)
+ensemble = group(
+    "Ensembles",
+    click.option(
+        "--ensemble", metavar="N", type=int, help="Save the mean of so many runs, aligned."
+    ),
+    flag("--bootstrap", "Train each run on another sample of the documents."),
 )
 known_vectors = group(
     "Known vectors",

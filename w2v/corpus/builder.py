@@ -25,6 +25,10 @@ class CorpusBuilder:
         self.unfinished = 0  # tokens of the sentence that the last batch left open
         self._empty = [np.empty(0, np.int64)]
 
+    @property
+    def sentences_begun(self) -> int:
+        return self._cutter.sentences
+
     def add(self, ids: np.ndarray, ends: np.ndarray) -> None:
         """Sentences end before the positions `ends`. What follows the last goes on next time."""
         bounds = np.concatenate([[-self.unfinished], ends, [len(ids)]])

@@ -39,6 +39,7 @@ class Corpus:
     tags: Tags | None = None  # for documents only
     phrases: Phrases = Phrases()  # that have been joined  # noqa: RUF009
     file_count: int = 0
+    file_starts: tuple[int, ...] = ()  # of text: how many non-empty sentences come before each file
     kind: str = "text"  # or "sessions" or "graph", which bring defaults of their own
 
     @classmethod
@@ -198,11 +199,8 @@ class Corpus:
             )
         if not len(graph.targets):
             raise EmptyCorpusError("the graph has no edges")
-        store = WalkStore(graph, rule, walks)
-        segments, none = store.segments(), np.empty(0, np.int64)
-        corpus = cls(
-            keys, store.visits(workers), store, segments, segments.sentences, none, kind="graph"
-        )
+        is_directed = edges.is_directed() if hasattr(edges, "is_directed") else bool(directed)
+        corpus = WalkStore(graph, rule, walks, is_directed).corpus(keys, workers)
         corpus.file_count = len(input_parts(edges)) if is_paths(edges) else 0
         return corpus
 

@@ -29,6 +29,7 @@ _NUMBER = re.compile(r"[-+]?\.?\d[\d.]*(e[-+]?\d+)?")
 # %C3 begins a name from a URL. Where the nodes are hashtags, a comment's # has a blank after it.
 _COMMENT = re.compile(rb"(?m)^[ \t]*(#|%(?![0-9A-F]{2})).*")
 _SPACED_COMMENT = re.compile(rb"(?m)^[ \t]*[#%]+([ \t].*)?$")
+_RAGGED = b"\t", b"  ", b" \n", b"\n "
 _HASHTAG_AS_TARGET = re.compile(rb"(?m)^#?[^#%\s,;]+[ \t,;]+#\w")
 
 
@@ -139,10 +140,9 @@ def _is_header(first: list[str], others: list[list[str]], wanted: Wanted, is_tab
 def _parse(
     dialect: Dialect, block: bytes, name: str, lines_before: int, encoding: Encoding
 ) -> Edges:
-    is_ragged = block.startswith(b" ") or any(
-        gap in block for gap in (b"\t", b"  ", b" \n", b"\n ")
-    )
-    if dialect.delimiter == " " and is_ragged:
+    if dialect.delimiter == " " and (
+        block.startswith(b" ") or any(gap in block for gap in _RAGGED)
+    ):
         block = b"\n".join(b" ".join(line.split()) for line in block.split(b"\n"))
     lone_nodes, faults = [], []
 

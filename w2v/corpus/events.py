@@ -27,6 +27,7 @@ from w2v.resources import free_memory, in_order
 SORT_SHARE = 0.4  # of the free memory
 SORT_BYTES_FOR_A_THREAD = 2**27
 MOST_SORT_BYTES = 2**40
+MOST_EVENTS = 2**32 - 1
 SORTED_ROWS = 2**18
 
 
@@ -45,16 +46,20 @@ class Log:
             for batch, incomplete in batches:
                 self.incomplete += incomplete
                 if len(batch):
-                    places = np.arange(self.rows, self.rows + len(batch))
-                    places = pa.Array.from_buffers(
-                        pa.int64(), len(batch), [None, pa.py_buffer(places)]
-                    )
-                    batch, self.rows = batch.append_column("place", places), self.rows + len(batch)
+                    batch = batch.append_column("place", self._next_places(len(batch)))
                     schema = schema or batch.schema
                     yield batch if batch.schema == schema else _in_schema(batch, schema)
         except Exception as error:
             self.error = error
             raise
+
+    def _next_places(self, count: int) -> Any:
+        """With 32 bits for these, DuckDB's keys fit 24 bytes, and it sorts over twice as fast."""
+        self.rows += count
+        if self.rows > MOST_EVENTS:
+            raise CorpusError(f"the log has over {MOST_EVENTS:,} events, which is the limit")
+        places = np.arange(self.rows - count, self.rows, dtype=np.uint32)
+        return pa.Array.from_buffers(pa.uint32(), count, [None, pa.py_buffer(places)])
 
     def reader(self) -> Any:
         batches = itertools.chain([self._first], self._batches)
@@ -129,7 +134,9 @@ def _read_events(
     if reader := log.reader():
         try:
             with _database(workers) as database:
-                _add_sessions(builder, items, *_sorted(database, reader, partition), gap, workers)
+                _add_sessions(
+                    builder, items, *_sorted(database, reader, partition, bool(gap)), gap, workers
+                )
         except (duckdb.Error, OSError) as error:
             cause = str(error).partition("\n")[0]
             raise log.error or CorpusError(
@@ -145,7 +152,9 @@ def _read_events(
     return builder.finish(keys, workers, renumbering)
 
 
-def _sorted(database: Any, reader: Any, partition: tuple[int, int]) -> tuple[Any, Reading]:
+def _sorted(
+    database: Any, reader: Any, partition: tuple[int, int], with_times: bool
+) -> tuple[Any, Reading]:
     """Sessions come in the order of their ids, whatever the order of the log's rows."""
     database.register("log", reader)
     types, source = dict(zip(reader.schema.names, reader.schema.types, strict=True)), "log"
@@ -164,7 +173,7 @@ def _sorted(database: Any, reader: Any, partition: tuple[int, int]) -> tuple[Any
         )
     by_length = "strlen(session), " * (types["session"] == pa.string())  # so 9 comes before 10
     query = f"""
-        SELECT session, item, ({reading.sql})::DOUBLE AS moment FROM {source}
+        SELECT session, item {f", ({reading.sql})::DOUBLE AS moment" * with_times} FROM {source}
         {f"WHERE hash(session) % {partition[1]} = {partition[0]}" * (partition[1] > 1)}
         ORDER BY {by_length} session, {reading.sql}, place"""
     return database.sql(query).to_arrow_reader(SORTED_ROWS), reading

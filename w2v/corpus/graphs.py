@@ -27,10 +27,10 @@ def read_graph(
 ) -> tuple[Keys, Graph]:
     if hasattr(source, "tocoo"):
         keys, arcs = _from_matrix(source, directed, weight is not False)
-        return keys, _adjacency(len(keys), arcs, directed=True)
+        return keys, adjacency(len(keys), arcs, directed=True)
     if hasattr(source, "adjacency"):
         keys, arcs = _from_networkx(source, "weight" if weight is True else weight)
-        return keys, _adjacency(len(keys), arcs, source.is_directed())
+        return keys, adjacency(len(keys), arcs, source.is_directed())
     wanted = EdgeColumns([] if weight in (None, False) else ["" if weight is True else str(weight)])
     if is_paths(source):
         files = (file for part in input_parts(source) for file in open_files(part))
@@ -39,7 +39,7 @@ def read_graph(
         table = source if is_table(source) else _as_table(source)
         batches = in_rows(table_batches(table, wanted), "the edges")
     keys, arcs = _numbered(batches, bool(wanted.names), workers)
-    return keys, _adjacency(len(keys), arcs, directed)
+    return keys, adjacency(len(keys), arcs, directed)
 
 
 def _as_table(edges: Any) -> dict[str, Any]:
@@ -138,7 +138,7 @@ def _from_networkx(graph: Any, weight: Any) -> tuple[Keys, Arcs]:
     return keys, (ends[:, 0], ends[:, 1], weights)
 
 
-def _adjacency(nodes: int, arcs: Arcs, directed: bool) -> Graph:
+def adjacency(nodes: int, arcs: Arcs, directed: bool) -> Graph:
     """A repeated edge counts once, or adds its weight. One that weighs nothing is left out."""
     sources, targets, weights = arcs
     size = len(sources)

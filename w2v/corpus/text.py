@@ -70,10 +70,12 @@ class TextReader:
         self._latest_line_end = 0  # counted back from the start of the next block
 
     def read(self, blocks: Iterable[Block], workers: int) -> Corpus:
+        file_starts = []
         for scan in in_order(self._scan, blocks, workers):
             if [scan.block.origin] != self._origins[-1:]:
                 self._end_file()
                 self._origins.append(scan.block.origin)
+                file_starts.append(self._builder.sentences_begun)
             if len(scan.missed):
                 self._add_spellings(scan)
             if self._tagged:
@@ -90,6 +92,7 @@ class TextReader:
         corpus.file_count = sum(
             bool(origin.label) and origin.is_from_start for origin in self._origins
         )
+        corpus.file_starts = tuple(file_starts)
         if self._layout.documents == "files":
             for label in _distinct_labels(self._origins):
                 self._tags.add_keys([label])

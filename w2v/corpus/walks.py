@@ -7,6 +7,8 @@ from typing import Self
 
 import numpy as np
 
+from w2v.corpus.corpus import Corpus
+from w2v.corpus.key_lists import Keys
 from w2v.corpus.tokens import STRIPE, Segments, TokenStore
 from w2v.errors import SettingError
 from w2v.job import Graph, WalkRule
@@ -34,9 +36,10 @@ class WalkStore(TokenStore):
     """Walk i has the positions from i × length. After a dead end they hold `padding`, which is one
     more than the last node's id, and which only `read_into` shows."""
 
-    def __init__(self, graph: Graph, rule: WalkRule, walks: int) -> None:
+    def __init__(self, graph: Graph, rule: WalkRule, walks: int, directed: bool) -> None:
         super().__init__()
         self.graph, self.rule, self.walks, self.key = graph, rule, int(walks), 0
+        self.directed = directed
         self.padding = len(graph.offsets) - 1
         # Shuffled, since neighbours often have neighbouring numbers.
         self.starts = np.random.default_rng(0).permutation(self.padding).astype(np.uint32)
@@ -61,7 +64,13 @@ class WalkStore(TokenStore):
         firsts = np.arange(0, len(self) // length, max(1, STRIPE // length))
         return Segments(np.append(firsts * length, len(self)), firsts, len(self) // length, length)
 
-    def visits(self, workers: int) -> np.ndarray:
+    def corpus(self, keys: Keys, workers: int) -> Corpus:
+        segments, none = self.segments(), np.empty(0, np.int64)
+        return Corpus(
+            keys, self._visits(workers), self, segments, segments.sentences, none, kind="graph"
+        )
+
+    def _visits(self, workers: int) -> np.ndarray:
         """How often each node is visited. On a large graph, some of its walks stand for all."""
         from w2v.corpus.builder import renumber_and_count
 

@@ -39,7 +39,8 @@ class CpuExchange:
         text: Callable[[], np.ndarray],
         workers: int,
     ) -> None:
-        self._job, self._rows, self._weights = job, rows, weights
+        self._job, self._home, self._weights = job, rows, weights
+        self._rows = rows = rows._replace(own=rows.own.copy(), shared=rows.shared.copy())
         self._text, self._workers = text, workers
         self._free = np.flatnonzero(~job.locked[: len(rows.own)])
         self._moves = np.empty_like(rows.own)  # by place in a list: the mean, and then its movement
@@ -65,12 +66,13 @@ class CpuExchange:
         self._write_means(self._words)
 
     def spread(self) -> None:
-        arguments = self._moves, self._settling, self._shared_rates
+        arguments = self._moves, self._shared_rates
         self._in_parallel(_move_own, self._words, self._weights, *arguments)
-        self._in_parallel(_move_shared, self._words, *arguments)
+        self._in_parallel(_move_shared, self._words, self._settling, *arguments)
 
     def finish(self) -> None:
         self._write_means(self._free)
+        self._home.own[:], self._home.shared[:] = self._rows.own, self._rows.shared
 
     def _write_means(self, words: np.ndarray) -> None:
         self._in_parallel(_average, words, self._moves)
@@ -121,7 +123,7 @@ def _settle(
 ) -> None:
     for word in words:
         members = rows.members[rows.offsets[word] : rows.offsets[word + 1]]
-        settled = min(pull * loads[word] / LOAD_UNIT, rows.most_settled)
+        settled = min(pull * loads[word] / LOAD_UNIT, 1)
         for row in members:
             settling[row] += math.ceil(settled * SETTLING_UNIT)
 
@@ -138,11 +140,6 @@ def _fetch_ahead(rows: Composition, member: int) -> None:
 def _add_scaled(target: np.ndarray, source: np.ndarray, scale: float) -> None:
     for column in range(len(target)):
         target[column] += np.float32(scale) * source[column]
-
-
-@inner
-def _damping(settling: int) -> float:
-    return SETTLING_UNIT / max(settling, SETTLING_UNIT)
 
 
 @jit
@@ -171,17 +168,14 @@ def _move_own(
     threads: int,
     weights: np.ndarray,
     moves: np.ndarray,
-    settling: np.ndarray,
     shared_rates: np.ndarray,
 ) -> None:
     for place in range(thread, len(words), threads):
-        word, move, gain = words[place], moves[place], 1.0
+        word, move = words[place], moves[place]
         for column in range(len(move)):
             move[column] = weights[word, column] - move[column]
-        rate = shared_rates[word]
-        for row in rows.members[rows.offsets[word] : rows.offsets[word + 1]]:
-            gain += 1 - rate + rate * rows.retention * (1 - _damping(settling[row]))
-        _add_scaled(rows.own[word], move, gain)
+        held_back = (1 - shared_rates[word]) * (rows.offsets[word + 1] - rows.offsets[word])
+        _add_scaled(rows.own[word], move, 1 + held_back)
 
 
 @jit
@@ -190,8 +184,8 @@ def _move_shared(
     words: np.ndarray,
     thread: int,
     threads: int,
-    moves: np.ndarray,
     settling: np.ndarray,
+    moves: np.ndarray,
     shared_rates: np.ndarray,
 ) -> None:
     low, high = len(settling) * thread // threads, len(settling) * (thread + 1) // threads
@@ -202,5 +196,5 @@ def _move_shared(
                 prefetch(rows.shared, row * moves.shape[1] + column)
         for row in members:
             if low <= row < high:
-                gain = shared_rates[word] * _damping(settling[row])
+                gain = shared_rates[word] * SETTLING_UNIT / max(settling[row], SETTLING_UNIT)
                 _add_scaled(rows.shared[row], moves[place], gain)

@@ -15,7 +15,9 @@ from w2v.job import LOAD_UNIT, Objective, Optimizer, Rounds, SamplingTables, Tab
 def struct(*fields: Any) -> np.ndarray:
     """A C struct to pass by value. A CuPy array becomes a pointer, and Python numbers 32 bits."""
     values = tuple(_field(field) for field in fields)
-    return np.array([values], _layout(tuple(map(type, values))))
+    layout = _layout(tuple(map(type, values)))
+    # As plain bytes, or NumPy would describe every field again for each launch.
+    return np.array([values], layout).view(f"V{layout.itemsize}")
 
 
 @functools.cache

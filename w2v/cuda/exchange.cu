@@ -14,7 +14,7 @@ struct Composition {
   const i64* offsets;
   const int* members;
   float *own, *shared, *before;  // [][DIM]; `before` is each word as it was composed
-  float stiffness, most_settled, retention;
+  float stiffness;
 
   __device__ int size(int word) const { return offsets[word + 1] - offsets[word] + 1; }
 
@@ -51,7 +51,8 @@ __device__ Row on_grid(Row row, float factor) {
   return row;
 }
 
-// Earlier runs' rows move slowly, and a new word must not push the shared ones any harder.
+// Earlier runs' rows move slowly, and a new word must not push the shared ones any harder. Its
+// own row makes up for that.
 __device__ float shared_rate(const Model& model, int word) {
   return word >= model.tables[WORD_TABLE].first_new_row ? model.settled_rate : 1;
 }
@@ -87,7 +88,7 @@ extern "C" __global__ void compose(Model model, Composition rows, Period period)
     const int word = period.words[place];
     const float pull =
         period.alpha * model.settled_rate * rows.stiffness * period.loads[word] / LOAD_UNIT;
-    const u64 settled = ceilf(fminf(pull, rows.most_settled) * SETTLING_UNIT);
+    const u64 settled = ceilf(fminf(pull, 1) * SETTLING_UNIT);
     rows.for_each_batch(word, [&](int row, int) {
       if (row >= 0) atomicAdd(period.settling + row, settled);
     });
@@ -105,11 +106,9 @@ extern "C" __global__ void spread(Model model, Composition rows, Period period, 
     Row moved = Row::load(row_of(model.weights, word));
     moved.add(-1, Row::load(row_of<DIM>(rows.before, word)));
 
-    float own_gain = 0;
     rows.for_each_batch(word, [&](int row, int count) {
       const float damping =
           row < 0 ? 1 : 1 / fmaxf(1, period.settling[row] * (1.f / SETTLING_UNIT));
-      if (row >= 0) own_gain += 1 - rate + rate * rows.retention * (1 - damping);
       for (int i = 0; i < count; i++) {
         float* target = row_of<DIM>(rows.shared, __shfl_sync(ALL_LANES, row, i));
         const float gain = rate * __shfl_sync(ALL_LANES, damping, i);
@@ -119,7 +118,7 @@ extern "C" __global__ void spread(Model model, Composition rows, Period period, 
       }
     });
     Row own = Row::load(row_of<DIM>(rows.own, word));
-    own.add(1 + warp_sum(own_gain), moved);
+    own.add(1 + (1 - rate) * (rows.size(word) - 1), moved);
     own.store(row_of<DIM>(rows.own, word));
   }
 }

@@ -25,11 +25,17 @@ class CudaExchange:
         )
         self._grid = (8 * multiprocessors(),), (THREADS,)
         words, shared = len(composition.own), len(composition.shared)
-        self._arrays = [
-            *map(cupy.asarray, composition[:4]),
-            cupy.empty(composition.own.shape, "f4"),
-        ]
-        self._rows = struct(*self._arrays, *map(float, composition[4:]))
+        offsets, members, own, rows, stiffness, is_new = composition
+        tables = (
+            cupy.zeros(each.shape, "f4") if is_new else cupy.asarray(each) for each in (own, rows)
+        )
+        self._arrays = (
+            cupy.asarray(offsets),
+            cupy.asarray(members),
+            *tables,
+            cupy.empty(own.shape, "f4"),
+        )
+        self._rows = struct(*self._arrays, float(stiffness))
         self._counters = cupy.empty(1 + words + shared, cupy.uint64)
         self._lists: list[Any] = [self._counters[start:] for start in (0, 1, 1 + words)]
         self._lists.append(cupy.empty(words, cupy.int32))

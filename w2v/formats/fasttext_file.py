@@ -102,7 +102,7 @@ class _Reader:
 
 
 def _truncated(path: PathLike) -> TruncatedError:
-    return TruncatedError(f"{path} is truncated: its header promises more than the file holds")
+    return TruncatedError(f"{path} is a truncated fastText model: it promises more than it holds")
 
 
 def read_fasttext(path: PathLike, encoding: str = "utf-8") -> FastTextFile:

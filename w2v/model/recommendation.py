@@ -14,7 +14,7 @@ from w2v.model.sampling import keep_thresholds
 from w2v.settings import Settings
 from w2v.vectors import KeyedVectors
 from w2v.vectors.matrix import Matrix
-from w2v.vectors.ranking import top_rows
+from w2v.vectors.ranking import Barred, top_rows
 
 
 def recommend(
@@ -25,22 +25,33 @@ def recommend(
     among: Any,
     device: str,
 ) -> tuple[np.ndarray, np.ndarray]:
-    require_outputs(network, settings)
-    words, listed = network.words, list(map(_items, histories))
-    sizes = np.fromiter(map(len, listed), np.int64)
+    listed = list(map(_items, histories))
     items = list(itertools.chain.from_iterable(listed))
-    rows = words.find_rows(items)
-    hidden = _latest_vectors(words, items, rows, sizes)
-    queries = np.column_stack([hidden, np.ones(len(listed), np.float32)])
+    rows = network.words.find_rows(items), np.fromiter(map(len, listed), np.int64)
+    return rank_next(network, settings, rows, items, topn, among, device)
 
+
+def rank_next(
+    network: Network,
+    settings: Settings,
+    histories: Barred,
+    items: list[Key] | None,
+    topn: int,
+    among: Any,
+    device: str,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For histories of rows. If their `items` are given, one with no row may have features."""
+    require_outputs(network, settings)
+    hidden = _latest_vectors(network.words, items, *histories)
+    queries = np.column_stack([hidden, np.ones(len(hidden), np.float32)])
     popularity = _popularity(network, settings)
     scored = network.outputs.derived(
         ("with popularity", popularity.tobytes()),
         lambda outputs: Matrix(np.column_stack([outputs, popularity])),
     )
-    candidates = words.rows_among(among)
+    candidates = network.words.rows_among(among)
     return top_rows(
-        scored, queries, topn, cosine=False, among=candidates, exclude=(rows, sizes), device=device
+        scored, queries, topn, cosine=False, among=candidates, exclude=histories, device=device
     )
 
 
@@ -59,16 +70,23 @@ def _popularity(network: Network, settings: Settings) -> np.ndarray:
 
 
 def _latest_vectors(
-    words: KeyedVectors, items: list[Key], rows: np.ndarray, sizes: np.ndarray
+    words: KeyedVectors, items: list[Key] | None, rows: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
     """For each history, its last item that has a vector, or zeros. Mixing in earlier items helps
     baskets a little, and harms clicks more."""
-    has_vector = (rows >= 0) & ~words.are_untrained(rows)
-    for place in np.flatnonzero(rows < 0) if words.subwords else ():
-        has_vector[place] = words.has_learned(items[place])
+    is_trained = np.ones(len(words) + 1, bool)
+    is_trained[words.untrained_rows] = is_trained[-1] = False
+    has_vector = is_trained[rows]
+    if items and words.subwords:
+        has_vector[rows < 0] = list(map(words.has_learned, itertools.compress(items, rows < 0)))
     places = np.flatnonzero(has_vector)
     stops = np.searchsorted(places, np.cumsum(sizes))
     has_one = np.diff(stops, prepend=0) > 0
-    vectors = np.zeros((len(sizes), words.vector_size), np.float32)
-    vectors[has_one] = words[[items[place] for place in places[stops[has_one] - 1]]]
+    latest, vectors = (
+        places[stops[has_one] - 1],
+        np.zeros((len(sizes), words.vector_size), np.float32),
+    )
+    vectors[has_one] = (
+        words[[items[at] for at in latest]] if items else words.table.read()[rows[latest]]
+    )
     return vectors

@@ -1,14 +1,13 @@
 """Puts a network and its settings into a model file, and takes them out again."""
 
 import dataclasses
-import itertools
 from collections.abc import Iterable
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from w2v.errors import FormatError, NotAModelError
-from w2v.formats.model_file import ModelFile, encode_keys, write_model_file
+from w2v.formats.model_file import ModelFile, write_model_file
 from w2v.job import OPTIMIZERS
 from w2v.keys import PathLike
 from w2v.model.huffman import HuffmanTree
@@ -16,7 +15,7 @@ from w2v.model.network import History, Network
 from w2v.settings import Settings
 from w2v.vectors import KeyedVectors
 from w2v.vectors.matrix import Matrix
-from w2v.vectors.opening import load_phrases
+from w2v.vectors.opening import load_phrases, phrase_tensors
 
 
 def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarray]:
@@ -32,9 +31,7 @@ def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarra
         tensors["syn1"] = network.nodes.read()
         tensors["tree.leaf_steps"] = network.tree.leaf_steps
         tensors["tree.node_steps"] = network.tree.node_steps
-    for number, pairs in enumerate(network.phrases.passes):
-        tensors[f"phrases.{number}"] = encode_keys(list(itertools.chain(*pairs)))
-    return tensors
+    return tensors | phrase_tensors(network.phrases)
 
 
 def save_network(

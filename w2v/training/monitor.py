@@ -2,13 +2,13 @@
 
 import contextlib
 import signal
-import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from w2v.errors import TrainingError
+from w2v.messages import has_display
 from w2v.training.checkpoint import Checkpoint
 from w2v.training.trainer import POLL_SECONDS, Position, Trainer
 
@@ -20,7 +20,7 @@ ECHO_SECONDS = 1.0  # timeout, sudo and launchers may deliver one signal twice
 class Monitor:
     def __init__(self, words: int, shows_progress: bool, checkpoint: Checkpoint | None) -> None:
         self._words, self._checkpoint = words, checkpoint
-        self._wants_bar = shows_progress and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+        self._wants_bar = shows_progress and has_display()
         self._bar: Any = None
         self.signal = HeldSignal()
 

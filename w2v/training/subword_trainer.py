@@ -23,17 +23,18 @@ class SubwordTrainer(Trainer):
         if not len(ids) and not subwords.ngrams:
             raise SettingError("no key that has features is in the vocabulary")
         is_free = ~job.locked[owners]  # the device gets only the rows that this run trains
-        used, members = np.unique(ids[is_free], return_inverse=True)
-        self._rows = subwords.add_rows(used)
-        sizes = np.bincount(owners[is_free], minlength=len(words))
+        used, members = _distinct(ids[is_free])
+        is_new = not len(subwords.ids) and not len(self.network.own_rows)
+        rows = subwords.add_rows(used)
+        self._rows = slice(None) if len(rows) == len(subwords.ids) else rows  # which spares a copy
         self._composition = Composition(
-            offsets=np.append(0, np.cumsum(sizes)),
-            members=members.astype(np.int32),
+            offsets=np.append(0, np.cumsum(np.bincount(owners[is_free], minlength=len(words)))),
+            members=members,
             own=rows_at(self.network.own_rows, np.arange(len(words))),
-            shared=subwords.table.read()[self._rows],
-            stiffness=tuning.SETTLING_SHARE * job.tables[WORD_TABLE].stiffness,
-            most_settled=tuning.MOST_SETTLED,
-            retention=tuning.RETENTION,
+            shared=subwords.table.write()[self._rows],
+            stiffness=tuning.SHARED_STIFFNESS[job.objective.cbow]
+            * job.tables[WORD_TABLE].stiffness,
+            is_new=is_new,
         )
         self._exchange = self._backend.open_exchange(self._composition)
 
@@ -52,5 +53,16 @@ class SubwordTrainer(Trainer):
     def download(self) -> None:
         self._exchange.finish()
         super().download()
-        self.network.own_rows = self._composition.own.copy()
-        self._subwords.table.write()[self._rows] = self._composition.shared
+        self.network.own_rows = self._composition.own
+        if isinstance(self._rows, np.ndarray):
+            self._subwords.table.write()[self._rows] = self._composition.shared
+
+
+def _distinct(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct ids in order, and each one's place among them. A sort takes ten times as long,
+    unless they are very sparse."""
+    if ids.max(initial=0) > 16 * len(ids):
+        used, places = np.unique(ids, return_inverse=True)
+        return used, places.astype(np.int32)
+    is_used = np.bincount(ids) > 0
+    return np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32)[ids] - 1

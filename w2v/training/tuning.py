@@ -21,10 +21,9 @@ SETTLING = 0.75
 WIDENING = 1.5
 ROUND_FLOATS = 2**30  # of single windows: far from the two seconds that a display allows a launch
 
-# Subwords: see `w2v.job.Composition`.
-SETTLING_SHARE = 0.5  # of the words' own stiffness
-MOST_SETTLED = 1.0
-RETENTION = 0.0
+# Subwords: see `w2v.job.Composition`. As a part of the words' own stiffness, by whether the
+# objective is CBOW, in which all of a window's words move its mean together.
+SHARED_STIFFNESS = {False: 0.5, True: 0.8}
 EXCHANGES = 800  # in a run
 LONGEST_PERIOD = 2**18  # positions
 

@@ -1,6 +1,7 @@
 """Scores vectors on analogies and on word pairs rated by people, by gensim's rules."""
 
 import unicodedata
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,21 +55,27 @@ class Evaluation:
         self, sections: list[Section], count_unknown: bool = False, device: str = "cpu"
     ) -> AnalogyScore:
         """Questions with an unknown word are left out, or wrong if `count_unknown`."""
-        folded = [[tuple(map(self._fold, q)) for q in section.questions] for section in sections]
-        asked = {q[:3]: None for questions in folded for q in questions if self._knows(*q)}
-        answers = self._answer(list(asked), device)
-
+        hits = iter(self.hits([q for section in sections for q in section.questions], device))
         results: list[dict[str, Any]] = []
         total: dict[str, Any] = {"section": "Total accuracy", "correct": [], "incorrect": []}
-        for section, questions in zip(sections, folded, strict=True):
+        for section in sections:
             results.append({"section": section.name, "correct": [], "incorrect": []})
-            for question in questions:
-                if count_unknown or self._knows(*question):
-                    verdict = "correct" if answers.get(question[:3]) == question[3] else "incorrect"
+            for given, hit in zip(section.questions, hits, strict=False):
+                if count_unknown or not np.isnan(hit):
+                    question = tuple(map(self._fold, given))
+                    verdict = "correct" if hit == 1 else "incorrect"
                     results[-1][verdict].append(question)
                     total[verdict].append(question)
         scored = len(total["correct"]) + len(total["incorrect"])
         return AnalogyScore(len(total["correct"]) / max(1, scored), [*results, total])
+
+    def hits(self, questions: Sequence[Question], device: str = "cpu") -> np.ndarray:
+        """For each question 1 or 0, or NaN if it has an unknown word."""
+        folded = [tuple(map(self._fold, question)) for question in questions]
+        answers = self._answer(list({q[:3]: None for q in folded if self._knows(*q)}), device)
+        return np.array(
+            [answers[q[:3]] == q[3] if self._knows(*q) else np.nan for q in folded], float
+        )
 
     def _answer(self, prompts: list[Question], device: str) -> dict[Question, str | None]:
         """3CosAdd: for each a, b, c, the other word nearest to b - a + c."""
@@ -95,16 +102,23 @@ class Evaluation:
         have cosine 0 if `count_unknown`."""
         from scipy.stats import pearsonr, spearmanr
 
-        keys = np.array([[self._key(word) for word in pair[:2]] for pair in pairs], object)
-        known = np.array([None not in pair for pair in keys.tolist()])
+        cosines = self.cosines(pairs)
+        known = ~np.isnan(cosines)
         scored = known | count_unknown
         if scored.sum() < 2:
             raise SettingError(
                 f"{known.sum()} of the {len(pairs):,} pairs have both words in the vocabulary; "
                 "a correlation needs at least 2"
             )
-        first, second = (unit(self._vectors[column]) for column in keys[known].T)
-        cosines = np.zeros(len(pairs))
-        cosines[known] = np.vecdot(first, second)
-        sides = np.array([pair.rating for pair in pairs])[scored], cosines[scored]
+        sides = np.array([pair.rating for pair in pairs])[scored], np.nan_to_num(cosines[scored])
         return PairScore(pearsonr(*sides), spearmanr(*sides), 100 * float((~known).mean()))
+
+    def cosines(self, pairs: Sequence[RatedPair]) -> np.ndarray:
+        """NaN for a pair with a word that has no vector."""
+        keys = np.array([[self._key(word) for word in pair[:2]] for pair in pairs], object)
+        known, cosines = (
+            np.array([None not in pair for pair in keys.tolist()]),
+            np.full(len(pairs), np.nan),
+        )
+        cosines[known] = np.vecdot(*(unit(self._vectors[column]) for column in keys[known].T))
+        return cosines

@@ -45,7 +45,9 @@ def former_rows(before: list[Key], now: list[Key]) -> np.ndarray:
 
 def rows_at(array: np.ndarray, rows: np.ndarray, fill: Any = 0) -> np.ndarray:
     """`array[rows]`, with `fill` for the rows that it does not have."""
-    taken = np.full((len(rows), *array.shape[1:]), fill, array.dtype)
+    taken = np.zeros((len(rows), *array.shape[1:]), array.dtype)  # whose pages cost nothing yet
+    if fill:
+        taken[:] = fill
     there = (rows >= 0) & (rows < len(array))
     taken[there] = array[rows[there]]
     return taken

@@ -1,5 +1,6 @@
 """KeyedVectors: the queries, with evaluation and files."""
 
+import copy
 import itertools
 from typing import Any, BinaryIO, Self
 
@@ -14,7 +15,7 @@ from w2v.formats.word2vec_writer import write_word2vec
 from w2v.keys import PathLike
 from w2v.ngrams import NGrams
 from w2v.vectors.evaluation import AnalogyScore, Evaluation, PairScore
-from w2v.vectors.matrix import Matrix
+from w2v.vectors.matrix import Matrix, rotation, unit
 from w2v.vectors.similarity import SimilarityQueries
 from w2v.vectors.store import require_float32
 from w2v.vectors.subwords import Subwords
@@ -148,6 +149,30 @@ class KeyedVectors(SimilarityQueries):
             vectors.counts = np.array([counts.get(word, 0) for word in words])
         return vectors
 
+    def aligned_to(self, other: "KeyedVectors") -> Self:
+        """A copy, rotated so that the keys that both have lie nearest to `other`'s vectors.
+        Its own cosines stay as they are, and it can stand in for `other`."""
+        if other.vector_size != self.vector_size:
+            raise SettingError(
+                f"vectors of size {self.vector_size} and {other.vector_size} cannot be aligned"
+            )
+        rows = other.find_rows(self.aligned_keys())
+        ours, theirs = (
+            unit(self.exported_matrix()[rows >= 0]),
+            unit(other.exported_matrix()[rows[rows >= 0]]),
+        )
+        shared = np.count_nonzero(ours.any(axis=1) & theirs.any(axis=1))
+        if shared < min(self.vector_size, len(self) // 2 + 1):
+            raise SettingError(
+                f"the two have {shared:,} trained keys in common, too few to align them"
+            )
+        turn, aligned, untrained = rotation(ours, theirs), copy.deepcopy(self), self.untrained_rows
+        aligned.table = Matrix(self.exported_matrix() @ turn)
+        aligned.mark_untrained(untrained)
+        if aligned.subwords:
+            aligned.subwords.table = Matrix(aligned.subwords.table.read() @ turn)
+        return aligned
+
     def get_sentence_vector(self, sentence: list[str]) -> np.ndarray:
         """The mean of its words' unit vectors."""
         return self.get_mean_vector(sentence)
@@ -181,11 +206,14 @@ class KeyedVectors(SimilarityQueries):
         """A copy as gensim's KeyedVectors."""
         from w2v.gensim import original
 
-        copy = original("KeyedVectors")(self.vector_size)
-        copy.index_to_key, copy.key_to_index = list(self.aligned_keys()), dict(self.key_to_index)
-        copy.vectors, copy.next_index = self.exported_matrix().copy(), len(self)
-        copy.expandos = {attr: values.copy() for attr, values in self.expandos.items()}
-        return copy
+        theirs = original("KeyedVectors")(self.vector_size)
+        theirs.index_to_key, theirs.key_to_index = (
+            list(self.aligned_keys()),
+            dict(self.key_to_index),
+        )
+        theirs.vectors, theirs.next_index = self.exported_matrix().copy(), len(self)
+        theirs.expandos = {attr: values.copy() for attr, values in self.expandos.items()}
+        return theirs
 
     def wmdistance(self, document1: list[str], document2: list[str], norm: bool = True) -> float:
         """The Word Mover's Distance, which gensim computes."""

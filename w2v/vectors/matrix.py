@@ -91,5 +91,11 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / divisors(lengths(vectors))[..., None]
 
 
+def rotation(moving: np.ndarray, fixed: np.ndarray) -> np.ndarray:
+    """The orthogonal R for which `moving @ R` is nearest to `fixed` (Procrustes)."""
+    left, _, right = np.linalg.svd((moving.T @ fixed).astype(np.float64))
+    return (left @ right).astype(np.float32)
+
+
 def row_norms(table: Matrix) -> np.ndarray:
     return table.derived("norms", lengths)

@@ -1,5 +1,6 @@
 """Opens whatever a user gives as MODEL: a model file, or fastText's, or word2vec's."""
 
+import itertools
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +11,13 @@ from w2v.corpus.phrases import Pairs, Phrases, pairs_of
 from w2v.corpus.tokenizers import CUSTOM, tokenize
 from w2v.errors import FormatError, SettingError
 from w2v.formats.fasttext_file import is_fasttext_file
-from w2v.formats.model_file import ModelFile, decode_keys, is_model_file, read_model_file
+from w2v.formats.model_file import (
+    ModelFile,
+    decode_keys,
+    encode_keys,
+    is_model_file,
+    read_model_file,
+)
 from w2v.keys import Key, PathLike
 from w2v.vectors.facebook import load_facebook_vectors
 from w2v.vectors.keyed_vectors import KeyedVectors
@@ -50,6 +57,11 @@ class OpenedVectors:
         return joined if all(map(self.vectors.has_index_for, joined)) else [*tokens]
 
 
+def phrase_tensors(phrases: Phrases) -> dict[str, np.ndarray]:
+    words: Iterable[list[Key]] = (list(itertools.chain(*pairs)) for pairs in phrases.passes)
+    return {f"phrases.{number}": encode_keys(each) for number, each in enumerate(words)}
+
+
 def load_phrases(file: ModelFile) -> Phrases:
     passes: list[Pairs] = []
     while (name := f"phrases.{len(passes)}") in file.tensors:
@@ -81,7 +93,8 @@ def open_model(path: PathLike, tags: bool = False, briefly: bool = False) -> Ope
     file = read_model_file(path) if briefly else read_steady(path)
     if tags and "tags" not in file.meta:
         raise SettingError(f"{path} has no document vectors. Train it with --documents")
-    tokenizer = None if tags else file.meta.get("settings", {}).get("tokenize", "whitespace")
+    settings = file.meta.get("ensemble", file.meta).get("settings", {})
+    tokenizer = None if tags else settings.get("tokenize", "whitespace")
     vectors = KeyedVectors.from_model_file(file, "tags" if tags else "words")
     return OpenedVectors(vectors, tokenizer, file if file.mapped else None, load_phrases(file))
 

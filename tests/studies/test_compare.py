@@ -1,0 +1,78 @@
+"""`compare` finds a change of use, and little else."""
+
+import json
+
+import numpy as np
+import pytest
+
+from tests.models.planted import SHAPE, sentences, write_lines
+from tests.vectors.samples import run
+from w2v import Corpus, compare
+from w2v.corpus.resampling import document_bounds
+from w2v.errors import CorpusError
+from w2v.studies.comparison import Split, judge
+
+SETTINGS = SHAPE | {"epochs": 2}
+
+
+def moved(texts):
+    """a1 is used where b1 was, and no longer among its own topic."""
+    return [[{"b1": "a1", "a1": "a2"}.get(word, word) for word in words] for words in texts]
+
+
+def test_a_planted_change_is_found(device):
+    changes = compare(sentences(600), moved(sentences(600, seed=1)), device=device, **SETTINGS)
+    first = changes[0]
+    assert (first.word, first.q < 0.05, first.shift > 0.3) == ("a1", True, True)
+    assert [{word[0] for word in side} for side in first[3:]] == [{"a"}, {"b"}]
+    assert len(changes) == 59
+    assert max(change.shift for change in changes[1:]) < first.shift / 4
+    assert [change.q for change in changes] == sorted(change.q for change in changes)
+
+
+def test_one_authors_habit_is_no_change(tmp_path, monkeypatch):
+    """One file in twelve has a1's other use. With lines as the unit, that would look certain."""
+    monkeypatch.chdir(tmp_path)
+    for side in "ab":
+        (tmp_path / side).mkdir()
+        for number in range(12):
+            texts = sentences(48, seed=number + 12 * (side == "b"))
+            habit = [["a1", "b2", "b3", "b4"] * 5] * 20 * ((side, number) == ("b", 0))
+            write_lines(tmp_path / side / str(number), texts + habit)
+    options = ["--vector-size", 16, "--sample", 0, "--epochs", 2, "--device", "cpu"]
+    result = run("compare", "a", "b", *options, "--json")
+    assert "Shuffling 12 files with 12 files" in result.stderr
+    [change] = [each for each in json.loads(result.stdout) if each["word"] == "a1"]
+    assert change["q"] > 0.2
+    listed = run("compare", "a", "b", *options, "--fdr", 1).stdout.splitlines()
+    assert [line.split("\t")[0] for line in listed[1:]] == [
+        each["word"] for each in json.loads(result.stdout)
+    ]
+
+
+def test_with_no_change_few_lists_have_a_word():
+    """Distances as they really come: skewed, larger for rare words, and with a level for each."""
+    rng = np.random.default_rng(0)
+    sizes, levels = np.geomspace(15, 5000, 800), rng.normal(0, 0.3, 800)
+
+    def split():
+        counts = rng.poisson(sizes, (2, 800))
+        noise = levels + 0.1 * rng.standard_t(4, 800)
+        return Split((1 / counts.clip(1)).sum(axis=0) ** 0.4 * np.exp(noise), counts)
+
+    lists = [judge(split(), [split() for _ in range(24)], 20)[2] <= 0.05 for _ in range(100)]
+    assert sum(map(any, lists)) <= 9
+    real = split()
+    real.distances[400:420] *= 4
+    rows, _, rates = judge(real, [split() for _ in range(24)], 20)
+    assert len({*rows[rates <= 0.05]} ^ {*range(400, 420)}) <= 4
+
+
+def test_lines_stay_together_in_runs():
+    bounds, unit = document_bounds(Corpus.from_tokens([["a"]] * 5000))
+    assert (unit, set(np.diff(bounds))) == ("runs of lines", {5})
+
+
+def test_both_sides_must_be_split_alike():
+    with pytest.raises(CorpusError, match="same tokenizer"):
+        compare(Corpus.from_texts(["A b"]), Corpus.from_texts(["A b"], tokenize="whitespace"))

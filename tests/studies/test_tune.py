@@ -1,0 +1,146 @@
+"""`tune` finds better settings, reports honestly, and can be repeated."""
+
+import json
+import shlex
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.models.planted import SENTENCES, saved, write_lines
+from tests.vectors.samples import run
+from w2v import Corpus, Word2Vec, tune
+from w2v.errors import CorpusError, SettingError, TrainingError
+from w2v.studies import holdouts, search
+
+SMALL = {"vector_size": 16, "epochs": 5, "negative": 5}
+OPTIONS = ["--vector-size", 16, "--epochs", 5, "--negative", 5, "--device", "cpu", "--trials", 6]
+CAVES = nx.relaxed_caveman_graph(20, 8, 0.1, seed=0)
+
+
+def log_of(sessions):
+    rows = [(user, f"i{item}") for user, items in enumerate(sessions) for item in items]
+    return pd.DataFrame(rows, columns=["user", "item"])
+
+
+def ring_walks():
+    """Each item is followed by one of eight others. Counting gets all of those."""
+    rng = np.random.default_rng(0)
+    followers, sessions = rng.integers(0, 200, (200, 8)), [rng.integers(0, 200, 1500)]
+    for _ in range(5):
+        sessions.append(followers[sessions[-1], rng.integers(0, 8, 1500)])
+    return np.transpose(sessions)
+
+
+LOG = log_of(ring_walks())
+
+
+@pytest.fixture(scope="module")
+def sessions():
+    return Corpus.from_events(LOG, "user", "item")
+
+
+def test_sessions(device, sessions):
+    result = tune(sessions, 12, device=device, **SMALL)
+    rates = {name: scores["HR@10"] for name, scores in result.scores.items()}
+    assert (
+        rates["popularity"].high
+        < rates["defaults"].low
+        < rates["defaults"].high
+        < rates["best"].low
+    )
+    assert rates["counts of the next item"].value > 0.85
+    assert len(result.trials) == 12
+    assert not any(SMALL.keys() & trial.settings.keys() for trial in result.trials)
+    assert saved(result.model) == saved(Word2Vec(sessions, **result.settings))
+    assert tune(sessions, 12, device=device, **SMALL).trials == result.trials
+
+
+def test_no_test_item_is_trained_on():
+    """Each session ends with an item of its own, which nothing could foresee."""
+    log = log_of([[0, 1, 2, 100 + number] for number in range(200)])
+    holdout = holdouts.NextItem(Corpus.from_events(log, "user", "item"), np.random.default_rng(0))
+    assert list(holdout.corpus) == [["i0", "i1", "i2"]] * 200
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_hidden_links_and_their_baseline(directed):
+    corpus = Corpus.from_graph(np.array(CAVES.edges), directed)
+    holdout = holdouts.HiddenLinks(corpus, np.random.default_rng(0))
+    offsets, targets, _ = holdout.corpus.tokens.graph
+    left = nx.DiGraph(
+        zip(
+            np.repeat(np.arange(len(offsets) - 1), np.diff(offsets)).tolist(),
+            targets.tolist(),
+            strict=True,
+        )
+    )
+    assert len(targets) == pytest.approx(0.9 * len(corpus.tokens.graph.targets), rel=0.01)
+    pairs = holdout._pairs[holdouts.REPORT].reshape(-1, 2).tolist()
+    assert not any(left.has_edge(*pair) for pair in pairs)
+    indices = np.array([index for *_, index in nx.adamic_adar_index(nx.Graph(left), pairs)]).round(
+        9
+    )
+    margins = indices[::2, None] - indices[1::2]
+    expected = np.mean(margins > 0) + np.mean(margins == 0) / 2
+    assert holdout.baselines()["Adamic–Adar"]["AUC"].value == pytest.approx(expected, abs=0.005)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    LOG.to_csv("a log.csv", index=False)
+    nx.write_edgelist(CAVES, "edges", data=False)
+    write_lines(tmp_path / "text", SENTENCES)
+    pairs = [
+        [f"a{n}", f"{topic}{(n + 1) % 10}", 9 * (topic == "a")]
+        for n in range(10)
+        for topic in "abcd"
+    ]
+    write_lines(tmp_path / "pairs", pairs)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("data", "baseline"),
+    [
+        (["a log.csv", "--session", "user", "--item", "item"], "popularity"),
+        (["edges", "--graph", "--walks", 2, "--walk-length", 20], "Adamic–Adar"),
+        (["text", "--pairs", "pairs", "--sample", 0], "defaults"),
+    ],
+)
+def test_the_printed_command_gives_the_same_model(folder, data, baseline):
+    result = run("tune", *data, *OPTIONS, "-o", "m", "--json")
+    report, tuned = json.loads(result.stdout), (folder / "m").read_bytes()
+    assert {"best", baseline} <= report["scores"].keys()
+    (folder / "m").unlink()
+    assert run(*shlex.split(report["command"])[1:]).exit_code == 0
+    assert (folder / "m").read_bytes() == tuned
+    assert report["command"] in run("tune", *data, *OPTIONS, "-o", "m").stdout
+
+
+def test_an_explosion_is_a_bad_trial_and_an_interrupt_keeps_the_best(sessions, monkeypatch):
+    train, calls = Word2Vec.train, iter(range(99))
+
+    def troubled(model, corpus):
+        if error := {2: TrainingError, 5: KeyboardInterrupt}.get(next(calls)):
+            raise error
+        train(model, corpus)
+
+    monkeypatch.setattr(Word2Vec, "train", troubled)
+    result = tune(sessions, 50, device="cpu", **SMALL)
+    assert [trial.score is None for trial in result.trials] == [False, False, True, False, False]
+    assert (
+        max(result.trials, key=search._merit).settings.items()
+        <= vars(result.model.settings).items()
+    )
+    assert result.model.corpus_total_words == len(LOG)
+
+
+def test_what_tuning_needs(folder):
+    assert "--pairs" in run("tune", "text", "-o", "m").stderr
+    with pytest.raises(SettingError, match="too few lines"):
+        tune([["a0", "a1"]] * 9, pairs="pairs", device="cpu")
+    with pytest.raises(CorpusError, match="sessions of three or more"):
+        tune(Corpus.from_events(log_of([[1, 2]] * 99), "user", "item"))

@@ -1,0 +1,107 @@
+"""New corpora from the sentences of one that has been read: for holding out, and for chance."""
+
+import dataclasses
+import itertools
+
+import numpy as np
+
+from w2v.corpus.corpus import Corpus
+from w2v.corpus.key_lists import ArrayKeys
+from w2v.corpus.tokens import SegmentCutter, TokenStore
+from w2v.errors import CorpusError
+from w2v.jit import jit
+from w2v.job import SENTENCE_START
+from w2v.keys import Key, composed
+from w2v.resources import free_memory
+
+ENOUGH_FILES = 10
+RUNS_OF_LINES = 1000
+
+
+class Sentences:
+    """A corpus's tokens in one array. Non-empty sentence i has those from `offsets[i]`."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        if corpus.kind == "graph":
+            raise CorpusError("a graph has no documents to draw or to shuffle")
+        if 8 * len(corpus.tokens) > free_memory():
+            raise CorpusError(
+                f"this holds the corpus in memory twice: {8 * len(corpus.tokens) / 1e9:.1f} "
+                "GB. Give a part of it"
+            )
+        self.corpus = corpus
+        self.tokens = np.concatenate([np.empty(0, np.uint32), *corpus.tokens.blocks()])
+        self.offsets = np.append(np.flatnonzero(self.tokens >= SENTENCE_START), len(self.tokens))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def corpus_of(self, sentences: np.ndarray, trimmed: np.ndarray | int = 0) -> Corpus:
+        """Each without its last `trimmed` tokens. The keys stay, so some counts may be 0."""
+        starts = self.offsets[sentences]
+        lengths = self.offsets[sentences + 1] - starts - trimmed
+        tokens, counts = np.empty(lengths.sum(), np.uint32), np.zeros_like(self.corpus.counts)
+        _gather(self.tokens, starts, lengths, tokens, counts)
+        store, cutter = TokenStore(), SegmentCutter()
+        store.append(tokens)
+        cutter.add(np.cumsum(lengths) - lengths)
+        return dataclasses.replace(
+            self.corpus,
+            counts=counts,
+            tokens=store,
+            segments=cutter.finish(len(tokens)),
+            sentence_count=len(sentences),
+            empty_sentences=sentences[:0],
+            tags=None,
+            file_starts=(),
+        )
+
+
+def document_bounds(corpus: Corpus) -> tuple[np.ndarray, str]:
+    """The sentences at which the units of chance begin and end, and what those units are. Lines of
+    one text are alike, so they stay together: in their files, or else in runs."""
+    sentences = corpus.segments.sentences
+    if len(files := np.unique([*corpus.file_starts, sentences])) > ENOUGH_FILES:
+        return files, "files"
+    if corpus.kind == "sessions":
+        return np.arange(sentences + 1), "sessions"
+    return np.unique(np.linspace(0, sentences, RUNS_OF_LINES + 1).astype(np.int64)), "runs of lines"
+
+
+def sentences_in(bounds: np.ndarray, documents: np.ndarray) -> np.ndarray:
+    sizes = bounds[documents + 1] - bounds[documents]
+    return np.repeat(bounds[documents] - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+
+
+def concatenated(first: Corpus, second: Corpus) -> Corpus:
+    """The non-empty sentences of both, with one set of keys."""
+    if first.tokenizer != second.tokenizer or first.phrases != second.phrases:
+        raise CorpusError("the two corpora must have the same tokenizer, and the same phrases")
+    numbers: dict[str, tuple[int, Key]] = {}
+    store, cutter, counts = TokenStore(), SegmentCutter(), np.zeros(0, np.int64)
+    for corpus in first, second:
+        keys = itertools.chain.from_iterable(corpus.keys.batches())
+        found = (numbers.setdefault(str(composed(key)), (len(numbers), key))[0] for key in keys)
+        places = np.fromiter(found, np.uint32)
+        counts = np.pad(counts, (0, len(numbers) - len(counts)))
+        np.add.at(counts, places, corpus.counts)
+        for block in corpus.tokens.blocks():
+            cutter.add(len(store) + np.flatnonzero(block >= SENTENCE_START))
+            store.append(places[block % SENTENCE_START] | block & SENTENCE_START)
+    all_keys = ArrayKeys(np.array([key for _, key in numbers.values()], object))
+    segments, none = cutter.finish(len(store)), np.empty(0, np.int64)
+    whole = Corpus(all_keys, counts, store, segments, segments.sentences, none, first.tokenizer)
+    whole.phrases, whole.kind = first.phrases, first.kind
+    return whole
+
+
+@jit
+def _gather(
+    source: np.ndarray, starts: np.ndarray, lengths: np.ndarray, out: np.ndarray, counts: np.ndarray
+) -> None:
+    filled = 0
+    for sentence in range(len(starts)):
+        for token in source[starts[sentence] : starts[sentence] + lengths[sentence]]:
+            out[filled] = token
+            counts[token & (SENTENCE_START - 1)] += 1
+            filled += 1

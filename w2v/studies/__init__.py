@@ -1,0 +1,1 @@
+"""Answers that take many models: tuning, ensembles and comparisons."""
