@@ -17,6 +17,11 @@ from w2v.settings import Runtime, Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
+    "subwords",
+    "sessions",
+    "graphs",
+    "tuning",
+    "trust",
     "walkthrough",
     "formats",
     "queries",

@@ -152,7 +152,7 @@ class Settings(_Checked):
             raise SettingError(f"context must be both, before or after, not {self.context!r}")
         if self.ngrams and self.documents:
             raise SettingError("paragraph vectors cannot be trained with subwords")
-        if self.bucket and 0 < self.max_n < self.min_n - 1:  # one less is how gensim turns them off
+        if self.bucket and 0 < self.max_n < self.min_n:
             raise SettingError(f"max_n must be at least min_n, {self.min_n}; or 0 for no n-grams")
         if not self.window and not self.documents:
             raise SettingError("window must be at least 1. Only paragraph vectors can do without")

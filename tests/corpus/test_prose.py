@@ -44,6 +44,7 @@ def zip_of(members):
         ("we seek peace , and we shall find it .", "whitespace"),
         ("the u.s. grew 3.5 % in 1990. " * 9, "whitespace"),
         ("SKU-1, SKU-2, Apple_Inc. http://a.b/c? Node7:", "whitespace"),
+        ("AAPL, MSFT, C++, C#", "whitespace"),
         ("Cased Words Without Stops " * 20 + "Mr. Smith", "whitespace"),
     ],
 )
@@ -109,6 +110,12 @@ def test_each_file_is_a_document_with_its_name(write, tmp_path, any_block_size, 
 def test_files_of_one_name_keep_their_paths(write):
     paths = [write("a", "x/book.txt"), write("b", "y/book.txt")]
     assert tags_of(Corpus.from_files(paths, documents="files")) == [[str(path)] for path in paths]
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.html", "<div>Hi"), ("a.json", '["Hi"]')])
+def test_a_fragment_is_known_by_its_name(write, name, text):
+    with pytest.raises(CorpusError, match=f"is {name[2:].upper()}"):
+        Corpus.from_files(write(text, name))
 
 
 def test_bad_bytes_can_be_replaced(write, any_block_size):

@@ -131,6 +131,26 @@ def test_a_tsv_file_without_quoting_loses_no_row(write, any_block_size, texts):
     assert_holds(Corpus.from_files(path, tokenize="whitespace"), split(texts))
 
 
+def test_dialogue_whose_quotes_pair_up_loses_no_row(write):
+    texts = ['"I never said that.', "Nor did he.", 'It is a lie."', "ok"]
+    path = write("id\ttext\n" + "".join(f"1\t{text}\n" for text in texts), "a.tsv")
+    assert_holds(Corpus.from_files(path, tokenize="whitespace"), split(texts))
+
+
+def test_json_as_python_writes_it(write):
+    rows = [{"text": "a \ud83d", "id": 1, "x": float("nan")}, {"text": float("nan")}]
+    rows += [{"text": ["b", None, "c"], "id": "x"}, {"text": "long " * 300_000, "id": 2}]
+    corpus = Corpus.from_files(write(json_lines(rows)), tags="id", tokenize="whitespace")
+    assert_holds(corpus, [["a", "\ufffd"], [], ["b", "c"], ["long"] * 300_000])
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("a.csv", ","), ("a.tsv", "\t")])
+def test_one_column_may_hold_any_delimiter(write, name, delimiter):
+    texts = ["hello, world", "some; text; here", "this is,text"]
+    path = write(delimited([{"text": text} for text in texts], delimiter=delimiter), name)
+    assert_holds(Corpus.from_files(path, tokenize="whitespace"), split(texts))
+
+
 def test_one_column_keeps_its_blank_rows(write):
     assert list(Corpus.from_files(write("text\na b\n\nc\n", "a.csv"))) == [["a", "b"], [], ["c"]]
 
@@ -176,9 +196,8 @@ def test_a_missing_column_lists_those_that_are_there(write, form, text, advice):
         (b"id,text\n" + b"1,a\n" * 40 + b"2,b,c\n", "Row #41: Expected 2 columns, got 3"),
         (b"text,text\na,b\n", "2 columns called 'text'"),
         ("id,text\n1,a\n".encode("utf-16"), "not utf-8 text.*utf-16"),
-        (b'{"text": "a"}\n' * 40 + b'{"text": 5}\n', "string to number in row 41"),
+        (b'{"text": "a"}\n' * 40 + b'{"text": "\xe9"}\n', "not utf-8 text .in row 41"),
         (b'{"text": "a"}\n{"text": "b', "row 2, is not one whole JSON object"),
-        (b'{"text": NaN}\n', "row 1.*JSON has no NaN"),
         (b'{"text": 5}\n', "holds numbers where text was expected"),
         (as_parquet()[:-20], "cannot be read as Parquet"),
         (as_parquet([{"text": 1.5}]), "holds double where text was expected"),
@@ -203,6 +222,7 @@ COLUMNS = {
     "pandas objects": lambda values: pd.Series(values, dtype=object, index=values),
     "pandas categories": lambda values: pd.Series(values, dtype="category"),
     "polars": pl.Series,
+    "polars categories": lambda values: pl.Series(values, dtype=pl.Categorical),
     "arrow": pa.array,
     "sliced chunks": lambda values: pa.chunked_array([values[:3], pa.array(values)[3:]]),
 }
@@ -241,6 +261,7 @@ def test_tokens_from_a_column_of_lists(column):
         ([["\ud800"]], "not valid Unicode"),
         ([["a", "b"], [1]], "fewer tags"),
         ([["a"], [1, 2]], "more tags"),
+        ([["a"], {0: "x"}], "tags must be a list"),
         ([["a"], "x"], "tags must be a list"),
     ],
 )

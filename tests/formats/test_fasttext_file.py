@@ -103,11 +103,28 @@ def test_a_loaded_model_trains_on(device, tmp_path):
     assert model.wv.has_index_for("zzyzxgovernment")
 
 
+def test_a_written_softmax_is_as_good_when_it_is_read_again(tmp_path):
+    model = FastText(SENTENCES, hs=1, negative=0, bucket=999, device="cpu", **SHAPE)
+    save_facebook_model(model, tmp_path / "m.bin")
+    (loaded := load_facebook_model(tmp_path / "m.bin", device="cpu")).train(
+        SENTENCES, epochs=1, start_alpha=1e-4
+    )
+    assert loaded.loss_history[0] == pytest.approx(model.loss_history[-1], rel=0.05)
+
+
+def test_words_in_another_encoding_keep_their_vectors():
+    named, raw = (
+        load_facebook_vectors(datapath("cp852_fasttext.bin"), each) for each in ("cp852", "utf-8")
+    )
+    assert "který" in named.index_to_key
+    assert (named.vectors == raw.vectors).all()
+
+
 def test_the_tree_is_fasttexts():
     """By its rule: of equals it takes a node before a word, and later words first."""
     file = read_fasttext(datapath("toy-model.bin"))
     header, counts = file.header._replace(loss=1, bucket=0), np.array([2, 2, 1, 1])
-    four = file._replace(header=header, words=list("abcd"), counts=counts)
+    four = file._replace(header=header, words=list("abcd"), spellings=list("abcd"), counts=counts)
     network, _ = network_from_fasttext(
         four._replace(inputs=file.inputs[:4], outputs=file.outputs[:4])
     )

@@ -148,6 +148,8 @@ FILES = {
     "lines.txt": "".join(f"{key} {key[0]} size{key[1:]}\n" for key in FEATURES),
     "tabs.txt": "".join(f"{key}\t{key[0]}\tsize{key[1:]}\r\n" for key in FEATURES),
     "one.csv": "sku;words\n" + "".join(f"{key};{key[0]} size{key[1:]}\n" for key in FEATURES),
+    "index.csv": ",sku,x\n"
+    + "".join(f"{n},{k},{k[0]} size{k[1:]}\n" for n, k in enumerate(FEATURES)),
     "long.csv": "sku,x\n" + "".join(f"{key},{key[0]}\n{key},size{key[1:]}\n" for key in FEATURES),
     "lists.jsonl": "".join(
         json.dumps({"sku": k, "x": [k[0], f"size{k[1:]}"]}) + "\n" for k in FEATURES
@@ -170,6 +172,16 @@ def test_a_file_of_features(tmp_path, name):
     assert (wv.vectors == expected.vectors).all()
     query = {"kind": "a", "size": 1} if name == "two.csv" else ["a", "size1"]
     assert (wv.vector_from_features(query) == expected.vector_from_features(["a", "size1"])).all()
+
+
+@pytest.mark.parametrize("rows", ["a1,red\na2,blue\n", "mug,red\ncup,red\n"])
+def test_a_table_of_features_needs_a_header(tmp_path, rows):
+    (tmp_path / "f.csv").write_text(rows)
+    text = write_lines(tmp_path / "text", SENTENCES)
+    assert (
+        "not a header"
+        in run("train", text, "--features", tmp_path / "f.csv", "-o", tmp_path / "m").stderr
+    )
 
 
 def test_the_command_trains_the_librarys_model(tmp_path, monkeypatch):
@@ -198,7 +210,7 @@ def test_what_is_refused():
     with pytest.raises(UnsupportedError, match="min_n is a keyword of FastText"):
         Word2Vec(min_n=3)
     with pytest.raises(SettingError, match="max_n must be at least min_n"):
-        FastText(min_n=6, max_n=3)
+        FastText(max_n=2)
     with pytest.raises(SettingError, match="bucket cannot change"):
         untrained("cpu").bucket = 5
     with pytest.raises(SettingError, match="no key that has features"):

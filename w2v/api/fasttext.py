@@ -7,8 +7,9 @@ from typing import IO, Any
 from w2v.api.attributes import Structural
 from w2v.api.base import Model
 from w2v.api.word2vec import Word2Vec
+from w2v.errors import UnsupportedError
 from w2v.formats.fasttext_file import read_fasttext
-from w2v.formats.streams import open_output
+from w2v.formats.streams import codec_name, open_output
 from w2v.keys import PathLike
 from w2v.model.facebook import network_from_fasttext, write_as_fasttext
 from w2v.settings import SUBWORD_DEFAULTS, Runtime
@@ -26,6 +27,9 @@ class FastText(Word2Vec):
     kind = "FastText"
     own_defaults = SUBWORD_DEFAULTS
 
+    def __init__(self, sentences: Any = None, corpus_file: Any = None, **settings: Any) -> None:
+        super().__init__(sentences, corpus_file, **settings)  # gensim's next arguments are others
+
 
 def load_facebook_model(
     path: PathLike, encoding: str = "utf-8", device: str = "auto", workers: Any = None
@@ -36,9 +40,19 @@ def load_facebook_model(
 
 
 def save_facebook_model(
-    model: Model, path: PathLike | IO[bytes], lr_update_rate: int = 100
+    model: Model,
+    path: PathLike | IO[bytes],
+    encoding: str = "utf-8",
+    lr_update_rate: int = 100,
+    word_ngrams: int = 1,
 ) -> None:
     """Write a .bin file that fastText and gensim load, with the same vector for every word."""
+    if not isinstance(model, Model):
+        raise UnsupportedError(
+            f"this takes a whole w2v model, not {model!r:.60}. For gensim's, use from_gensim"
+        )
+    if codec_name(encoding) != "utf-8" or word_ngrams != 1:
+        raise UnsupportedError("only encoding='utf-8' and word_ngrams=1 can be written")
     is_path = isinstance(path, str | os.PathLike)
     with open_output(path) if is_path else contextlib.nullcontext(path) as file:  # type: ignore[arg-type]
         write_as_fasttext(file, model.network, model.settings, lr_update_rate)  # type: ignore[arg-type]

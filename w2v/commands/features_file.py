@@ -7,6 +7,7 @@ from w2v.corpus.blocks import cut_blocks
 from w2v.corpus.files import input_parts
 from w2v.corpus.opening import Encoding, OpenFile, not_text, open_files
 from w2v.corpus.tables import Wanted, matches, read_table, table_format
+from w2v.errors import CorpusError
 from w2v.keys import PathLike
 from w2v.vectors.subwords import feature_names
 
@@ -17,10 +18,17 @@ class _AllColumns(Wanted):
     present: list[str]
 
     def places(self, present: Sequence[str], table: str) -> list[int]:
-        item = next((found[0] for name in self.names if (found := matches(name, present))), 0)
-        places = [item, *(place for place in range(len(present)) if place != item)]
+        first = int(present[0] in ("", "Unnamed: 0") and len(present) > 1)  # pandas's index
+        item = next((found[0] for name in self.names if (found := matches(name, present))), first)
+        if any(map(str.isdigit, present[item])):
+            raise _no_header(table)
+        places = [item, *(place for place in range(first, len(present)) if place != item)]
         self.present = [present[place].strip() for place in places]
         return places
+
+
+def _no_header(name: str) -> CorpusError:
+    return CorpusError(f"the first row of {name} is not a header. Add one, such as item,brand")
 
 
 def read_features(path: PathLike, encoding: Encoding, item: str | None) -> dict[str, list[str]]:
@@ -42,6 +50,10 @@ def _table_rows(
 ) -> Iterator[tuple[str, list[str]]]:
     wanted = _AllColumns([item] if item else [])
     for columns in read_table(file, wanted, encoding):
+        if any(
+            name in _cells(column) for name, column in zip(wanted.present, columns, strict=True)
+        ):
+            raise _no_header(file.name)
         for key, *cells in dict.fromkeys(zip(*map(_cells, columns), strict=True)):
             if len(cells) == 1:
                 names = [word for cell in feature_names(cells[0]) for word in cell.split()]

@@ -20,6 +20,7 @@ from w2v.jit import jit
 from w2v.keys import Key
 
 BATCH_ROWS = 2**12
+MISSING_CELLS = {"nan", "NaT", "<NA>"}  # as pandas prints them
 LINE_FEED, CARRIAGE_RETURN, SPACE = b"\n\r "
 
 
@@ -90,8 +91,10 @@ def list_batches(column: Any) -> Iterator[tuple[list[Any], np.ndarray, np.ndarra
 
     def encode(lists: Any) -> tuple[list[Any], np.ndarray, np.ndarray]:
         tokens = lists.flatten()
-        tokens = tokens.dictionary_decode() if pa.types.is_dictionary(tokens.type) else tokens
-        tokens = tokens.dictionary_encode("encode")
+        tokens = decoded(tokens)
+        if tokens.null_count:
+            raise CorpusError("a list has a missing token. Drop those first")
+        tokens = tokens.dictionary_encode()
         ends = np.cumsum(lists.value_lengths().fill_null(0).to_numpy(), dtype=np.int64)
         return tokens.dictionary.to_pylist(), tokens.indices.to_numpy(), ends
 
@@ -117,7 +120,7 @@ def _arrays_of(texts: Iterator[Any]) -> Iterator[Any]:
 
 
 def _cells(column: Any) -> Iterator[Any]:
-    if isinstance(column, str) or not isinstance(column, Iterable):
+    if isinstance(column, str | Mapping) or not isinstance(column, Iterable):
         raise CorpusError(f"tags must be a list or a column, not {reprlib.repr(column)}")
     chunks = arrow_chunks(column)
     return (
@@ -129,23 +132,33 @@ def tags_in(cell: Any) -> list[Key]:
     """A cell holds a tag, a list of them, or nothing."""
     if isinstance(cell, list | tuple | np.ndarray):
         return [tag for each in cell for tag in tags_in(each)]
-    if cell is None or cell == "" or cell != cell:
+    if cell is None or (cell == "" if isinstance(cell, str) else str(cell) in MISSING_CELLS):
         return []
     if isinstance(cell, Decimal | float) and cell % 1 == 0:  # pandas makes floats of ids with gaps
         return [int(cell)]
     return [cell.isoformat() if hasattr(cell, "isoformat") else as_key(cell, "tag")]
 
 
+def decoded(column: Any) -> Any:
+    """A column of categories as their values."""
+    if not pa.types.is_dictionary(column.type):
+        return column
+    values = column.dictionary
+    return (values.cast(pa.large_string()) if values.type == pa.string_view() else values).take(
+        column.indices
+    )
+
+
 def _as_strings(column: Any, place: str) -> Any:
-    kind = column.type
-    if pa.types.is_dictionary(kind):
-        return _as_strings(column.dictionary_decode(), place)
+    kind = (column := decoded(column)).type
     if column.null_count == len(column):
         return pa.repeat("", len(column))
     if hasattr(column, "value_lengths"):  # lists of strings
         import pyarrow.compute as pc
 
-        return _as_strings(pc.binary_join(column.cast(pa.list_(pa.string())), " "), place)
+        words = _as_strings(column.flatten(), place).cast(pa.string())
+        offsets = np.cumsum([0, *column.value_lengths().fill_null(0).to_numpy()], dtype=np.int32)
+        return pc.binary_join(pa.ListArray.from_arrays(offsets, words), " ")
     if kind in (pa.string_view(), pa.binary_view(), pa.binary(), pa.large_binary()):
         column = column.cast(pa.large_binary()).view(pa.large_string())
     elif kind not in (pa.string(), pa.large_string()):

@@ -26,11 +26,14 @@ class Header(NamedTuple):
     lines: int  # up to the first row
 
 
-def find_header(lines: list[bytes], is_wanted: Callable[[list[str]], bool]) -> Header:
+def find_header(lines: list[bytes], usual: str, is_wanted: Callable[[list[str]], bool]) -> Header:
     """The first row that is wanted, below nothing but titles. Or else the likeliest row."""
+    only = lines[0].decode(errors="replace").strip().strip('"')
+    if is_wanted([only]):
+        return Header([only], usual, 1)
     found: list[Header] = []
     others: list[Header] = []
-    for delimiter in DELIMITERS:
+    for delimiter in dict.fromkeys(usual + DELIMITERS):
         texts = (line[: 2**16].decode(errors="replace") for line in lines[: TITLE_LINES + 1])
         rows, widest = csv.reader(texts, delimiter=delimiter), 0
         with contextlib.suppress(csv.Error):  # a long cell, and so not a header
@@ -44,13 +47,14 @@ def find_header(lines: list[bytes], is_wanted: Callable[[list[str]], bool]) -> H
     return min(headers, key=lambda each: (len(each.columns) < 2, each.lines, -len(each.columns)))
 
 
-def whole_rows(blocks: Iterable[bytes], delimiter: str, name: str) -> Iterator[tuple[bytes, bool]]:
+def whole_rows(blocks: Iterable[bytes], header: Header, name: str) -> Iterator[tuple[bytes, bool]]:
     """Blocks of whole lines become blocks of whole rows, and whether quotes enclose their cells.
     Many TSV files have no quoting, which shows as soon as a quote is out of place."""
     held, is_open, blocks = bytearray(), False, iter(blocks)
+    delimiter, tabs = header.delimiter, (len(header.columns) - 1) * (header.delimiter == "\t")
     for block in blocks:
         rows_end, is_open, fault = _scan(np.frombuffer(block, np.uint8), ord(delimiter), is_open)
-        if fault >= 0:
+        if fault >= 0 or (tabs and not (held or is_open) and _quotes_join_rows(block, tabs)):
             held += block
             break
         if rows_end:
@@ -66,6 +70,13 @@ def whole_rows(blocks: Iterable[bytes], delimiter: str, name: str) -> Iterator[t
         )
     for block in itertools.chain([bytes(held)], blocks):
         yield block, False
+
+
+def _quotes_join_rows(block: bytes, tabs: int) -> bool:
+    """Whether every line is a whole row, though a quote is left open in one, as in dialogue."""
+    lines = block.splitlines() if b'"' in block else []
+    are_rows = len(lines) > 1 and all(line.count(b"\t") == tabs for line in lines)
+    return are_rows and any(line.count(b'"') % 2 for line in lines)
 
 
 @jit

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from w2v.corpus.columns import arrow_chunks
+from w2v.corpus.columns import MISSING_CELLS, arrow_chunks, decoded
 from w2v.corpus.key_lists import ArrayKeys, merge_accents
 from w2v.corpus.string_table import MISSING, PADDING, StringTable
 from w2v.corpus.tables import Columns, Wanted
@@ -41,15 +41,17 @@ def as_arrow(column: Any) -> Any:
         return pa.chunked_array([pa.array(column, from_pandas=True)])
     except (pa.ArrowException, OverflowError):  # numbers among strings, or beyond 64 bits
         texts = [
-            None if str(cell) in ("nan", "<NA>") or cell is None else str(cell) for cell in column
+            None
+            if cell is None or (not isinstance(cell, str) and str(cell) in MISSING_CELLS)
+            else str(cell)
+            for cell in column
         ]
         return pa.chunked_array([pa.array(texts, pa.string())])
 
 
 def as_ids(column: Any, role: str) -> Any:
     """Integers or strings, with null for a cell that is empty."""
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+    column = decoded(column)
     if pa.types.is_floating(column.type):  # as pandas holds integers with gaps
         column = pc.if_else(pc.is_nan(column), None, column)
     try:

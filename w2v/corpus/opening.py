@@ -137,7 +137,7 @@ def _if_corpus(file: OpenFile, is_named: bool) -> Iterator[OpenFile]:
         if is_named:
             raise CorpusError(f"{file.name} is {kind}, not a corpus. To start from it, use --init")
         log.info("Left out %s, which is %s", file.name, kind)
-    elif kind := foreign_kind(file.head):
+    elif kind := foreign_kind(file.head, file.label):
         raise CorpusError(f"{file.name} is {kind}")
     else:
         yield file

@@ -19,7 +19,7 @@ _WEIGHT = re.compile(r"\d*\.\d+(e-?\d+)?")
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _THAI_AND_NEIGHBOURS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _UNSPACED = re.compile(
-    rf"[{_CJK}]{{5,}}[。，、！？]|^[{_CJK}]{{8,}}(?=\r?$)|[{_THAI_AND_NEIGHBOURS}]{{20,}}",
+    rf"[{_CJK}]{{5,}}[。，、！？,.!?]|^[{_CJK}]{{8,}}(?=\r?$)|[{_THAI_AND_NEIGHBOURS}]{{20,}}",
     re.MULTILINE,
 )
 
@@ -40,7 +40,8 @@ def tokenizer_for(sample: str) -> str:
     if not any(stop in sample for stop in _STOPS):
         return "whitespace"
     counts = Counter(sample.split())
-    punctuated = sum(counts[token] for token in filter(_PUNCTUATED.fullmatch, counts))
+    words = (token for token in filter(_PUNCTUATED.fullmatch, counts) if not token.isupper())
+    punctuated = sum(counts[word] for word in words)
     return "words" if punctuated > PROSE_SHARE * counts.total() else "whitespace"
 
 
@@ -59,7 +60,11 @@ def refuse_edge_list(sample: str) -> None:
 def refuse_unspaced(sample: str) -> None:
     """Clauses of Chinese, Japanese or Thai would each be taken for one word."""
     sample = sample[: SAMPLE_BYTES // 16]
-    if not sample.isascii() and 3 * sum(map(len, _UNSPACED.findall(sample))) > len(sample):
+    if sample.isascii():
+        return
+    runs = re.findall(rf"[{_CJK}]{{8,}}", sample)
+    are_clauses = len(set(runs)) > max(100, 0.98 * len(runs))  # long names of items would repeat
+    if 3 * sum(map(len, runs if are_clauses else _UNSPACED.findall(sample))) > len(sample):
         raise CorpusError(
             "the text is written without spaces between its words. Segment it first, with a tool "
             "such as jieba, MeCab or PyThaiNLP, or give Corpus.from_texts a function as tokenize"

@@ -2,7 +2,6 @@
 
 import codecs
 import itertools
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -85,9 +84,7 @@ def _read_whole(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[
             rows += len(columns[0])
     except (pa.ArrowException, OSError) as error:
         cause = str(error).strip().partition("\n")[0]
-        # pyarrow counts rows from the start of each block, and JSON's from 0.
-        first = rows + (kind == JSON_LINES)
-        cause = re.sub(r"(?<=in row )\d+$|(?<=Row #)\d+", lambda n: str(int(n[0]) + first), cause)
+        cause = re.sub(r"(?<=Row #)\d+", lambda row: str(int(row[0]) + rows), cause)  # of a block
         if "invalid UTF8" in cause:
             raise not_text(file.name, encoding.name, cause) from error
         raise CorpusError(f"{file.name} cannot be read as {kind}: {cause:.300}") from error
@@ -112,56 +109,13 @@ def _read_parquet(file: OpenFile, wanted: Wanted, _: Encoding) -> Iterator[Colum
 
 
 def _read_json_lines(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[Columns]:
-    import pyarrow as pa
-    from pyarrow import json as arrow_json
+    from w2v.corpus.json_lines import read_fields
 
-    blocks = filter(bytes.strip, cut_blocks(file.name, file.utf8_pieces(encoding), True))
-    if not (first := next(blocks, b"")):
-        return
-    examples = _first_values(first, file.name)
-    present = list(examples)
-    names = [present[place] for place in wanted.places(present, file.name)]
-    schema = pa.schema({name: _json_type(examples[name]) for name in names})
-    parse = arrow_json.ParseOptions(schema, unexpected_field_behavior="ignore")
-    rows = 0
-    for block in itertools.chain([first], blocks):
-        read = arrow_json.ReadOptions(use_threads=False, block_size=len(block))
-        try:
-            table = arrow_json.read_json(pa.BufferReader(block), read, parse)
-        except pa.ArrowInvalid:
-            _first_values(block, file.name, rows)  # which can say where
-            raise
-        yield from ([batch[name] for name in names] for batch in table.to_batches())
-        rows += len(table)
+    def choose(present: list[str]) -> list[str]:
+        return [present[place] for place in wanted.places(present, file.name)]
 
-
-def _first_values(block: bytes, name: str, rows_before: int = 0) -> dict[str, Any]:
-    """An example of each field. Left to infer types, pyarrow would turn text into dates."""
-    examples: dict[str, Any] = {}
-    for number, line in enumerate(filter(bytes.strip, block.splitlines()), rows_before + 1):
-        try:
-            record = json.loads(line.decode(errors="replace"), parse_constant=_not_json)
-            for key, value in record.items():
-                if examples.get(key) in (None, []):
-                    examples[key] = value
-        except (ValueError, AttributeError, RecursionError) as error:
-            raise CorpusError(
-                f"{name}, row {number}, is not one whole JSON object: {error}"
-            ) from error
-    return examples
-
-
-def _not_json(constant: str) -> None:
-    raise ValueError(f"JSON has no {constant}. Write null")
-
-
-def _json_type(example: Any) -> Any:
-    import pyarrow as pa
-
-    if isinstance(example, list):
-        return pa.list_(_json_type(next(iter(example), "")))
-    whole = pa.decimal128(38, 0)  # holds any 64-bit id, signed or not
-    return {int: whole, float: pa.float64(), bool: pa.bool_()}.get(type(example), pa.string())
+    blocks = cut_blocks(file.name, file.utf8_pieces(encoding), whole_lines=True)
+    return read_fields(blocks, choose, file.name, encoding.name)
 
 
 def _read_csv(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[Columns]:
@@ -176,13 +130,14 @@ def _read_csv(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[Co
     if b"\0" in head[:4]:
         raise not_text(file.name, encoding.name, "it has NUL bytes")
     lines = head.splitlines(keepends=True)
-    header = find_header(lines, lambda row: any(matches(name, row) for name in wanted.names))
+    usual = "\t" if ".tsv" in file.label.lower() else ","
+    header = find_header(lines, usual, lambda row: any(matches(name, row) for name in wanted.names))
     names = [str(place) for place in wanted.places(header.columns, file.name)]
     numbers = list(map(str, range(len(header.columns))))
     types = dict.fromkeys(names, pa.string())
     convert = arrow_csv.ConvertOptions(column_types=types, include_columns=list(types))
     body = itertools.chain([b"".join(lines[header.lines :])], blocks)
-    for rows, is_quoted in whole_rows(body, header.delimiter, file.name):
+    for rows, is_quoted in whole_rows(body, header, file.name):
         if not rows:
             continue
         read = arrow_csv.ReadOptions(use_threads=False, block_size=len(rows), column_names=numbers)

@@ -1,4 +1,4 @@
-"""fastText's .bin file. docs/subwords.md has the layout."""
+"""fastText's .bin file: its settings, its dictionary, and its input and output matrices."""
 
 import contextlib
 import io
@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from w2v.errors import FormatError, TruncatedError
-from w2v.formats.streams import open_input
+from w2v.formats.streams import codec_name, open_input
 from w2v.keys import PathLike
 
 SIGNATURE, VERSION = struct.pack("<i", 793712314), 12
@@ -45,6 +45,7 @@ class Header(NamedTuple):
 class FastTextFile(NamedTuple):
     header: Header
     words: list[str]
+    spellings: list[str]  # the words' bytes, taken for UTF-8, which is what is hashed
     counts: np.ndarray
     tokens: int
     inputs: np.ndarray  # a row for each word, and then for each bucket
@@ -106,6 +107,7 @@ def _truncated(path: PathLike) -> TruncatedError:
 
 
 def read_fasttext(path: PathLike, encoding: str = "utf-8") -> FastTextFile:
+    codec_name(encoding)
     with open_input(path) as stream:
         head = stream.peek()
         reader, is_signed = _Reader(path, stream), head.startswith(SIGNATURE)  # the oldest are not
@@ -120,9 +122,13 @@ def read_fasttext(path: PathLike, encoding: str = "utf-8") -> FastTextFile:
                 f"{path} is not a fastText model. For a .vec file, use "
                 "KeyedVectors.load_word2vec_format"
             )
-        if header.model == CLASSIFIER or labels:
+        if header.model == CLASSIFIER:
             raise FormatError(f"{path} is a fastText classifier, and w2v reads only word vectors")
-        if not (0 < size == words and header.bucket >= 0 and min(header.minn, header.maxn) >= 0):
+        if not (
+            0 < words == size - labels <= size
+            and header.bucket >= 0
+            and min(header.minn, header.maxn) >= 0
+        ):
             raise FormatError(f"{path} is damaged: its header cannot be read")
         is_pruned = is_signed and reader.numbers("<q")[0] >= 0
         shapes = (words + header.bucket, header.dim), (words, header.dim)
@@ -135,8 +141,13 @@ def read_fasttext(path: PathLike, encoding: str = "utf-8") -> FastTextFile:
             raise _truncated(path)
         inputs = reader.matrix(shapes[0])
         reader.take(is_signed)
-        keys = [name.decode(encoding, "surrogateescape") for name in names]
-        return FastTextFile(header, keys, counts, tokens, inputs, reader.matrix(shapes[1]))
+        keys, spellings = (
+            [name.decode(codec, "surrogateescape") for name in names[:words]]
+            for codec in (encoding, "utf-8")
+        )
+        return FastTextFile(
+            header, keys, spellings, counts[:words], tokens, inputs, reader.matrix(shapes[1])
+        )
 
 
 def _plain_size(path: PathLike, head: bytes) -> float:

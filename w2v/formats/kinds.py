@@ -32,12 +32,16 @@ _FOREIGN = {
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with git lfs pull",
 }
 _FRACTION = rb"[ \t]-?\d+(\.\d+(e[-+]?\d+)?|e[-+]?\d+)?"
-_ROW_OF_NUMBERS = re.compile(rb"(?=[^\n]*\d\.\d{4})\S+(%s){8,} ?\r?\n" % _FRACTION)
+_ROW_OF_NUMBERS = re.compile(rb"(?=[^\n]*\d\.\d{4})\S+(%s){7,} ?\r?\n" % _FRACTION)
 
 
-def foreign_kind(head: bytes) -> str | None:
+def foreign_kind(head: bytes, name: str) -> str | None:
     """What the file is and what to do about it, if it is of a kind that w2v does not read."""
     head = head.removeprefix(codecs.BOM_UTF8)[:4096]
+    if re.search(r"(?i)\.html?(\.\w+)?$", name) and head.lstrip().startswith(b"<"):
+        head = b"<html>"  # a fragment
+    elif re.search(r"(?i)\.json(\.\w+)?$", name) and head.lstrip().startswith(b"["):
+        head = b'[{"'
     return next((kind for start, kind in _FOREIGN.items() if re.match(start, head)), None)
 
 

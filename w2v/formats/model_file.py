@@ -52,6 +52,8 @@ _SIGNATURES = {
     b"\x80\x05\x95": _PICKLE,
     b"PK\x03\x04": "a zip archive. Unpack it and give the vector file inside",
     b"\xba\x16\x4f\x2f": "a fastText model. Open it with w2v.load_facebook_vectors",
+    b"PAR1": "a Parquet file. Give the model, or a .vec or .bin export",
+    b'\xef\xbb\xbf"key",': "a CSV export. Give the model, or a .vec or .bin export",
     b"\x93NUMPY": "a NumPy array, which holds no words",
     b"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with git lfs pull",
 }

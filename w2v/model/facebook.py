@@ -13,7 +13,7 @@ from w2v.model.huffman import HuffmanTree
 from w2v.model.network import History, Network
 from w2v.settings import Settings
 from w2v.vectors import KeyedVectors
-from w2v.vectors.facebook import vectors_from_rows
+from w2v.vectors.facebook import vectors_of
 from w2v.vectors.key_index import rows_at
 from w2v.vectors.matrix import Matrix
 
@@ -21,7 +21,7 @@ BLOCK_ROWS = 2**15
 
 
 def network_from_fasttext(file: FastTextFile) -> tuple[Network, Settings]:
-    header, size = file.header, len(file.words)
+    header = file.header
     hs = header.loss == fasttext_file.HIERARCHICAL_SOFTMAX
     settings = Settings(
         vector_size=header.dim,
@@ -35,11 +35,11 @@ def network_from_fasttext(file: FastTextFile) -> tuple[Network, Settings]:
         ns_exponent=0.5,
         alpha=0.05,  # which the file does not hold
         min_n=header.minn,
-        max_n=header.maxn,
+        max_n=header.maxn * (header.maxn >= header.minn),
         bucket=header.bucket,
     )
-    network, (own, buckets) = Network(settings), np.split(file.inputs, [size])
-    network.words = vectors_from_rows(list(file.words), file.counts, settings.ngrams, own, buckets)
+    network = Network(settings)
+    network.words = vectors_of(file)
     if hs:
         network.nodes, network.tree = Matrix(file.outputs[:-1]), _tree(file.counts.tolist())
     else:
@@ -89,11 +89,23 @@ def write_as_fasttext(
         lr_update_rate=lr_update_rate,
         t=settings.sample,
     )
-    outputs = network.outputs.read() if is_ns else np.pad(network.nodes.read(), ((0, 1), (0, 0)))
+    outputs = network.outputs.read() if is_ns else _node_rows(network)
     names = encode_words("a fastText file", list(map(str, words)))
     tokens = max(network.history.corpus_total_words, int(network.counts().sum()))
     inputs = _input_blocks(words, header.bucket)
     write_fasttext(file, header, names, network.counts(), tokens, inputs, outputs)
+
+
+def _node_rows(network: Network) -> np.ndarray:
+    """A reader builds its own tree from the counts. Where that has our shape, only signs differ."""
+    assert network.tree
+    ours, theirs = (
+        np.append(tree.leaf_steps, tree.node_steps)
+        for tree in (network.tree, _tree(network.counts().tolist()))
+    )
+    rows = np.pad(network.nodes.read(), ((0, 1), (0, 0)))
+    rows[np.unique(ours[ours ^ theirs == 1] >> 1)] *= -1
+    return rows
 
 
 def _input_blocks(words: KeyedVectors, bucket: int) -> Iterator[np.ndarray]:
