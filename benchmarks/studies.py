@@ -9,16 +9,13 @@ from collections import Counter
 from pathlib import Path
 
 import click
-import numpy as np
 
 from benchmarks.datasets import Datasets, data_option
 from benchmarks.harness import announce, device_option, heading, row
 from benchmarks.process import run_command
 from benchmarks.tasks import LOGS, next_item
 from w2v import Corpus, KeyedVectors, Word2Vec
-from w2v.corpus.resampling import concatenated, document_bounds
 from w2v.studies import comparison
-from w2v.studies.runs import side_by_side
 
 PLANTED, LEAST_COUNT, RATE = 20, 300, 0.05
 
@@ -87,25 +84,25 @@ def planted_halves(data: Datasets) -> tuple[Path, Path, list[str]]:
 
 def planted_changes(data: Datasets, device: str) -> None:
     *paths, planted = planted_halves(data)
-    spent, _, report = run_command("compare", *paths, "--device", device)
-    found = {change["word"] for change in report if change["q"] <= RATE}
-    row(
-        f"{spent:.1f} s",
-        f"{len(found & {*planted})} of {PLANTED} found",
-        f"{len(found - {*planted})} others",
-    )
+    for options in ([], ["--by-lines"]):
+        spent, _, report = run_command("compare", *paths, *options, "--device", device)
+        found = {change["word"] for change in report if change["q"] <= RATE}
+        row(
+            *options,
+            f"{spent:.1f} s",
+            f"{len(found & {*planted})} of {PLANTED} found",
+            f"{len(found - {*planted})} others",
+        )
 
 
 def chance(data: Datasets, device: str) -> None:
     """Twenty random splits, each judged against shuffles that are drawn from one pool of splits."""
     corpora = [Corpus.from_texts(lines, tokenize="whitespace") for lines in halves(data)]
-    first, second = (document_bounds(corpus)[0] for corpus in corpora)
-    bounds, uses = np.append(first, first[-1] + second[1:]), comparison.LEAST_USES
-    splitter = comparison.Splitter(concatenated(*corpora), bounds, uses, {"device": device})
-    numbers = range(20 + comparison.SHUFFLES)
-    pool = list(
-        side_by_side(lambda n: splitter.shuffled(len(first) - 1, n), numbers, splitter.template)
+    splitter, uses = (
+        comparison.Splitter(corpora, False, None, {"device": device}),
+        comparison.LEAST_USES,
     )
+    pool = list(map(splitter.shuffled, range(20 + comparison.SHUFFLES)))
     rng, reported = random.Random(0), []
     for at in range(20):
         others = rng.sample(pool[:at] + pool[at + 1 :], comparison.SHUFFLES)

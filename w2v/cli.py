@@ -26,6 +26,7 @@ from w2v.commands.train import train
 from w2v.commands.tune import tune
 from w2v.errors import W2VError
 from w2v.messages import interrupt_heard
+from w2v.resources import spare_address_space
 
 REPEAT_SECONDS = 0.5
 
@@ -116,6 +117,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
+    spare_address_space()
     # Imports make many objects and no garbage. Searching them, then and at exit, is wasted time.
     gc.set_threshold(100_000)
     with contextlib.ExitStack() as at_exit:

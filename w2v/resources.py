@@ -39,6 +39,12 @@ def free_memory() -> float:
     )
 
 
+def spare_address_space() -> None:
+    """Arrow's own allocator reserves a gigabyte at once, which a `ulimit` would count."""
+    if re.search(r"Max (address space|data size)\s+\d", _read(PROC / "self/limits")):
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+
 def require_memory(needed: int, keys: int) -> None:
     """Refuses a table of `needed` bytes unless as much again would be left for other work."""
     if needed > TRIFLE and 2 * needed > (free := free_memory()):

@@ -139,3 +139,12 @@ def test_ranks_divide_the_sessions():
 def test_a_bad_gap(time, gap):
     with pytest.raises(SettingError, match="gap"):
         Corpus.from_events(pd.DataFrame(random_log()), "user", "item", time, gap)
+
+
+def test_what_would_be_misread_is_refused(write):
+    log = {"user": [1, 1], "item": ["a", "b"], "at": [20240131235900, 20240201000100]}
+    with pytest.raises(CorpusError, match="looks like a date"):
+        Corpus.from_events(log, "user", "item", "at", "30m")
+    files = [write(as_parquet([{"user": 1, "item": 7}])), write("user,item\n1,007\n")]
+    with pytest.raises(CorpusError, match="differ in type"):
+        Corpus.from_events(files, "user", "item")

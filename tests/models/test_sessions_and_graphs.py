@@ -121,6 +121,7 @@ def test_the_commands_do_what_the_library_does(tmp_path, monkeypatch):
     model = Word2Vec(Corpus.from_graph("edges", walks=3, p=2), vector_size=16, device="cpu")
     assert (tmp_path / "m").read_bytes() == saved(model)
 
+    assert "--graph" in run("train", "edges", "--init", "m", "-o", "n").stderr
     assert "--session" in run("train", "log.csv", *usual).stderr
     columns = ["--session", "user", "--item", "item", "--time", "at", "--context", "before"]
     assert "4,200 tokens in 600 sessions" in run("train", "log.csv", *columns, *usual).stdout

@@ -23,10 +23,10 @@ def moved(texts):
 def test_a_planted_change_is_found(device):
     changes = compare(sentences(600), moved(sentences(600, seed=1)), device=device, **SETTINGS)
     first = changes[0]
-    assert (first.word, first.q < 0.05, first.shift > 0.3) == ("a1", True, True)
+    assert (first.word, first.q < 0.05, first.shift > 3) == ("a1", True, True)
     assert [{word[0] for word in side} for side in first[3:]] == [{"a"}, {"b"}]
     assert len(changes) == 59
-    assert max(change.shift for change in changes[1:]) < first.shift / 4
+    assert all(change.word[0] in "ab" for change in changes if change.q < 0.05)
     assert [change.q for change in changes] == sorted(change.q for change in changes)
 
 
@@ -44,6 +44,8 @@ def test_one_authors_habit_is_no_change(tmp_path, monkeypatch):
     assert "Shuffling 12 files with 12 files" in result.stderr
     [change] = [each for each in json.loads(result.stdout) if each["word"] == "a1"]
     assert change["q"] > 0.2
+    by_lines = json.loads(run("compare", "a", "b", *options, "--json", "--by-lines").stdout)
+    assert [each["q"] < 0.05 for each in by_lines if each["word"] == "a1"] == [True]
     listed = run("compare", "a", "b", *options, "--fdr", 1).stdout.splitlines()
     assert [line.split("\t")[0] for line in listed[1:]] == [
         each["word"] for each in json.loads(result.stdout)
@@ -69,8 +71,19 @@ def test_with_no_change_few_lists_have_a_word():
 
 
 def test_lines_stay_together_in_runs():
-    bounds, unit = document_bounds(Corpus.from_tokens([["a"]] * 5000))
-    assert (unit, set(np.diff(bounds))) == ("runs of lines", {5})
+    assert set(np.diff(document_bounds(Corpus.from_tokens([["a"]] * 5000)))) == {5}
+
+
+def test_files_against_one_long_file_is_no_change(tmp_path):
+    texts = sentences(1200)
+    np.random.default_rng(0).shuffle(texts)
+    files = [write_lines(tmp_path / str(n), texts[50 * n : 50 * n + 50]) for n in range(12)]
+    changes = compare(
+        Corpus.from_files(files),
+        Corpus.from_files(write_lines(tmp_path / "b", texts[600:])),
+        **SETTINGS,
+    )
+    assert changes[0].q > 0.05
 
 
 def test_both_sides_must_be_split_alike():

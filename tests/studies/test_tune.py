@@ -59,7 +59,7 @@ def test_sessions(device, sessions):
 
 def test_no_test_item_is_trained_on():
     """Each session ends with an item of its own, which nothing could foresee."""
-    log = log_of([[0, 1, 2, 100 + number] for number in range(200)])
+    log = log_of([[0, 1, 2, 100 + number, 100 + number] for number in range(200)])
     holdout = holdouts.NextItem(Corpus.from_events(log, "user", "item"), np.random.default_rng(0))
     assert list(holdout.corpus) == [["i0", "i1", "i2"]] * 200
 

@@ -23,7 +23,8 @@ from w2v.devices import wake_gpu
     click.option(
         "--min-uses", default=20, show_default=True, help="That a word needs on each side."
     ),
-    click.option("--shuffles", default=24, show_default=True, help="More give finer rates."),
+    training_options.flag("--by-lines", "Shuffle single lines: each is a document of its own."),
+    click.option("--shuffles", default=39, show_default=True, help="More give finer rates."),
 )
 @training_options.text
 @training_options.sessions
@@ -32,8 +33,8 @@ from w2v.devices import wake_gpu
 def compare(**given: Any) -> None:
     """List the words that are used differently in two corpora, with their neighbours in each.
 
-    A word is judged against runs in which the documents are shuffled between A and B. Skip-gram is
-    the default here.
+    A word is judged against runs in which the documents are shuffled between A and B. The defaults
+    here are --skipgram, --window 2 and --negative 15.
     """
     training_options.check_usage(given)
     wake_gpu(given["device"])

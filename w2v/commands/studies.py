@@ -139,7 +139,7 @@ def run_comparison(given: dict[str, Any]) -> None:
         second = read("b", "words" if first.tokenizer == "words" else given["tokenize"])
         if first.tokenizer != second.tokenizer:  # only the second is raw prose
             first = read("a", "words")
-        limits = {name: given[name] for name in ("shuffles", "min_uses")}
+        limits = {name: given[name] for name in ("shuffles", "min_uses", "by_lines")}
         changes = compare(first, second, phrases=phrases, **limits, **_keywords(given))
         listed = [change for change in changes if change.q <= given["fdr"]]
         log.info(
@@ -152,4 +152,4 @@ def run_comparison(given: dict[str, Any]) -> None:
     click.echo("word\tshift\tq\tneighbours in A\tneighbours in B\n" * bool(listed), nl=False)
     for word, shift, q, *sides in listed:
         neighbours = (" ".join(map(one_line, side)) for side in sides)
-        click.echo("\t".join([one_line(word), f"{shift:.3f}", f"{q:.3f}", *neighbours]))
+        click.echo("\t".join([one_line(word), f"{shift:.1f}", f"{q:.3f}", *neighbours]))

@@ -126,6 +126,11 @@ def _make_model(given: dict[str, Any]) -> tuple[Model, KeyedVectors | None]:
         network, old = load_network(read_model_file(init, mapped=False))
         if old.documents and not given["documents"]:
             raise SettingError(f"{init} holds paragraph vectors. Add --documents to train it on")
+        if (kind := network.history.kind) != "text" == corpus_kind(given) and not given["tokenize"]:
+            option = "--graph" if kind == "graph" else "--session and --item"
+            raise SettingError(
+                f"{init} was trained with {option}. Add that, or --tokenize for text"
+            )
     elif init and is_fasttext_file(init):
         network, old = network_from_fasttext(read_fasttext(init))
     elif init:

@@ -74,7 +74,7 @@ def whole_rows(blocks: Iterable[bytes], header: Header, name: str) -> Iterator[t
 
 def _quotes_join_rows(block: bytes, tabs: int) -> bool:
     """Whether every line is a whole row, though a quote is left open in one, as in dialogue."""
-    lines = block.splitlines() if b'"' in block else []
+    lines = block.splitlines() if b'"' in block and b'""' not in block else []
     are_rows = len(lines) > 1 and all(line.count(b"\t") == tabs for line in lines)
     return are_rows and any(line.count(b'"') % 2 for line in lines)
 

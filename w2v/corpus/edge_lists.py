@@ -18,7 +18,8 @@ from w2v.corpus.tables import CSV, Columns, Wanted, matches, read_table, table_f
 from w2v.errors import CorpusError
 from w2v.messages import log
 
-END_NAMES = [("source", "target"), ("src", "dst"), ("from", "to")]
+END_NAMES = ["source|src|from|head", "target|dst|dest|to|tail"]
+TITLE_LINES = 20
 SAMPLE_LINES = 2000
 
 _COLUMN_NAME = re.compile(
@@ -29,6 +30,7 @@ _NUMBER = re.compile(r"[-+]?\.?\d[\d.]*(e[-+]?\d+)?")
 # %C3 begins a name from a URL. Where the nodes are hashtags, a comment's # has a blank after it.
 _COMMENT = re.compile(rb"(?m)^[ \t]*(#|%(?![0-9A-F]{2})).*")
 _SPACED_COMMENT = re.compile(rb"(?m)^[ \t]*[#%]+([ \t].*)?$")
+_ATTRIBUTES = re.compile(rb"(?m)([ \t,])\{(.*)\}$")  # as NetworkX writes them
 _RAGGED = b"\t", b"  ", b" \n", b"\n "
 _HASHTAG_AS_TARGET = re.compile(rb"(?m)^#?[^#%\s,;]+[ \t,;]+#\w")
 
@@ -46,15 +48,35 @@ class EdgeColumns(Wanted):
     def places(self, present: Sequence[str], table: str) -> list[int]:
         if len(present) < 2:
             raise CorpusError(f"{table} has one column, and an edge needs two")
-        named = ([*matches(a, present), *matches(b, present)] for a, b in END_NAMES)
-        ends = next((pair for pair in named if len(pair) == 2), [0, 1])
+        weights = []
         for name in self.names:
-            if not name:
-                name = "weight" if matches("weight", present) else "3"
-            if not matches(name, present) and name.isdigit() and 0 < int(name) <= len(present):
-                return [*ends, int(name) - 1]
-            return [*ends, *Wanted([name]).places(present, table)]
-        return ends
+            name = name or ("weight" if matches("weight", present) else "3")
+            is_number = (
+                not matches(name, present) and name.isdigit() and 0 < int(name) <= len(present)
+            )
+            weights += [int(name) - 1] if is_number else Wanted([name]).places(present, table)
+        # pandas writes its index as a column with no name.
+        others = [
+            at
+            for at, name in enumerate(present)
+            if name not in ("", "Unnamed: 0") and at not in weights
+        ]
+        ends = _named_ends(present) or (others[:2] if len(others) > 1 else [0, 1])
+        if len(present) > 2 + len(weights):
+            log.info("Edges go from column %r to column %r", *(present[at] for at in ends))
+        return ends + weights
+
+
+def _named_ends(columns: Sequence[str]) -> list[int] | None:
+    found = [
+        [
+            at
+            for at, name in enumerate(columns)
+            if re.fullmatch(rf"(?i)({names})[_ ]?(id|node)*", name.strip())
+        ]
+        for names in END_NAMES
+    ]
+    return [places[0] for places in found] if all(found) else None
 
 
 def in_rows(batches: Iterator[Columns], name: str) -> Iterator[Callable[[], Edges]]:
@@ -79,60 +101,93 @@ def read_edge_list(
     for block in cut_blocks(file.name, file.utf8_pieces(encoding), whole_lines=True):
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if b"{" in block:
+            block = _ATTRIBUTES.sub(functools.partial(_weight_among, wanted.names), block)
+        if not dialect and (bare := comment.sub(b"", block)).strip():
+            dialect = _find_dialect(file, bare, wanted)
+            block = b"\n" * dialect.header_lines + block.split(b"\n", dialect.header_lines)[-1]
+            if dialect.header_lines and table_format(file) == CSV:
+                comment = _SPACED_COMMENT
+            if _is_matrix_market(file):
+                size = int(re.sub(rb"\D.*", b"", bare.split()[0]) or 0)
+                yield functools.partial(
+                    Edges, [pa.array([], pa.string())] * 3, str, list(map(str, range(1, size + 1)))
+                )
         if b"#" in block or b"%" in block:
             block = comment.sub(b"", block)  # which leaves the lines their numbers
-        if not dialect and block.strip():
-            dialect, block = _find_dialect(file, block, wanted)
         if dialect:
             yield functools.partial(_parse, dialect, block, file.name, lines, encoding)
         lines += block.count(b"\n")
 
 
+def _is_matrix_market(file: OpenFile) -> bool:
+    """Its first row is the matrix's shape."""
+    return file.head.startswith(b"%%MatrixMarket")
+
+
+def _weight_among(names: Sequence[str], attributes: re.Match[bytes]) -> bytes:
+    if not names:
+        return b""
+    found = re.search(rb"'%s': ([^,]*)" % re.escape((names[0] or "weight").encode()), attributes[2])
+    return attributes[1] + (found[1] if found else b"1")
+
+
 class Dialect(NamedTuple):
     delimiter: str
+    is_quoted: bool
+    header_lines: int  # with all above it
     width: int
     places: list[int]
 
 
-def _find_dialect(file: OpenFile, block: bytes, wanted: EdgeColumns) -> tuple[Dialect, bytes]:
-    """Also returns the block, with its header made blank."""
-    lines = block.decode(errors="replace").split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
-    texts = [line.strip(" ") for line in lines if line.strip()] or [block.decode("latin-1").strip()]
+def _find_dialect(file: OpenFile, block: bytes, wanted: EdgeColumns) -> Dialect:
+    lines = block.decode(errors="replace").lstrip("\n").split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
+    blank = len(block) - len(block.lstrip(b"\n"))
+    numbers = [blank + at + 1 for at, line in enumerate(lines) if line.strip()] or [0]
+    texts = [line.strip(" ") for line in lines if line.strip()] or [""]
     delimiter = next(
         (mark for mark in "\t,;" if 2 * sum(mark in t for t in texts) > len(texts)), " "
     )
     if delimiter == "\t" and " " in texts[-1] and all(map(_NUMBER.fullmatch, texts[-1].split())):
         delimiter = " "  # numbers, with blanks of both kinds between them
-    split = (
-        [t.split() for t in texts] if delimiter == " " else csv.reader(texts, delimiter=delimiter)
+    is_quoted = delimiter in ",;" or all(text.startswith('"') for text in texts)
+    spaced = texts if delimiter != " " else (" ".join(text.split()) for text in texts)
+    split = csv.reader(
+        spaced, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
     )
-    first, *others = ([cell.strip() for cell in row] for row in split)
-    is_sizes = file.head.startswith(b"%%MatrixMarket")  # its first row is the matrix's shape
-    has_header = not is_sizes and _is_header(first, others, wanted, table_format(file) == CSV)
-    if has_header:
-        log.info("Took the first row of %s for its header: %s", file.name, ", ".join(first))
-    if has_header or is_sizes:
-        block = re.sub(rb"\S.*", b"", block, count=1)
-    if has_header:
-        return Dialect(delimiter, len(first), wanted.places(first, file.name)), block
-    width = max(2, *map(len, [*others[:100], *[first] * (not is_sizes)]))
-    numbered = EdgeColumns(["3" if name.lower() == "weight" else name for name in wanted.names])
-    return Dialect(
-        delimiter, width, numbered.places(list(map(str, range(1, width + 1))), file.name)
-    ), block
+    rows = [[cell.strip() for cell in row] for row in split]
+
+    top = next((at for at, row in enumerate(rows[:TITLE_LINES]) if _named_ends(row)), 0)
+    if _is_header(rows[top], rows[top + 1 :], wanted, table_format(file) == CSV):
+        log.info("The header of %s is: %s", file.name, ", ".join(rows[top]))
+        places = wanted.places(rows[top], file.name)
+        return Dialect(delimiter, is_quoted, numbers[top], len(rows[top]), places)
+    width = max([2, *map(len, rows[_is_matrix_market(file) : 100])])
+    is_third = width == 3 and (b"{" in file.head or [*map(str.lower, wanted.names)] == ["weight"])
+    numbered = EdgeColumns(["3"] * len(wanted.names)) if is_third else wanted
+    places = numbered.places(list(map(str, range(1, width + 1))), file.name)
+    return Dialect(delimiter, is_quoted, numbers[0] * _is_matrix_market(file), width, places)
 
 
 def _is_header(first: list[str], others: list[list[str]], wanted: Wanted, is_table: bool) -> bool:
     """Names that are no node's, and that stand above numbers, are usual, or are in a CSV file."""
     if len(first) < 2 or any(map(_NUMBER.fullmatch, first)):
         return False
-    if any(cell in row for row in others for cell in first[:2]):
+    nodes = {cell for row in others for cell in row}
+    if nodes & set(filter(None, first[:2])):
         return False
+    stem = first[0][:-1]  # as in protein1 and protein2
     columns = zip(*(row for row in others if len(row) == len(first)), strict=True)
     return (
         any(all(map(_NUMBER.fullmatch, column)) for column in columns)
         or any(matches(name, first) for name in wanted.names)
+        or bool(_named_ends(first))
         or all(map(_COLUMN_NAME.fullmatch, first[:2]))
+        or (
+            stem == first[1][:-1] != ""
+            and bool(nodes)
+            and not any(node.startswith(stem) for node in nodes)
+        )
         or (is_table and len(others) > 20 and not any(map(str.isdigit, "".join(first))))
     )
 
@@ -163,7 +218,7 @@ def _parse(
     read = arrow_csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=numbers)
     parse = arrow_csv.ParseOptions(
         delimiter=dialect.delimiter,
-        quote_char='"' if dialect.delimiter in ",;" else False,
+        quote_char='"' if dialect.is_quoted else False,
         invalid_row_handler=on_odd_row,
     )
     types = dict.fromkeys(names, pa.string())

@@ -71,7 +71,10 @@ def _cleaned(columns: Columns) -> tuple[Any, int]:
     for time in columns[2:]:
         if pa.types.is_temporal(time.type):
             cells["time"] = time
-        elif pa.types.is_floating(time.type):
+        elif pa.types.is_floating(time.type) or pa.types.is_decimal(time.type):
+            time = (
+                time.cast(pa.float64()) if getattr(time.type, "scale", 1) else time.cast(pa.int64())
+            )
             cells["time"] = pc.if_else(pc.is_nan(time), None, time)
         else:
             cells["time"] = as_ids(time, "time")
@@ -81,10 +84,12 @@ def _cleaned(columns: Columns) -> tuple[Any, int]:
 
 
 def _in_schema(batch: Any, schema: Any) -> Any:
-    try:
-        return batch.cast(schema)
-    except pa.ArrowException as error:
-        raise CorpusError(f"the files' columns differ in type ({error})") from error
+    with contextlib.suppress(pa.ArrowException):
+        if (fitted := batch.cast(schema)).cast(batch.schema).equals(batch):
+            return fitted
+    raise CorpusError(
+        f"the files' columns differ in type: {schema.types[:-1]} and {batch.schema.types[:-1]}"
+    )
 
 
 @contextlib.contextmanager
@@ -194,7 +199,7 @@ def _add_sessions(
         is_new = as_numpy(pc.not_equal(rows["session"][1:], rows["session"][:-1]), np.uint8) > 0
         if gap:
             times = as_numpy(rows["moment"], np.float64)
-            is_new |= np.diff(times) > gap.in_units(reading, np.abs(times).max())
+            is_new |= np.diff(times) > gap.in_units(reading, times.min(), times.max())
         return items.look_up(batch["item"]), np.flatnonzero(is_new) + (earlier is None)
 
     pairs = itertools.pairwise(itertools.chain([None], (batch for batch in events if len(batch))))

@@ -36,13 +36,24 @@ def read_graph(
         files = (file for part in input_parts(source) for file in open_files(part))
         batches: Any = (each for file in files for each in read_edge_list(file, wanted, encoding))
     else:
-        table = source if is_table(source) else _as_table(source)
+        table = _as_table(source)
         batches = in_rows(table_batches(table, wanted), "the edges")
     keys, arcs = _numbered(batches, bool(wanted.names), workers)
     return keys, adjacency(len(keys), arcs, directed)
 
 
-def _as_table(edges: Any) -> dict[str, Any]:
+def _as_table(edges: Any) -> Any:
+    if isinstance(edges, dict) and not all(isinstance(name, str) for name in edges):
+        raise CorpusError("for lists of neighbours, give networkx.Graph(lists)")
+    if (
+        hasattr(edges, "index")
+        and is_table(edges)
+        and edges.index.equals(edges.columns)
+        and len(edges) > 3
+    ):
+        raise CorpusError("give an adjacency matrix as scipy.sparse.csr_array(matrix)")
+    if is_table(edges):
+        return edges
     if not isinstance(edges, np.ndarray):
         edges = (
             edges.get()
@@ -54,7 +65,7 @@ def _as_table(edges: Any) -> dict[str, Any]:
             f"edges must be pairs of nodes, or pairs with a weight, and these have shape "
             f"{edges.shape}. Give an adjacency matrix as scipy.sparse.csr_array(matrix)"
         )
-    return dict(zip(("source", "target", "weight"), edges.T, strict=False))
+    return dict(zip(("source", "target", "weight"), np.asarray(edges).T, strict=False))
 
 
 def _numbered(

@@ -18,11 +18,12 @@ BATCH_ROWS = 2**17
 
 
 def is_table(source: Any) -> bool:
-    return hasattr(source, "columns") or isinstance(source, dict)
+    return hasattr(type(source), "columns") or isinstance(source, dict)
 
 
 def table_batches(table: Any, wanted: Wanted) -> Iterator[Columns]:
     """From a pandas, Polars or Arrow table, or a dict of columns."""
+    table = table.collect() if type(table).__name__ == "LazyFrame" else table
     names = list(
         table if isinstance(table, dict) else getattr(table, "column_names", None) or table.columns
     )
@@ -54,10 +55,16 @@ def as_ids(column: Any, role: str) -> Any:
     column = decoded(column)
     if pa.types.is_floating(column.type):  # as pandas holds integers with gaps
         column = pc.if_else(pc.is_nan(column), None, column)
+        if (pc.max(pc.abs(column)).as_py() or 0) >= 2**53:
+            raise CorpusError(
+                f"the {role} column holds floats, too large to be exact ids. Read it as text"
+            )
     try:
+        if pa.types.is_decimal(column.type):
+            return column.cast(pa.decimal128(38, 0))
         if pa.types.is_floating(column.type) or pa.types.is_null(column.type):
             return column.cast(pa.int64())
-        if pa.types.is_integer(column.type) or pa.types.is_decimal(column.type):
+        if pa.types.is_integer(column.type):
             return column
         text = pc.utf8_trim_whitespace(column.cast(pa.string()))
     except pa.ArrowException as error:

@@ -12,6 +12,7 @@ from w2v.errors import CorpusError
 from w2v.jit import jit
 from w2v.job import SENTENCE_START
 from w2v.keys import Key, composed
+from w2v.messages import log
 from w2v.resources import free_memory
 
 ENOUGH_FILES = 10
@@ -57,15 +58,55 @@ class Sentences:
         )
 
 
-def document_bounds(corpus: Corpus) -> tuple[np.ndarray, str]:
-    """The sentences at which the units of chance begin and end, and what those units are. Lines of
-    one text are alike, so they stay together: in their files, or else in runs."""
+def document_bounds(corpus: Corpus, runs: int = RUNS_OF_LINES) -> np.ndarray:
+    """The sentences at which the units of chance begin and end. Lines of one text are alike, so
+    they stay together: in their files, or else in runs."""
     sentences = corpus.segments.sentences
-    if len(files := np.unique([*corpus.file_starts, sentences])) > ENOUGH_FILES:
-        return files, "files"
-    if corpus.kind == "sessions":
-        return np.arange(sentences + 1), "sessions"
-    return np.unique(np.linspace(0, sentences, RUNS_OF_LINES + 1).astype(np.int64)), "runs of lines"
+    if _has_enough_files(corpus):
+        return np.unique([*corpus.file_starts, sentences])
+    runs = sentences if corpus.kind == "sessions" else runs
+    return np.unique(np.linspace(0, sentences, runs + 1).astype(np.int64))
+
+
+def _has_enough_files(corpus: Corpus) -> bool:
+    return (
+        len({*corpus.file_starts, corpus.segments.sentences}) > ENOUGH_FILES
+        and corpus.kind == "text"
+    )
+
+
+def paired_bounds(corpora: list[Corpus], by_lines: bool) -> list[np.ndarray]:
+    """For two corpora whose units will be mixed, so that runs are as long as the other's units."""
+    if not all(corpus.token_count for corpus in corpora):
+        raise CorpusError("one of the two corpora is empty")
+    in_files = [
+        corpus.token_count / len(corpus.file_starts)
+        for corpus in corpora
+        if _has_enough_files(corpus)
+    ]
+    length = max(
+        in_files, default=sum(corpus.token_count for corpus in corpora) / 2 / RUNS_OF_LINES
+    )
+    bounds = [
+        np.arange(corpus.segments.sentences + 1)
+        if by_lines
+        else document_bounds(corpus, max(ENOUGH_FILES, round(corpus.token_count / length)))
+        for corpus in corpora
+    ]
+    units = [
+        "sessions"
+        if corpus.kind == "sessions"
+        else "lines"
+        if by_lines
+        else "files"
+        if _has_enough_files(corpus)
+        else "runs of lines"
+        for corpus in corpora
+    ]
+    log.info(
+        "Shuffling %s %s with %s %s", len(bounds[0]) - 1, units[0], len(bounds[1]) - 1, units[1]
+    )
+    return bounds
 
 
 def sentences_in(bounds: np.ndarray, documents: np.ndarray) -> np.ndarray:

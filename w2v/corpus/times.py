@@ -5,12 +5,16 @@ import numbers
 import re
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from w2v.errors import CorpusError, SettingError
 
 SAMPLE_ROWS = 200
 UNITS = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 # Below these, a number counts seconds, milliseconds or microseconds since 1970; else nanoseconds.
 EPOCH_LIMITS = (10**11, 10**14, 10**17)
+# A spreadsheet's days; and 20240131, with or without its minutes and seconds.
+DATE_LIKE = [(35_000, 60_000), *((1.9e7 * scale, 2.1e7 * scale) for scale in (1, 1e4, 1e6))]
 
 _YEARS = ("%y", "%Y")
 _DATES = [
@@ -92,15 +96,21 @@ class Gap(NamedTuple):
     amount: float
     is_seconds: bool  # or else it is in the column's own units
 
-    def in_units(self, reading: Reading, typical_time: float) -> float:
+    def in_units(self, reading: Reading, earliest: float, latest: float) -> float:
         if reading.per_second:
             return self.amount * reading.per_second
-        steps = sum(abs(typical_time) >= limit for limit in EPOCH_LIMITS)
+        if self.is_seconds and any(low <= earliest and latest <= high for low, high in DATE_LIKE):
+            raise CorpusError(
+                f"the time {earliest:.0f} looks like a date, and not like seconds, so a gap cannot "
+                "be measured. Write times as 2024-01-31 13:45:00"
+            )
+        steps = sum(abs(latest) >= limit for limit in EPOCH_LIMITS)
         return self.amount * 1000 ** (steps * self.is_seconds)
 
 
 def parse_gap(given: Any) -> Gap:
     """From "30m", a timedelta, or a number."""
+    given = given.astype("m8[us]").item() if isinstance(given, np.timedelta64) else given
     if isinstance(given, datetime.timedelta):
         given = f"{given.total_seconds():f}s"
     text = f"{given:f}" if isinstance(given, numbers.Real) else str(given).strip()

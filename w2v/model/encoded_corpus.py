@@ -34,7 +34,7 @@ def learn_vocabulary(
     if corpus.tags:
         network.add_tags(keys, corpus.tags.counts, settings.seed, workers)
     network.fit_tables(settings)
-    network.phrases = corpus.phrases
+    network.phrases, network.history.kind = corpus.phrases, corpus.kind
     network.history.corpus_count = corpus.sentence_count
     network.history.corpus_total_words = corpus.token_count
     tags = network.tags.find_rows(keys)

@@ -40,6 +40,7 @@ class History:
     first_line_tags: dict[str, int] = field(default_factory=dict)  # by corpus fingerprint
     words_seen: int = 0  # the known tokens of every finished run's corpus
     tagged_lines: bool = False  # whether its latest file of documents had tags
+    kind: str = "text"  # of its latest corpus
 
 
 class Weights(NamedTuple):

@@ -58,7 +58,13 @@ def rank_next(
 def _items(history: Any) -> list[Key]:
     if isinstance(history, str) or not isinstance(history, Iterable):
         raise SettingError(f"each history must be a list of items: write [[{history!r}]]")
-    return history.tolist() if hasattr(history, "tolist") else list(history)
+    items = history.tolist() if hasattr(history, "tolist") else list(history)
+    if items and type(items[-1]) not in (str, int):  # Arrow's scalars, or ids that became floats
+        items = [item.as_py() if hasattr(item, "as_py") else item for item in items]
+        return [
+            int(item) if isinstance(item, float) and item.is_integer() else item for item in items
+        ]
+    return items
 
 
 def _popularity(network: Network, settings: Settings) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Which words are used differently in two corpora, beyond what chance would give.
 
-Any two samples of text give a word two vectors some way apart, and further the rarer it is. So the
-documents are also dealt out at random, many times, and each word is judged by its distances then.
+One model is trained on both. With its outputs held still, each side then pulls a word's vector some
+way, and the two pulls differ even by chance: most for a word that is rare, or that comes in bursts.
+So the documents are also dealt out at random, many times, and each word is judged by its own
+differences then. Two models that are trained apart differ by far more noise.
 """
 
 import numbers
@@ -10,26 +12,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from w2v.corpus import Corpus
-from w2v.corpus.resampling import Sentences, concatenated, document_bounds, sentences_in
+from w2v.corpus.resampling import Sentences, concatenated, paired_bounds, sentences_in
 from w2v.errors import CorpusError, SettingError
 from w2v.keys import Key
-from w2v.messages import log, progress_bar
-from w2v.random_streams import substream
-from w2v.studies.runs import as_corpus, refuse_subwords, side_by_side, untrained
-from w2v.vectors import KeyedVectors
-from w2v.vectors.matrix import Matrix, rotation, unit
+from w2v.messages import progress_bar
+from w2v.resources import in_order
+from w2v.studies.runs import as_corpus, refuse_subwords, untrained
 
-SHUFFLES = 24  # one word alone can then reach a false discovery rate of 1/24
+SHUFFLES = 39  # one word alone is then listed only if no word in any shuffle scores as high
 LEAST_USES = 20  # on each side
+DEFAULTS = {"sg": 1, "window": 2, "negative": 15}  # a wide window sees topics, which come in bursts
+PULL_RATE = 2e-4  # so low that a vector moves by the sum of its gradients, in any order
 NEIGHBOURS = 5
 PRIOR_SHUFFLES = 10  # how much the spread of words that are as frequent counts toward a word's own
 
 
 class Change(NamedTuple):
     word: Key
-    shift: (
-        float  # the cosine distance between its two vectors, less what the shuffles lead to expect
-    )
+    shift: float  # how many standard deviations its difference is above that in the shuffles
     q: float  # the false discovery rate of the list down to this word
     neighbours_a: list[Key]
     neighbours_b: list[Key]
@@ -43,41 +43,58 @@ class Split(NamedTuple):
 
 
 class Splitter:
-    """Trains a model on each side of a split, with the words of both sides in the same rows."""
+    """The model of both corpora, and what the two sides of a split make of it."""
 
     def __init__(
-        self, whole: Corpus, bounds: np.ndarray, least_uses: int, settings: dict[str, Any]
+        self,
+        corpora: list[Corpus],
+        by_lines: bool,
+        phrases: dict[str, Any] | None,
+        settings: dict[str, Any],
     ) -> None:
-        self._whole, self._sentences, self._bounds = whole, Sentences(whole), bounds
-        self._least_uses, self._settings = least_uses, {"sg": 1} | settings
-        self.template = untrained(whole, **self._settings)
-        refuse_subwords(self.template, "compare")
-        rows = np.concatenate([*map(self.template.wv.find_rows, whole.keys.batches())])
+        first, second = paired_bounds(corpora, by_lines)
+        self._bounds = np.append(first, first[-1] + second[1:])
+        self.real = np.split(np.arange(len(self._bounds) - 1), [len(first) - 1])
+        whole = concatenated(*corpora)
+        whole = whole if phrases is None else whole.with_phrases(**phrases)
+        self._sentences = Sentences(whole)
+        self._sizes = np.diff(self._sentences.offsets[self._bounds])
+
+        self.model = untrained(whole, **DEFAULTS | settings)
+        refuse_subwords(self.model, "compare")
+        self.model.train(whole)
+        self.model.optimizer, self.epochs = "sgd", self.model.epochs
+        self._shared = self.model.wv.table.read().copy()
+        rows = np.concatenate([*map(self.model.wv.find_rows, whole.keys.batches())])
         self._key_of_row = np.argsort(rows)[np.count_nonzero(rows < 0) :]
 
-    def train(self, sides: list[np.ndarray], number: int) -> tuple[Split, list[np.ndarray]]:
-        """`sides` is the documents of each."""
-        vectors, counts = [], []
-        for side, documents in enumerate(sides):
-            corpus = self._sentences.corpus_of(sentences_in(self._bounds, np.sort(documents)))
-            seed = substream(self.template.seed, 0, number, side)
-            model = untrained(self._whole, **self._settings | {"seed": seed})
-            model.train(corpus)
-            vectors.append(model.wv.exported_matrix())
-            counts.append(corpus.counts[self._key_of_row])
-        is_anchor = np.min(counts, axis=0) >= self._least_uses
-        if not is_anchor.any():
-            raise CorpusError(
-                f"no word occurs {self._least_uses} times on each side. Lower min_uses"
-            )
-        # The direction that all words share says more about their counts than about their use.
-        first, second = (unit(each - each[is_anchor].mean(axis=0)) for each in map(unit, vectors))
-        turn = rotation(first[is_anchor], second[is_anchor])
-        return Split(1 - np.vecdot(first @ turn, second), np.array(counts)), vectors
+    def corpus_of(self, documents: np.ndarray) -> Corpus:
+        return self._sentences.corpus_of(sentences_in(self._bounds, np.sort(documents)))
 
-    def shuffled(self, first_size: int, number: int) -> Split:
-        rng = np.random.default_rng(substream(self.template.seed, 0, number))
-        return self.train(np.split(rng.permutation(len(self._bounds) - 1), [first_size]), number)[0]
+    def retrained(self, corpus: Corpus, **schedule: Any) -> np.ndarray:
+        """The words' vectors, until the next call."""
+        self.model.wv.table.write()[:] = self._shared
+        self.model.train(corpus, train_outputs=False, **schedule)
+        return self.model.wv.table.read()
+
+    def split(self, sides: list[np.ndarray]) -> Split:
+        """`sides` is the documents of each."""
+        difference, counts = np.zeros_like(self._shared), []
+        for sign, corpus in zip((1, -1), in_order(self.corpus_of, sides, 2, False), strict=True):
+            counts.append(corpus.counts[self._key_of_row])
+            moved = (
+                self.retrained(corpus, epochs=1, start_alpha=PULL_RATE, end_alpha=PULL_RATE)
+                - self._shared
+            )
+            moved *= (sign / PULL_RATE / counts[-1].clip(1)).astype(np.float32)[:, None]
+            difference += moved
+        return Split(np.vecdot(difference, difference), np.array(counts))
+
+    def shuffled(self, number: int) -> Split:
+        """Each side gets about as many tokens as it really has."""
+        order = np.random.default_rng([self.model.seed, number]).permutation(len(self._sizes))
+        misses = np.abs(np.cumsum(self._sizes[order])[:-1] - self._sizes[self.real[0]].sum())
+        return self.split(np.split(order, [misses.argmin() + 1]))
 
 
 def compare(
@@ -86,40 +103,35 @@ def compare(
     *,
     shuffles: int = SHUFFLES,
     min_uses: int = LEAST_USES,
+    by_lines: bool = False,
     phrases: dict[str, Any] | None = None,
     progress: bool = True,
     **settings: Any,
 ) -> list[Change]:
     """A `Change` for each word that has `min_uses` on both sides, the surest first.
 
+    `by_lines` shuffles single lines, which is right only if each is a document of its own.
     `phrases` is the keywords of `Corpus.with_phrases`, to find some in both together. The other
-    settings are `Word2Vec`'s, but skip-gram is the default.
+    settings are `Word2Vec`'s.
     """
     check_shuffles(shuffles, min_uses)
-    corpora = as_corpus(corpus_a), as_corpus(corpus_b)
+    corpora = [as_corpus(corpus_a), as_corpus(corpus_b)]
     if any(corpus.kind == "graph" for corpus in corpora):
         raise CorpusError("a graph has no documents to shuffle, so it cannot be compared")
-    whole = concatenated(*corpora)
-    (first, unit_a), (second, unit_b) = map(document_bounds, corpora)
-    log.info("Shuffling %s %s with %s %s", len(first) - 1, unit_a, len(second) - 1, unit_b)
-    bounds, size = np.append(first, first[-1] + second[1:]), len(first) - 1
-    whole = whole if phrases is None else whole.with_phrases(**phrases)
-    splitter, splits = Splitter(whole, bounds, min_uses, settings), []
     with progress_bar(shuffles + 1, "splits", progress) as bar:
-        real, vectors = splitter.train(np.split(np.arange(len(bounds) - 1), [size]), 0)
-        bar.update()
-        numbers = range(1, shuffles + 1)
-        for split in side_by_side(
-            lambda number: splitter.shuffled(size, number), numbers, splitter.template
-        ):
-            splits.append(split)
+        splitter = Splitter(corpora, by_lines, phrases, settings)
+        real, splits = splitter.split(splitter.real), []
+        if not (real.counts.min(axis=0) >= min_uses).any():
+            raise CorpusError(f"no word occurs {min_uses} times on each side. Lower min_uses")
+        for number in range(shuffles):
             bar.update()
+            splits.append(splitter.shuffled(number))
 
     rows, shifts, rates = judge(real, splits, min_uses)
-    words = [splitter.template.wv.index_to_key[row] for row in rows]
+    words = [splitter.model.wv.index_to_key[row] for row in rows]
     neighbours = (
-        _neighbours(splitter.template, side, counts >= min_uses, words)
-        for side, counts in zip(vectors, real.counts, strict=True)
+        _neighbours(splitter, side, counts >= min_uses, words)
+        for side, counts in zip(splitter.real, real.counts, strict=True)
     )
     return list(map(Change, words, shifts.tolist(), rates.tolist(), *neighbours))
 
@@ -143,9 +155,9 @@ def judge(
     counts = np.array([split.counts for split in splits])
     is_judged = counts.min(axis=1) >= least_uses
     words = np.flatnonzero(is_judged.any(axis=0))
-    distances = np.array([split.distances[words] for split in splits], np.float64).clip(1e-6)
+    distances = np.array([split.distances[words] for split in splits], np.float64).clip(1e-30)
     rarity = np.log((1 / counts[:, :, words].clip(1)).sum(axis=1))
-    scores, expected = _scores(np.log(distances), rarity, is_judged[:, words])
+    scores = _scores(np.log(distances), rarity, is_judged[:, words])
 
     places = np.flatnonzero(is_judged[0, words])
     places = places[np.argsort(-scores[0, places], kind="stable")]
@@ -153,14 +165,12 @@ def judge(
     as_high = len(by_chance) - np.searchsorted(by_chance, scores[0, places])
     rates = (1 + as_high) / len(shuffled) / np.arange(1, len(places) + 1)
     rates = np.minimum.accumulate(rates[::-1])[::-1].clip(max=1)
-    return words[places], (distances[0] - np.exp(expected[0]))[places], rates
+    return words[places], scores[0, places], rates
 
 
-def _scores(
-    values: np.ndarray, rarity: np.ndarray, is_judged: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """How many standard deviations each value is above what is expected of it, and that. What is
-    expected is a curve in the split's counts, and the word's own offset in the other splits."""
+def _scores(values: np.ndarray, rarity: np.ndarray, is_judged: np.ndarray) -> np.ndarray:
+    """How many standard deviations each value is above what is expected of it. What is expected
+    is a curve in the split's counts, and the word's own offset in the other splits."""
 
     def curve(of: np.ndarray) -> np.ndarray:
         bins = np.array_split(np.argsort(rarity[is_judged]), min(50, 1 + is_judged.sum() // 500))
@@ -173,14 +183,13 @@ def _scores(
     squares = ((residuals**2).sum(axis=0) - residuals**2 - others * offsets**2).clip(0)
     prior = curve(squares) / (others - 1)
     variances = (squares + PRIOR_SHUFFLES * prior) / (others - 1 + PRIOR_SHUFFLES)
-    return (residuals - offsets) / np.sqrt(variances + 1e-12), usual + offsets
+    return (residuals - offsets) / np.sqrt(variances + 1e-12)
 
 
 def _neighbours(
-    template: Any, vectors: np.ndarray, is_frequent: np.ndarray, words: list[Key]
+    splitter: Splitter, side: np.ndarray, is_frequent: np.ndarray, words: list[Key]
 ) -> list[list[Key]]:
-    keys = template.wv.index_to_key
-    rows, _ = KeyedVectors.from_table(keys, Matrix(vectors)).nearest(
-        words, NEIGHBOURS, is_frequent, template.device
-    )
-    return [[keys[row] for row in each if row >= 0] for each in rows.tolist()]
+    model = splitter.model
+    splitter.retrained(splitter.corpus_of(side), epochs=splitter.epochs, start_alpha=model.alpha)
+    rows, _ = model.wv.nearest(words, NEIGHBOURS, is_frequent, model.device)
+    return [[model.wv.index_to_key[row] for row in each if row >= 0] for each in rows.tolist()]

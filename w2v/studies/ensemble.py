@@ -43,7 +43,7 @@ class Ensemble:
         first = untrained(corpus := as_corpus(corpus), **settings)
         refuse_subwords(first, "an ensemble")
         if bootstrap:
-            sentences, (bounds, _) = Sentences(corpus), document_bounds(corpus)
+            sentences, bounds = Sentences(corpus), document_bounds(corpus)
 
         def train(number: int) -> np.ndarray:
             seed, sample = substream(first.seed, 0, number), corpus  # seed + 1 must share no run

@@ -22,6 +22,7 @@ from w2v.model.recommendation import rank_next
 from w2v.resources import available_cores
 from w2v.vectors.evaluation import Evaluation
 from w2v.vectors.intervals import Estimate, auc, bootstrapped, hit_rate, spearman
+from w2v.vectors.key_index import rows_at
 from w2v.vectors.matrix import unit
 
 SEARCH, REPORT = slice(0, None, 2), slice(1, None, 2)
@@ -61,13 +62,21 @@ class NextItem(Holdout):
 
     def __init__(self, corpus: Corpus, rng: np.random.Generator) -> None:
         sentences = Sentences(corpus)
-        long = np.flatnonzero(np.diff(sentences.offsets) >= 3)
+        tokens, ends = sentences.tokens, sentences.offsets[1:]
+        # Repeats count as one event, or the last would be in its own history.
+        firsts = np.flatnonzero(
+            tokens != np.append(SENTENCE_START - 1, tokens[:-1] % SENTENCE_START)
+        )
+        events = np.searchsorted(firsts, sentences.offsets)
+        long = np.flatnonzero(np.diff(events) >= 3)
         tested = _chosen(long, len(long), rng, "sessions of three or more events")
-        everyone = np.arange(len(sentences))
-        self.corpus = sentences.corpus_of(everyone, np.isin(everyone, tested).astype(int))
-        self._targets = sentences.tokens[sentences.offsets[tested + 1] - 1].astype(np.int64)
+        trimmed = np.zeros(len(sentences), np.int64)
+        trimmed[tested] = ends[tested] - firsts[events[tested + 1] - 1]
+        self.corpus = sentences.corpus_of(np.arange(len(sentences)), trimmed)
+        self._targets = tokens[ends[tested] - 1].astype(np.int64)
         self._histories = {
-            half.start: Sentences(sentences.corpus_of(tested[half], 1)) for half in (SEARCH, REPORT)
+            half.start: Sentences(sentences.corpus_of(tested[half], trimmed[tested[half]]))
+            for half in (SEARCH, REPORT)
         }
         self._rows: np.ndarray | None = None  # of each key, which every trial has alike
 
@@ -176,11 +185,13 @@ class HiddenLinks(Holdout):
 
     def _likeness(self, model: Word2Vec, half: slice) -> np.ndarray:
         nodes = self._pairs[half]
-        rows = model.wv.find_rows(self._whole.keys.take(nodes.ravel())).reshape(nodes.shape)
-        inputs = model.wv.table.read()
+        rows = model.wv.find_rows(self._whole.keys.take(nodes.ravel())).reshape(-1, 2)
+        firsts, seconds = (rows_at(model.wv.table.read(), rows[:, end]) for end in (0, 1))
         if self._store.directed and model.negative:
-            return np.vecdot(inputs[rows[..., 0]], model.network.outputs.read()[rows[..., 1]])
-        return np.vecdot(unit(inputs[rows[..., 0]]), unit(inputs[rows[..., 1]]))
+            return np.vecdot(firsts, rows_at(model.network.outputs.read(), rows[:, 1])).reshape(
+                -1, 2
+            )
+        return np.vecdot(unit(firsts), unit(seconds)).reshape(-1, 2)
 
     def score(self, model: Word2Vec) -> float:
         return auc(self._likeness(model, SEARCH))
@@ -205,11 +216,10 @@ def with_walks(corpus: Corpus, graph: Graph | None = None, **walking: float) -> 
     if graph is None and not walking:
         return corpus
     store = cast(WalkStore, corpus.tokens)
-    rule = (
-        walk_rule(store.walks, store.rule.length, walking.get("p", 1), walking.get("q", 1))
-        if walking
-        else store.rule
-    )
+    length, back, near, far = store.rule
+    biases = {"p": (near + 1) / (back + 1), "q": (near + 1) / (far + 1)}
+    biases = {name: round(bias, 4) for name, bias in biases.items()} | walking
+    rule = walk_rule(store.walks, length, **biases) if walking else store.rule
     return WalkStore(graph or store.graph, rule, store.walks, store.directed).corpus(
         corpus.keys, available_cores()
     )
@@ -226,24 +236,21 @@ class WordTests(Holdout):
         analogies: Sequence[PathLike],
     ) -> None:
         self.corpus = corpus
-        self._sets: dict[tuple[str, bool], list] = {
-            (str(path), True): read_pairs(path) for path in pairs
-        } | {
-            (str(path), False): [q for section in read_analogies(path) for q in section.questions]
-            for path in analogies
-        }
-        for items in self._sets.values():
-            rng.shuffle(items)
+        self._sets = {(str(path), True): _halves(read_pairs(path), rng) for path in pairs}
+        for path in analogies:
+            questions = [q for section in read_analogies(path) for q in section.questions]
+            self._sets[str(path), False] = _halves(questions, rng)
 
     def _scores(
         self, model: Word2Vec, half: slice, by_rating: Callable, by_hits: Callable
     ) -> dict[str, Any]:
         evaluation, scores = Evaluation(model.wv, None, ignore_case=True), {}
-        for (path, are_pairs), items in self._sets.items():
+        for (path, are_pairs), halves in self._sets.items():
+            items = halves[half.start]
             if are_pairs:
-                rows = np.c_[evaluation.cosines(items[half]), [pair.rating for pair in items[half]]]
+                rows = np.c_[evaluation.cosines(items), [pair.rating for pair in items]]
             else:
-                rows = evaluation.hits(items[half], model.device)[:, None]
+                rows = evaluation.hits(items, model.device)[:, None]
             if 2 * len(rows := rows[~np.isnan(rows[:, 0])]) < FEWEST_TESTS:
                 raise SettingError(
                     f"too few lines of {path} have all their words in the vocabulary"
@@ -257,3 +264,15 @@ class WordTests(Holdout):
 
     def report(self, model: Word2Vec) -> dict[str, Estimate]:
         return self._scores(model, REPORT, functools.partial(bootstrapped, spearman), hit_rate)
+
+
+def _halves(items: list[Any], rng: np.random.Generator) -> list[list[Any]]:
+    """Those with the same words stay together, as a:b::c:d and c:d::a:b are one test."""
+    groups: dict[frozenset[str], list[Any]] = {}
+    for item in items:
+        groups.setdefault(
+            frozenset(word.upper() for word in item if isinstance(word, str)), []
+        ).append(item)
+    dealt = list(groups.values())
+    rng.shuffle(dealt)
+    return [[item for group in dealt[half] for item in group] for half in (SEARCH, REPORT)]

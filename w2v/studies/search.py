@@ -51,6 +51,7 @@ SPACES: dict[str, dict[str, Any]] = {
 SHAPING = ("sg", "context", "window", "negative")
 WALKING = ("p", "q")
 RATE_RANGE = 4  # times the default, either way
+COMPILING = 8  # threads
 FIRST_BATCH, BATCH = 20, 4  # trials that are chosen at once. The first are drawn at random
 
 
@@ -122,8 +123,12 @@ def tune(
     if not best_model:
         raise TrainingError(f"all {len(done)} trials exploded. Lower alpha, or leave it out")
     scores |= {"best": holdout.report(best_model), **holdout.baselines()}
-    final = best_model if holdout.corpus is corpus else train(best.settings, on_all=True)
-    return Tuning(final, fixed | walking | best.settings, done, scores)
+    try:
+        best_model = best_model if holdout.corpus is corpus else train(best.settings, on_all=True)
+    except (KeyboardInterrupt, TrainingError):
+        interrupt_heard.set()
+        log.warning("Training on all the data did not finish, so the model lacks what was held out")
+    return Tuning(best_model, fixed | walking | best.settings, done, scores)
 
 
 def require_optuna(trials: int) -> Any:
@@ -200,7 +205,7 @@ def _search(
         batch = [{name: _rounded(each.params[name]) for name in space} for each in asked]
         new = {tuple(map(settings.get, SHAPING)) for settings in batch} - seen
         # Trials with new shapes run side by side, so that their kernels compile at the same time.
-        threads = min(len(new), template.workers) if on_gpu and is_small(template) else 1
+        threads = min(len(new), template.workers, COMPILING) if on_gpu and is_small(template) else 1
         for each, (trial, model) in zip(
             asked, in_order(attempt, batch, threads, slow_start=False), strict=True
         ):
