@@ -88,6 +88,8 @@ def speed(data: Datasets, device: str) -> None:
             )
     heading(HEADINGS)
     columns = ["--session", "user", "--item", "item", "--time", "time"]
+    sample = parquet.ParquetFile(path).read_row_group(0)
+    Word2Vec(Corpus.from_events(sample, "user", "item", "time"), device=device)  # compiles
     report_command(
         "100M events", ["train", path, *columns, "-o", data.scratch / "m", "--device", device], 1
     )

@@ -34,7 +34,19 @@ SWEEPS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "recipes": {
         ", ".join(f"{name}={value}" for name, value in recipe.items()): OURS | recipe
-        for recipe in [{"vector_size": 300, "epochs": 5}]
+        for recipe in [
+            {"vector_size": 160, "negative": 20, "window": 6, "epochs": 15, "alpha": 0.05},
+            {"vector_size": 192, "negative": 20, "window": 6, "epochs": 15},
+            {
+                "sg": 0,
+                "negative": 25,
+                "window": 10,
+                "epochs": 20,
+                "alpha": 0.1,
+                "ns_exponent": 0.75,
+            },
+            {"sg": 0, "vector_size": 192, "negative": 20, "window": 10, "epochs": 15, "alpha": 0.1},
+        ]
     },
 }
 HARD = {

@@ -42,6 +42,9 @@ class Device(Protocol):
     def release_memory(self) -> None:
         """Give back what finished work has left allocated."""
 
+    def keeping_memory(self) -> AbstractContextManager[None]:
+        """For many models in a row: memory is given back only at the end."""
+
     def open_backend(self, job: "Job", workers: int) -> "Backend": ...
 
     def keep(self, matrix: "Matrix") -> Any:

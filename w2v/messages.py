@@ -16,13 +16,6 @@ def has_display() -> bool:
     return sys.stderr.isatty() or "ipykernel" in sys.modules
 
 
-def progress_bar(total: int, unit: str, wanted: bool) -> Any:
-    """For work that trains many models."""
-    from tqdm import tqdm
-
-    return tqdm(total=total, unit=f" {unit}", leave=False, disable=not (wanted and has_display()))
-
-
 @functools.cache
 def announce_compiling() -> None:
     log.info("Compiling kernels for this machine. Once they are cached, runs start sooner")

@@ -12,7 +12,7 @@ from tests.models.planted import SENTENCES, saved, write_lines
 from tests.vectors.samples import run
 from w2v import Corpus, Word2Vec, tune
 from w2v.errors import CorpusError, SettingError, TrainingError
-from w2v.studies import holdouts, search
+from w2v.studies import hidden_links, holdouts, next_item, search
 
 SMALL = {"vector_size": 16, "epochs": 5, "negative": 5}
 OPTIONS = ["--vector-size", 16, "--epochs", 5, "--negative", 5, "--device", "cpu", "--trials", 6]
@@ -60,14 +60,14 @@ def test_sessions(device, sessions):
 def test_no_test_item_is_trained_on():
     """Each session ends with an item of its own, which nothing could foresee."""
     log = log_of([[0, 1, 2, 100 + number, 100 + number] for number in range(200)])
-    holdout = holdouts.NextItem(Corpus.from_events(log, "user", "item"), np.random.default_rng(0))
+    holdout = next_item.NextItem(Corpus.from_events(log, "user", "item"), np.random.default_rng(0))
     assert list(holdout.corpus) == [["i0", "i1", "i2"]] * 200
 
 
 @pytest.mark.parametrize("directed", [False, True])
 def test_hidden_links_and_their_baseline(directed):
     corpus = Corpus.from_graph(np.array(CAVES.edges), directed)
-    holdout = holdouts.HiddenLinks(corpus, np.random.default_rng(0))
+    holdout = hidden_links.HiddenLinks(corpus, np.random.default_rng(0))
     offsets, targets, _ = holdout.corpus.tokens.graph
     left = nx.DiGraph(
         zip(

@@ -1,63 +1,33 @@
-"""What Word2Vec and Doc2Vec share, which is all but their constructors."""
+"""What Word2Vec and Doc2Vec share: training, locks, inference and files."""
 
-import dataclasses
-import math
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any, BinaryIO, ClassVar, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 
-from w2v.api.attributes import Absent, OutputTable, Recorded, Setting, Structural, Tokenize
 from w2v.api.callbacks import check_callbacks
 from w2v.api.from_gensim import network_from_gensim
 from w2v.api.keywords import check_keywords
-from w2v.api.sources import Source, as_corpus_if_texts, with_integers
-from w2v.corpus import Corpus
-from w2v.corpus.tokenizers import CUSTOM, tokenize
+from w2v.api.reading import CorpusReader
+from w2v.api.sources import Source, as_corpus_if_texts
 from w2v.devices import choose_device
-from w2v.errors import CorpusError, FormatError, SettingError, TrainingError, UnsupportedError
+from w2v.errors import FormatError, SettingError, TrainingError, UnsupportedError
 from w2v.formats.model_file import read_model_file, wants_mapping
 from w2v.keys import Key, PathLike
 from w2v.model import inference, locks, prediction, recommendation
-from w2v.model.encoded_corpus import EncodedCorpus, encode, learn_vocabulary
+from w2v.model.encoded_corpus import learn_vocabulary
 from w2v.model.network import Network
 from w2v.model.storage import load_network, save_network
-from w2v.settings import CORPUS_DEFAULTS, Runtime, Settings
+from w2v.settings import Runtime, Settings
 from w2v.training.checkpoint import CHECKPOINT_SECONDS, Checkpoint
 from w2v.training.preparation import Freeze
-from w2v.training.run import Report, Run
-from w2v.vectors import KeyedVectors
+from w2v.training.run import Run
 from w2v.vectors.keyed_vectors import check_save_keywords
 
 
-class Model:
-    kind: ClassVar[str]  # gensim's name for the class
-    vector_size, window, shrink_windows, sample = Structural(), Setting(), Setting(), Setting()
-    alpha, min_alpha, epochs, seed = Setting(), Setting(), Setting(), Setting()
-    min_count, max_final_vocab, tokenize = Setting(), Setting(), Tokenize()
-    sg, cbow_mean, hs, negative, ns_exponent = Setting(), Setting(), Setting(), Setting(), Setting()
-    context = Setting()
-    optimizer, rho, momentum = Setting(), Setting(), Setting()
-    device, workers = Setting("runtime"), Setting("runtime")
-    encoding, progress, distributed = Setting("runtime"), Setting("runtime"), Setting("runtime")
-    padding = Setting("runtime")
-    syn1neg = OutputTable("outputs", needs="negative > 0")
-    syn1 = OutputTable("nodes", needs="hs=1")
-    corpus_count, corpus_total_words = Recorded("corpus_count"), Recorded("corpus_total_words")
-    running_training_loss = Recorded("running_loss")
-    random = Absent("training and inference follow from seed alone, so there is nothing to reseed")
-
-    def __init__(
-        self, settings: Settings, runtime: Runtime, network: Network | None = None
-    ) -> None:
-        self.settings, self.runtime = settings, runtime
-        self.chosen = frozenset(vars(settings))  # the others may take a first corpus's defaults
-        self.network = network or Network(settings)
-        self.report: Report | None = None  # of the latest call of train
-        self._latest: tuple[Source, EncodedCorpus] | None = None  # what build_vocab read
-
+class Model(CorpusReader):
     @classmethod
     def assemble(cls, settings: Settings, runtime: Runtime, network: Network | None = None) -> Self:
         """A model from its parts."""
@@ -75,47 +45,6 @@ class Model:
             warnings.warn(
                 "with no corpus, the callbacks are unused: give them to train", stacklevel=3
             )
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_latest": None}
-
-    def __repr__(self) -> str:
-        facts = f"{len(self.wv):,} words, vector_size={self.vector_size}"
-        return f"{type(self).__name__}<{self.settings.objective_name}, {facts}>"
-
-    @property
-    def wv(self) -> KeyedVectors:
-        return self.network.words
-
-    @wv.setter
-    def wv(self, vectors: KeyedVectors) -> None:
-        if vectors is not self.wv:
-            raise SettingError("wv cannot be replaced. To start from vectors, use init_vectors")
-
-    @property
-    def rank(self) -> int:
-        """With `distributed`, which of the `rank_count` processes this is."""
-        return self.runtime.ranks.rank if self.distributed else 0
-
-    @property
-    def rank_count(self) -> int:
-        return self.runtime.ranks.count if self.distributed else 1
-
-    @property
-    def loss_history(self) -> list[float]:
-        """The mean loss of a prediction in every epoch so far; NaN if an epoch made none."""
-        return [math.nan if loss is None else loss for loss in self.network.history.loss]
-
-    def get_latest_training_loss(self) -> float:
-        """The total loss of the finished epochs in the latest call of `train`."""
-        return self.network.history.running_loss
-
-    def split(self, text: str) -> list[Key]:
-        """Raw text as this model's tokens, with its phrases joined."""
-        if not isinstance(text, str):
-            raise CorpusError(f"split takes one string, not {text!r:.60}")
-        tokens = self.tokenize(text) if callable(self.tokenize) else tokenize(text, self.tokenize)
-        return self.network.phrases.join(tokens)
 
     def build_vocab(
         self,
@@ -203,12 +132,6 @@ class Model:
 
         return DistributedRun, SharedCheckpoint
 
-    def _has_users_corpus(self, given: Any) -> bool:
-        """A `Corpus` of the user's keeps its ids on the card, for the next model."""
-        return isinstance(given, Corpus) or bool(
-            self._latest and isinstance(self._latest[0].iterable, Corpus)
-        )
-
     def _freeze(self, train_words: bool, train_outputs: bool) -> Freeze:
         network = self._built()
         if not train_outputs and network.knows_nothing(self.settings):
@@ -227,63 +150,6 @@ class Model:
                 f"{event} changed a setting, and a run keeps those it began with. For a schedule "
                 "of your own, call train for each epoch with start_alpha and end_alpha"
             )
-
-    def _encoded(self, source: Source) -> EncodedCorpus:
-        if self._latest and source.stands_for(self._latest[0]):
-            return self._latest[1]
-        corpus, earlier = self._read(source), self._latest and self._latest[1]
-        if earlier and earlier.corpus.keys is corpus.keys and not corpus.tags:  # a sample of it
-            return dataclasses.replace(earlier, corpus=corpus)
-        return encode(self.network, corpus)
-
-    def _read(self, source: Source, is_first: bool = False) -> Corpus:
-        def read(partition: tuple[int, int] = (0, 1)) -> Corpus:
-            documents = bool(self.settings.documents)
-            corpus = source.read(
-                self.tokenize, self.runtime, self.padding_to_read, documents, partition
-            )
-            if is_first:
-                self._adopt_tokenizer(corpus)
-                self.adopt_defaults(corpus.kind)
-            return self._in_own_tokens(corpus)
-
-        if self.rank_count == 1:
-            return with_integers(read(), self.network)
-        from w2v.distributed.partition import read_together
-
-        return with_integers(read_together(source.paths, read, self.runtime.ranks), self.network)
-
-    @property
-    def padding_to_read(self) -> Any:
-        """A model that has trained -1 need not ask whether it is padding."""
-        return None if self.padding is ... and self.wv.has_index_for(-1) else self.padding
-
-    def _adopt_tokenizer(self, corpus: Corpus) -> None:
-        """A model splits all later text as its first corpus was split."""
-        if self.tokenize not in ("whitespace", corpus.tokenizer):
-            warnings.warn(
-                f"tokenize={self.tokenize!r} is unused, as the corpus is split already. For raw "
-                "text, use Corpus.from_texts",
-                stacklevel=5,
-            )
-        self.tokenize = corpus.tokenizer or "whitespace"
-
-    def adopt_defaults(self, kind: str) -> None:
-        """Those for a kind of corpus, in place of each setting that was not chosen."""
-        defaults = CORPUS_DEFAULTS[kind]
-        changes = {name: value for name, value in defaults.items() if name not in self.chosen}
-        if "alpha" in self.chosen or self.optimizer != "sgd":
-            changes["alpha"] = self.alpha
-        self.settings = self.settings.changed(**changes)
-
-    def _in_own_tokens(self, corpus: Corpus) -> Corpus:
-        theirs = CUSTOM if callable(corpus.tokenizer) else corpus.tokenizer
-        if theirs not in (None, self.settings.tokenize):
-            raise CorpusError(
-                f"the corpus was split by the {theirs} tokenizer, and the model's is "
-                f"{self.settings.tokenize}. Read it with tokenize=model.tokenize"
-            )
-        return corpus.joined(self.network.phrases)
 
     def _built(self, thorough: bool = True) -> Network:
         if len(self.wv) < 2:

@@ -103,7 +103,7 @@ def _read_parquet(file: OpenFile, wanted: Wanted, _: Encoding) -> Iterator[Colum
             group = table.metadata.row_group(number)
             rows = 4 * BLOCK_BYTES * group.num_rows // max(group.total_byte_size, 1)
             for batch in table.iter_batches(
-                min(rows + 1, PARQUET_ROWS), [number], names, use_threads=False
+                min(rows + 1, PARQUET_ROWS), [number], names, use_threads=len(names) > 1
             ):
                 yield [batch[name] for name in names]
 

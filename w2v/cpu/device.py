@@ -29,6 +29,8 @@ class Cpu:
     def release_memory(self) -> None:
         pass
 
+    keeping_memory = in_use
+
     def open_backend(self, job: Job, workers: int) -> Backend:
         from w2v.cpu.backend import CpuBackend
 

@@ -24,6 +24,7 @@ class Gpu:
     model: str
     xp: Any = cupy
     widest_round: int = tile.WIDEST_ROUND
+    _keepers: int = 0
 
     def __str__(self) -> str:
         return f"cuda:{self.gpu}"
@@ -47,7 +48,18 @@ class Gpu:
         blocks = min(shape.resident_blocks, room // (shape.workspace_bytes + RESERVED_BYTES))
         return card.multiprocessors * blocks
 
+    @contextlib.contextmanager
+    def keeping_memory(self) -> Iterator[None]:
+        self._keepers += 1
+        try:
+            yield
+        finally:
+            self._keepers -= 1
+            self.release_memory()
+
     def release_memory(self) -> None:
+        if self._keepers:
+            return
         with cupy.cuda.Device(self.gpu):
             cupy.get_default_memory_pool().free_all_blocks()
             cupy.get_default_pinned_memory_pool().free_all_blocks()

@@ -15,9 +15,8 @@ from w2v.corpus import Corpus
 from w2v.corpus.resampling import Sentences, concatenated, paired_bounds, sentences_in
 from w2v.errors import CorpusError, SettingError
 from w2v.keys import Key
-from w2v.messages import progress_bar
 from w2v.resources import in_order
-from w2v.studies.runs import as_corpus, refuse_subwords, untrained
+from w2v.studies.runs import as_corpus, many_runs, refuse_subwords, untrained
 
 SHUFFLES = 39  # one word alone is then listed only if no word in any shuffle scores as high
 LEAST_USES = 20  # on each side
@@ -118,14 +117,14 @@ def compare(
     corpora = [as_corpus(corpus_a), as_corpus(corpus_b)]
     if any(corpus.kind == "graph" for corpus in corpora):
         raise CorpusError("a graph has no documents to shuffle, so it cannot be compared")
-    with progress_bar(shuffles + 1, "splits", progress) as bar:
+    with many_runs(shuffles, "shuffles", progress, settings.get("device", "auto")) as bar:
         splitter = Splitter(corpora, by_lines, phrases, settings)
         real, splits = splitter.split(splitter.real), []
         if not (real.counts.min(axis=0) >= min_uses).any():
             raise CorpusError(f"no word occurs {min_uses} times on each side. Lower min_uses")
         for number in range(shuffles):
-            bar.update()
             splits.append(splitter.shuffled(number))
+            bar.update()
 
     rows, shifts, rates = judge(real, splits, min_uses)
     words = [splitter.model.wv.index_to_key[row] for row in rows]

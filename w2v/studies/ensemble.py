@@ -10,7 +10,6 @@ from w2v.corpus.phrases import Phrases
 from w2v.errors import FormatError, SettingError
 from w2v.formats.model_file import ModelFile, read_model_file, wants_mapping, write_model_file
 from w2v.keys import Key, PathLike
-from w2v.messages import progress_bar
 from w2v.random_streams import substream
 from w2v.vectors import KeyedVectors
 from w2v.vectors.intervals import Estimate
@@ -37,7 +36,7 @@ class Ensemble:
         **settings: Any,
     ) -> None:
         from w2v.corpus.resampling import Sentences, document_bounds, sentences_in
-        from w2v.studies.runs import as_corpus, refuse_subwords, side_by_side, untrained
+        from w2v.studies.runs import as_corpus, many_runs, refuse_subwords, side_by_side, untrained
 
         check_size(size)
         first = untrained(corpus := as_corpus(corpus), **settings)
@@ -56,7 +55,7 @@ class Ensemble:
 
         total = np.zeros_like(first.wv.table.read())
         self._runs = np.empty((size, *total.shape), np.float16)
-        with progress_bar(size, "runs", progress) as bar:
+        with many_runs(size, "runs", progress, first.device) as bar:
             for number, vectors in enumerate(side_by_side(train, range(size), first)):
                 self._runs[number] = vectors = (
                     vectors @ rotation(vectors, total) if number else vectors

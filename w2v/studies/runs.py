@@ -1,5 +1,6 @@
 """What the three studies share: making a model, and training several at a time."""
 
+import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
@@ -9,12 +10,13 @@ from w2v.api.word2vec import Word2Vec
 from w2v.corpus import Corpus
 from w2v.devices import choose_device
 from w2v.errors import UnsupportedError
+from w2v.messages import has_display
 from w2v.resources import in_order
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-SIDE_BY_SIDE = 3
+SIDE_BY_SIDE = 4
 SMALL_TOKENS, SMALL_WEIGHTS = 10**8, 2**25
 
 
@@ -30,6 +32,16 @@ def untrained(corpus: Corpus, **settings: Any) -> Word2Vec:
     model = (FastText if settings.pop("subwords", False) else Word2Vec)(**settings)
     model.build_vocab(corpus)
     return model
+
+
+@contextlib.contextmanager
+def many_runs(count: int, unit: str, progress: bool, device: str) -> Iterator[Any]:
+    """Yields their progress bar."""
+    from tqdm import tqdm
+
+    bar = tqdm(total=count, unit=f" {unit}", leave=False, disable=not (progress and has_display()))
+    with bar, choose_device(device).keeping_memory():
+        yield bar
 
 
 def refuse_subwords(model: Word2Vec, study: str) -> None:

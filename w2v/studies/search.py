@@ -15,10 +15,13 @@ from w2v.corpus import Corpus
 from w2v.corpus.walks import WalkStore
 from w2v.devices import choose_device
 from w2v.errors import EmptyCorpusError, SettingError, TrainingError, W2VError
-from w2v.messages import interrupt_heard, log, progress_bar
+from w2v.messages import interrupt_heard, log
 from w2v.resources import in_order
-from w2v.studies.holdouts import HiddenLinks, Holdout, NextItem, WordTests, with_walks
-from w2v.studies.runs import as_corpus, is_small, untrained
+from w2v.studies.hidden_links import HiddenLinks, with_walks
+from w2v.studies.holdouts import Holdout
+from w2v.studies.next_item import NextItem
+from w2v.studies.runs import as_corpus, is_small, many_runs, untrained
+from w2v.studies.word_tests import WordTests
 from w2v.vectors.intervals import Estimate
 
 # Beside these, alpha and ns_exponent are searched. A GPU compiles a kernel for each combination
@@ -109,7 +112,7 @@ def tune(
     scores = {"defaults": holdout.report(best_model)} if best_model else {}
     done, best = [default], default
     try:
-        with progress_bar(trials, "trials", progress) as bar:
+        with many_runs(trials, "trials", progress, template.device) as bar:
             bar.update()
             for trial, model in _search(optuna, space, attempt, trials - 1, template):
                 done.append(trial)

@@ -77,6 +77,8 @@ def describe_job(
     shared = tuning.shared_negatives(
         objective, settings.sgd_alpha, kept.sum(), tuning.is_crowded(objective, kept)
     )
+    if network.words.subwords:
+        shared = tuning.with_subwords(objective, shared)
     wave = device.tiles_at_once(objective, shared)
     shared *= bool(wave)
     tiles = _first_tiles(objective, shared, kept, device)

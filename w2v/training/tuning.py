@@ -59,6 +59,11 @@ def shared_negatives(
     return min(max(round(each * objective.negative), 16), TILE * objective.negative, 1024)
 
 
+def with_subwords(objective: Objective, shared: int) -> int:
+    """Exchanges take most of the time then, so more shared negatives are nearly free."""
+    return max(shared, min(2 * shared, 2 * TILE, TILE * objective.negative))
+
+
 def noise_load(objective: Objective, shared: int) -> int:
     """`shared` is 0 for single windows."""
     # Once scores have settled, all of a pair's negatives pull as hard as its one target. At the

@@ -1,0 +1,109 @@
+"""Scores a model of a graph on edges that it was not shown, beside plain indices."""
+
+from typing import cast
+
+import numpy as np
+from scipy import sparse
+
+from w2v.api.word2vec import Word2Vec
+from w2v.corpus import Corpus
+from w2v.corpus.graphs import adjacency
+from w2v.corpus.walks import WalkStore, walk_rule
+from w2v.job import Graph
+from w2v.resources import available_cores
+from w2v.studies.holdouts import REPORT, SEARCH, Holdout, choose_tests
+from w2v.vectors.intervals import Estimate, auc, bootstrapped
+from w2v.vectors.key_index import rows_at
+from w2v.vectors.matrix import unit
+
+HIDDEN_EDGES = 0.1
+
+
+class HiddenLinks(Holdout):
+    """A tenth of the edges, against as many pairs that have none. Pairs are scored by cosine, or
+    in a directed graph by input × output."""
+
+    def __init__(self, corpus: Corpus, rng: np.random.Generator) -> None:
+        self._whole, self._store = corpus, cast(WalkStore, corpus.tokens)
+        (offsets, targets, thresholds), size = self._store.graph, len(corpus.keys)
+        sources, directed = np.repeat(np.arange(size), np.diff(offsets)), self._store.directed
+        arcs = sources * size + targets  # in order
+        edges = np.flatnonzero(sources != targets if directed else sources < targets)
+        hidden = choose_tests(edges, HIDDEN_EDGES * len(edges), rng, "edges, a tenth of all,")
+        pairs = np.c_[sources[hidden], targets[hidden]]
+        is_kept = ~np.isin(
+            arcs, np.append(arcs[hidden], [] if directed else pairs @ [1, size]).astype(np.int64)
+        )
+        weights = np.diff(thresholds + 1.0, prepend=0) if len(thresholds) else np.ones(len(arcs))
+        if len(thresholds):
+            firsts = offsets[:-1][np.diff(offsets) > 0]
+            weights[firsts] = thresholds[firsts] + 1.0
+        self._graph = adjacency(size, (sources[is_kept], targets[is_kept], weights[is_kept]), True)
+        self._links = sparse.csr_array(
+            (np.ones(is_kept.sum()), (sources[is_kept], targets[is_kept])), (size, size)
+        )
+        self._links = ((self._links + self._links.T) > 0).astype(float)
+
+        connected = np.flatnonzero(self._links.sum(axis=1))  # any other node has no vector
+        pairs = pairs[np.isin(pairs, connected).all(axis=1)]
+        strangers = rng.choice(connected, (20 * len(pairs), 2))
+        strangers = strangers[
+            (strangers[:, 0] != strangers[:, 1]) & ~np.isin(strangers @ [size, 1], arcs)
+        ]
+        tests = len(
+            choose_tests(
+                np.arange(len(strangers)), len(pairs), rng, "edges, and as many pairs without one,"
+            )
+        )
+        self._pairs = np.stack(
+            [pairs[:tests], strangers[:tests]], axis=1
+        )  # [test, edge or not, end]
+        self._corpora: dict[tuple, Corpus] = {}
+        self.corpus = self.training_corpus()
+
+    def training_corpus(self, **walking: float) -> Corpus:
+        if (key := tuple(sorted(walking.items()))) not in self._corpora:
+            self._corpora[key] = with_walks(self._whole, self._graph, **walking)
+            self._corpora[key].tokens.on_cards = next(iter(self._corpora.values())).tokens.on_cards
+        return self._corpora[key]
+
+    def _likeness(self, model: Word2Vec, half: slice) -> np.ndarray:
+        nodes = self._pairs[half]
+        rows = model.wv.find_rows(self._whole.keys.take(nodes.ravel())).reshape(-1, 2)
+        firsts, seconds = (rows_at(model.wv.table.read(), rows[:, end]) for end in (0, 1))
+        if self._store.directed and model.negative:
+            return np.vecdot(firsts, rows_at(model.network.outputs.read(), rows[:, 1])).reshape(
+                -1, 2
+            )
+        return np.vecdot(unit(firsts), unit(seconds)).reshape(-1, 2)
+
+    def score(self, model: Word2Vec) -> float:
+        return auc(self._likeness(model, SEARCH))
+
+    def report(self, model: Word2Vec) -> dict[str, Estimate]:
+        return {"AUC": bootstrapped(auc, self._likeness(model, REPORT))}
+
+    def baselines(self) -> dict[str, dict[str, Estimate]]:
+        degrees, (first, second) = self._links.sum(axis=1), self._pairs[REPORT].reshape(-1, 2).T
+        common = self._links[first].multiply(self._links[second])
+        scores = {
+            "popularity": degrees[first] * degrees[second],
+            "Adamic–Adar": common @ (1 / np.log(degrees.clip(2))),
+        }
+        return {
+            name: {"AUC": bootstrapped(auc, each.reshape(-1, 2))} for name, each in scores.items()
+        }
+
+
+def with_walks(corpus: Corpus, graph: Graph | None = None, **walking: float) -> Corpus:
+    """A graph's corpus with other edges, or with another p and q."""
+    if graph is None and not walking:
+        return corpus
+    store = cast(WalkStore, corpus.tokens)
+    length, back, near, far = store.rule
+    biases = {"p": (near + 1) / (back + 1), "q": (near + 1) / (far + 1)}
+    biases = {name: round(bias, 4) for name, bias in biases.items()} | walking
+    rule = walk_rule(store.walks, length, **biases) if walking else store.rule
+    return WalkStore(graph or store.graph, rule, store.walks, store.directed).corpus(
+        corpus.keys, available_cores()
+    )
