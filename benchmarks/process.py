@@ -56,9 +56,7 @@ def write_forms(data: Datasets) -> dict[str, list[Path]]:
         with xopen(folder / f"one.{suffix}", "wb") as file:
             file.write(text)
     parquet.write_table(table, folder / "one.parquet")
-    parquet.write_table(pa.concat_tables([table] * 10), folder / "ten.parquet")
     csv.write_csv(table, folder / "one.csv")
-    csv.write_csv(pa.concat_tables([table] * 10), folder / "ten.csv")
     os.sync()  # or the first save would wait for these
     return {
         "Plain text": [data.wiki],
@@ -68,8 +66,6 @@ def write_forms(data: Datasets) -> dict[str, list[Path]]:
         "Ten gzip shards": [folder / "one.gz"] * 10,
         "Ten zstd shards": [folder / "one.zst"] * 10,
         "Ten Parquet files": [folder / "one.parquet"] * 10,
-        "Ten copies in one Parquet file": [folder / "ten.parquet"],
-        "Ten copies in one CSV file": [folder / "ten.csv"],
     }
 
 

@@ -44,10 +44,10 @@ def test_digits_for_a_model_with_integers_leave_the_corpus_as_it_was(tmp_path):
 
 @pytest.mark.gpu
 def test_its_ids_go_to_the_card_once(monkeypatch):
-    from w2v.cuda import subsample
+    from w2v.cuda import tokens
 
-    copies, copy = [], subsample._copy_to_card
-    monkeypatch.setattr(subsample, "_copy_to_card", lambda store: copies.append(1) or copy(store))
+    copies, copy = [], tokens._copy_to_card
+    monkeypatch.setattr(tokens, "_copy_to_card", lambda store: copies.append(1) or copy(store))
     corpus = Corpus.from_tokens(SENTENCES)
     for given in (corpus, corpus, SENTENCES):
         Word2Vec(given, device="cuda", callbacks=[CallbackAny2Vec()], **SHAPE)

@@ -32,7 +32,7 @@ class SubwordTrainer(Trainer):
             members=members,
             own=rows_at(self.network.own_rows, np.arange(len(words))),
             shared=subwords.table.write()[self._rows],
-            stiffness=tuning.SHARED_STIFFNESS[job.objective.cbow]
+            stiffness=tuning.shared_stiffness(job.objective, self._schedule.alpha)
             * job.tables[WORD_TABLE].stiffness,
             is_new=is_new,
         )

@@ -21,9 +21,9 @@ SETTLING = 0.75
 WIDENING = 1.5
 ROUND_FLOATS = 2**30  # of single windows: far from the two seconds that a display allows a launch
 
-# Subwords: see `w2v.job.Composition`. As a part of the words' own stiffness, by whether the
-# objective is CBOW, in which all of a window's words move its mean together.
-SHARED_STIFFNESS = {False: 0.5, True: 0.8}
+# For the rows that words share, as a part of the words' own stiffness; by whether it is CBOW.
+SHARED_STIFFNESS = {False: 0.7, True: 0.8}
+SHARED_ALPHA = 0.05
 EXCHANGES = 800  # in a run
 LONGEST_PERIOD = 2**18  # positions
 
@@ -127,6 +127,13 @@ def round_windows(objective: Objective, tiles: float) -> int:
     if not objective.cbow:
         floats += objective.dim * inputs * (objective.negative / 6 + 3 * objective.hs)
     return max(1, int(min(TILE * tiles * math.sqrt(10 / max(10, inputs)), ROUND_FLOATS / floats)))
+
+
+def shared_stiffness(objective: Objective, alpha: float) -> float:
+    """All of a CBOW window's words move its mean together, and its outputs grow with the rate."""
+    return SHARED_STIFFNESS[objective.cbow] * (
+        max(1, alpha / SHARED_ALPHA) if objective.cbow else 1
+    )
 
 
 def period(positions: float, in_a_round: int) -> int:
