@@ -30,8 +30,9 @@ def tuning(data: Datasets, device: str) -> None:
             data.scratch / "m",
         )
         task.log[["session", "item"]].to_csv(log, index=False)
-        columns = ["--session", "session", "--item", "item", "--trials", 200]
-        spent, _, report = run_command("tune", log, *columns, "-o", model, "--device", device)
+        columns = ["--session", "session", "--item", "item", "-o", model, "--device", device]
+        run_command("tune", log, *columns, "--trials", 21)  # compiles most of the shapes
+        spent, _, report = run_command("tune", log, *columns, "--trials", 200)
         row(name, f"{spent:.1f}", f"{task.hit_rate(Word2Vec.load(model)):.1f}", report["settings"])
 
 

@@ -36,7 +36,6 @@ SWEEPS: dict[str, dict[str, dict[str, Any]]] = {
         ", ".join(f"{name}={value}" for name, value in recipe.items()): OURS | recipe
         for recipe in [
             {"vector_size": 160, "negative": 20, "window": 6, "epochs": 15, "alpha": 0.05},
-            {"vector_size": 192, "negative": 20, "window": 6, "epochs": 15},
             {
                 "sg": 0,
                 "negative": 25,
@@ -45,7 +44,6 @@ SWEEPS: dict[str, dict[str, dict[str, Any]]] = {
                 "alpha": 0.1,
                 "ns_exponent": 0.75,
             },
-            {"sg": 0, "vector_size": 192, "negative": 20, "window": 10, "epochs": 15, "alpha": 0.1},
         ]
     },
 }

@@ -2,6 +2,7 @@
 
 import dataclasses
 import numbers
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO, Self
 
 import numpy as np
@@ -55,12 +56,11 @@ class Ensemble:
 
         total = np.zeros_like(first.wv.table.read())
         self._runs = np.empty((size, *total.shape), np.float16)
-        with many_runs(size, "runs", progress, first.device) as bar:
+        with many_runs(size, "runs", progress, first.device) as bar, ThreadPoolExecutor(2) as pool:
             for number, vectors in enumerate(side_by_side(train, range(size), first)):
-                self._runs[number] = vectors = (
-                    vectors @ rotation(vectors, total) if number else vectors
-                )
-                total += vectors
+                aligned = vectors @ rotation(vectors, total) if number else vectors
+                pool.submit(np.copyto, self._runs[number], aligned)  # a slow cast
+                total += aligned
                 bar.update()
         self.wv = KeyedVectors.from_table(
             first.wv.index_to_key, Matrix(total / size), first.wv.counts

@@ -64,4 +64,4 @@ def side_by_side(
 ) -> Iterator[Result]:
     """`map`. A small model leaves a GPU waiting for the host, so a few then run at once."""
     on_gpu = choose_device(like.device).gpu is not None
-    return in_order(work, items, SIDE_BY_SIDE if on_gpu and is_small(like) else 1)
+    return in_order(work, items, SIDE_BY_SIDE if on_gpu and is_small(like) else 1, slow_start=False)
