@@ -23,7 +23,8 @@ def moved(texts):
 def test_a_planted_change_is_found(device):
     changes = compare(sentences(600), moved(sentences(600, seed=1)), device=device, **SETTINGS)
     first = changes[0]
-    assert (first.word, first.q < 0.05, first.shift > 3) == ("a1", True, True)
+    assert (first.word, first.q < 0.05) == ("a1", True)
+    assert first.shift > 3 * max(change.shift for change in changes[1:])
     assert [{word[0] for word in side} for side in first[3:]] == [{"a"}, {"b"}]
     assert len(changes) == 59
     assert all(change.word[0] in "ab" for change in changes if change.q < 0.05)
@@ -48,7 +49,7 @@ def test_one_authors_habit_is_no_change(tmp_path, monkeypatch):
     assert [each["q"] < 0.05 for each in by_lines if each["word"] == "a1"] == [True]
     listed = run("compare", "a", "b", *options, "--fdr", 1).stdout.splitlines()
     assert [line.split("\t")[0] for line in listed[1:]] == [
-        each["word"] for each in json.loads(result.stdout)
+        each["word"] for each in sorted(json.loads(result.stdout), key=lambda each: -each["shift"])
     ]
 
 
@@ -66,8 +67,10 @@ def test_with_no_change_few_lists_have_a_word():
     assert sum(map(any, lists)) <= 9
     real = split()
     real.distances[400:420] *= 4
-    rows, _, rates = judge(real, [split() for _ in range(24)], 20)
+    rows, shifts, rates = judge(real, [split() for _ in range(24)], 20)
     assert len({*rows[rates <= 0.05]} ^ {*range(400, 420)}) <= 4
+    planted = (rows >= 400) & (rows < 420)  # three quarters of their squared distance is the change
+    assert shifts[planted] ** 2 == pytest.approx(0.75 * real.distances[rows[planted]], rel=0.2)
 
 
 def test_lines_stay_together_in_runs():

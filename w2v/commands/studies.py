@@ -142,6 +142,8 @@ def run_comparison(given: dict[str, Any]) -> None:
         limits = {name: given[name] for name in ("shuffles", "min_uses", "by_lines")}
         changes = compare(first, second, phrases=phrases, **limits, **_keywords(given))
         listed = [change for change in changes if change.q <= given["fdr"]]
+        listed.sort(key=lambda change: -change.shift)  # the surest are often merely frequent
+        listed.sort(key=lambda change: -change.shift)  # the surest are often merely frequent
         log.info(
             "%s of %s shared words differ, at a false discovery rate of %s",
             *(f"{len(listed):,}", f"{len(changes):,}", given["fdr"]),
@@ -152,4 +154,4 @@ def run_comparison(given: dict[str, Any]) -> None:
     click.echo("word\tshift\tq\tneighbours in A\tneighbours in B\n" * bool(listed), nl=False)
     for word, shift, q, *sides in listed:
         neighbours = (" ".join(map(one_line, side)) for side in sides)
-        click.echo("\t".join([one_line(word), f"{shift:.1f}", f"{q:.3f}", *neighbours]))
+        click.echo("\t".join([one_line(word), f"{shift:.2f}", f"{q:.3f}", *neighbours]))

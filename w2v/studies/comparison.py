@@ -28,8 +28,8 @@ PRIOR_SHUFFLES = 10  # how much the spread of words that are as frequent counts 
 
 class Change(NamedTuple):
     word: Key
-    shift: float  # how many standard deviations its difference is above that in the shuffles
-    q: float  # the false discovery rate of the list down to this word
+    shift: float  # how far apart the two sides pull it at each use, beyond what chance gives
+    q: float  # the least false discovery rate at which it is listed
     neighbours_a: list[Key]
     neighbours_b: list[Key]
 
@@ -37,7 +37,7 @@ class Change(NamedTuple):
 class Split(NamedTuple):
     """For each word, after one way of dealing out the documents."""
 
-    distances: np.ndarray
+    distances: np.ndarray  # squared
     counts: np.ndarray  # [2, words]
 
 
@@ -156,20 +156,24 @@ def judge(
     words = np.flatnonzero(is_judged.any(axis=0))
     distances = np.array([split.distances[words] for split in splits], np.float64).clip(1e-30)
     rarity = np.log((1 / counts[:, :, words].clip(1)).sum(axis=1))
-    scores = _scores(np.log(distances), rarity, is_judged[:, words])
+    expected, spreads = _by_chance(np.log(distances), rarity, is_judged[:, words])
+    scores = (np.log(distances) - expected) / spreads
+    shifts = np.sqrt((distances[0] - np.exp(expected[0])).clip(0))
 
     places = np.flatnonzero(is_judged[0, words])
     places = places[np.argsort(-scores[0, places], kind="stable")]
-    by_chance = np.sort(scores[1:][is_judged[1:, words]])
-    as_high = len(by_chance) - np.searchsorted(by_chance, scores[0, places])
+    in_shuffles = np.sort(scores[1:][is_judged[1:, words]])
+    as_high = len(in_shuffles) - np.searchsorted(in_shuffles, scores[0, places])
     rates = (1 + as_high) / len(shuffled) / np.arange(1, len(places) + 1)
     rates = np.minimum.accumulate(rates[::-1])[::-1].clip(max=1)
-    return words[places], scores[0, places], rates
+    return words[places], shifts[places], rates
 
 
-def _scores(values: np.ndarray, rarity: np.ndarray, is_judged: np.ndarray) -> np.ndarray:
-    """How many standard deviations each value is above what is expected of it. What is expected
-    is a curve in the split's counts, and the word's own offset in the other splits."""
+def _by_chance(
+    values: np.ndarray, rarity: np.ndarray, is_judged: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and standard deviation to expect of each value. The mean is a curve in the split's
+    counts, and the word's own offset in the other splits."""
 
     def curve(of: np.ndarray) -> np.ndarray:
         bins = np.array_split(np.argsort(rarity[is_judged]), min(50, 1 + is_judged.sum() // 500))
@@ -182,7 +186,7 @@ def _scores(values: np.ndarray, rarity: np.ndarray, is_judged: np.ndarray) -> np
     squares = ((residuals**2).sum(axis=0) - residuals**2 - others * offsets**2).clip(0)
     prior = curve(squares) / (others - 1)
     variances = (squares + PRIOR_SHUFFLES * prior) / (others - 1 + PRIOR_SHUFFLES)
-    return (residuals - offsets) / np.sqrt(variances + 1e-12)
+    return usual + offsets, np.sqrt(variances + 1e-12)
 
 
 def _neighbours(
