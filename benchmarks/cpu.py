@@ -15,7 +15,7 @@ import gensim
 from benchmarks.datasets import Datasets, data_option
 from benchmarks.harness import MODES, USUAL, heading, read, row, seconds, train
 from w2v import Doc2Vec, Word2Vec
-from w2v.training import tuning
+from w2v.training import heuristics
 
 CASES: dict[str, dict[str, Any]] = MODES | {
     "PV-DBOW": {"sg": 1},
@@ -95,7 +95,7 @@ def main(data: Datasets, workers: int, megabytes: int, repeats: int, only: tuple
         corpus, speeds = read(text, documents), []
         for _ in range(repeats):
             # One epoch stands in for the whole run, so it gets that run's rounds.
-            with patch.object(tuning, "LONG_RUN", corpus.token_count * KEPT_SHARE):
+            with patch.object(heuristics, "LONG_RUN", corpus.token_count * KEPT_SHARE):
                 ours = train(corpus, "cpu", workers, **settings | {"epochs": 1})
             theirs, speed = gensim_model(text, documents, workers, **settings)
             speeds.append((ours.report.words_per_second / 1e6, speed / 1e6))

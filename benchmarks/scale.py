@@ -18,7 +18,7 @@ from w2v import KeyedVectors
 from w2v.corpus import Corpus
 from w2v.corpus.builder import CorpusBuilder
 from w2v.corpus.key_lists import ArrayKeys
-from w2v.corpus.tokens import SPILL_BYTES
+from w2v.corpus.token_store import SPILL_BYTES
 from w2v.cpu.simd import store
 from w2v.resources import available_cores
 

@@ -20,7 +20,7 @@ COLUMNS = {
 }
 SAMPLING = ("skip-gram NS", "CBOW NS")
 DEFAULT_RATE = {"alpha": None}
-Line = tuple[str, dict[str, Any], dict[str, Any]]  # name, settings, overrides of the tuning
+Line = tuple[str, dict[str, Any], dict[str, Any]]  # name, settings, overrides of the heuristics
 
 
 def rates() -> Iterator[Line]:

@@ -18,7 +18,7 @@ from benchmarks.harness import USUAL, read, train
 from w2v.corpus import Corpus
 from w2v.devices import choose_device
 from w2v.errors import TrainingError
-from w2v.training import tuning
+from w2v.training import heuristics
 
 OWN_SETTINGS: dict[str, dict[str, Any]] = {
     "cora": {"min_count": 1},
@@ -33,7 +33,7 @@ seeds_option = click.option("--seeds", default=3, show_default=True)
 class Trial(NamedTuple):
     corpus: str  # an attribute of Datasets
     settings: dict[str, Any]  # beyond the usual ones
-    # These override w2v.training.tuning.
+    # These override w2v.training.heuristics.
     damping: float = 1  # times the stiffness
     shared: int = 0  # negatives in a tile
     tiled: bool = True
@@ -57,13 +57,17 @@ def largest_norm(vectors: np.ndarray) -> float:
 def _score(folder: Path, device: str, trial: Trial, seed: int) -> dict[str, float]:
     data = _datasets(folder)
     settings = USUAL | OWN_SETTINGS.get(trial.corpus, {}) | trial.settings
-    stiffness = {k: tuple(trial.damping * v for v in row) for k, row in tuning.STIFFNESS.items()}
+    stiffness = {
+        k: tuple(trial.damping * v for v in row) for k, row in heuristics.STIFFNESS.items()
+    }
     with ExitStack() as stack:
-        stack.enter_context(patch.object(tuning, "STIFFNESS", stiffness))
+        stack.enter_context(patch.object(heuristics, "STIFFNESS", stiffness))
         for name, value in trial.constants:
-            stack.enter_context(patch.object(tuning, name, value))
+            stack.enter_context(patch.object(heuristics, name, value))
         if trial.shared:
-            stack.enter_context(patch.object(tuning, "shared_negatives", lambda *_: trial.shared))
+            stack.enter_context(
+                patch.object(heuristics, "shared_negatives", lambda *_: trial.shared)
+            )
         if not trial.tiled:
             stack.enter_context(
                 patch.object(type(choose_device(device)), "tiles_at_once", lambda *_: 0)

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from w2v.gensim import replace_gensim
     from w2v.studies.comparison import compare
     from w2v.studies.ensemble import Ensemble
-    from w2v.studies.search import tune
+    from w2v.studies.tuner import tune
     from w2v.vectors import KeyedVectors
-    from w2v.vectors.facebook import load_facebook_vectors
+    from w2v.vectors.fasttext_vectors import load_facebook_vectors
 
 __all__ = [
     "CallbackAny2Vec",
@@ -46,10 +46,10 @@ _HOMES = {
     "Word2Vec": "w2v.api.word2vec",
     "compare": "w2v.studies.comparison",
     "load_facebook_model": "w2v.api.fasttext",
-    "load_facebook_vectors": "w2v.vectors.facebook",
+    "load_facebook_vectors": "w2v.vectors.fasttext_vectors",
     "replace_gensim": "w2v.gensim",
     "save_facebook_model": "w2v.api.fasttext",
-    "tune": "w2v.studies.search",
+    "tune": "w2v.studies.tuner",
 }
 
 

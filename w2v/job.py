@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 if TYPE_CHECKING:
-    from w2v.corpus.tokens import TokenStore
+    from w2v.corpus.token_store import TokenStore
     from w2v.vectors.matrix import Matrix
 
 # The kernels get these as defines.

@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 
-from w2v.corpus import tokens as token_store
+from w2v.corpus import token_store
 from w2v.job import SENTENCE_START
 
 

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from w2v.corpus import arrays, blocks, builder, opening, sentences, tokens
+from w2v.corpus import arrays, builder, sentences, text_blocks, token_store, unpacking
 
 
 @pytest.fixture
@@ -29,14 +29,14 @@ def any_block_size(request):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 61)
-    monkeypatch.setattr(opening, "PIECE_BYTES", 61)
-    monkeypatch.setattr(opening, "HEAD_BYTES", 300)
+    monkeypatch.setattr(text_blocks, "BLOCK_BYTES", 61)
+    monkeypatch.setattr(unpacking, "PIECE_BYTES", 61)
+    monkeypatch.setattr(unpacking, "HEAD_BYTES", 300)
     monkeypatch.setattr(arrays, "BLOCK_IDS", 37)
     monkeypatch.setattr(arrays, "CHUNK_IDS", 41)
     monkeypatch.setattr(sentences, "BATCH_TOKENS", 23)
     monkeypatch.setattr(sentences, "WORTH_PACKING", 4)
     monkeypatch.setattr(sentences, "MAX_CACHED", 16)
-    monkeypatch.setattr(tokens, "BLOCK_TOKENS", 29)
+    monkeypatch.setattr(token_store, "BLOCK_TOKENS", 29)
     monkeypatch.setattr(builder, "BLOCK_TOKENS", 29)
-    monkeypatch.setattr(tokens, "STRIPE", 16)
+    monkeypatch.setattr(token_store, "STRIPE", 16)

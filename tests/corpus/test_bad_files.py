@@ -5,7 +5,7 @@ from xopen import xopen
 
 from tests.corpus.checks import keys_of, random_sentences, text_of
 from w2v import Corpus
-from w2v.corpus import LineSentence, blocks
+from w2v.corpus import LineSentence, text_blocks
 from w2v.corpus.files import input_files
 from w2v.corpus.key_lists import MAX_TOKEN_BYTES
 from w2v.corpus.tokenizers import TOKENIZERS
@@ -94,6 +94,6 @@ def test_the_limit_on_a_token(write):
 @pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
 @pytest.mark.parametrize(("filler", "message"), [("x", "no place to cut"), ("\0", "NUL bytes")])
 def test_endless_data_is_not_held(write, small_blocks, monkeypatch, encoding, filler, message):
-    monkeypatch.setattr(blocks, "MAX_UNBROKEN_BYTES", 1000)
+    monkeypatch.setattr(text_blocks, "MAX_UNBROKEN_BYTES", 1000)
     with pytest.raises(CorpusError, match=message):
         Corpus.from_files([write(filler * 20_000)], encoding=encoding, workers=2)

@@ -6,8 +6,8 @@ import pytest
 from tests.distributed.team import Team
 from w2v.devices import choose_device
 from w2v.distributed import merging
-from w2v.distributed.exchange import AdagradExchange, Exchange
 from w2v.distributed.links import open_link
+from w2v.distributed.merger import AdagradMerger, Merger
 from w2v.distributed.merging import Curvature, measure_curvature, merged_change
 from w2v.distributed.ranks import join
 from w2v.distributed.timetable import Batch, choose_pace
@@ -73,11 +73,11 @@ def exchanged(device):
             Batch(rows, True, period, np.full(len(rows), 1e9), np.full(len(rows), ranks.count))
             for period, rows in [(1, np.arange(7)), (2, np.array([8, 7]))]
         ]
-        exchange = Exchange(planes, batches, link)
+        merger = Merger(planes, batches, link)
         planes += ranks.rank + 1
-        exchange.merge_weights(1, 0.1, 0, {True: Curvature(*map(xp.asarray, CURVATURE))})
-        exchange.merge_state()
-        return link.name, link.to_host(planes), exchange.bytes_sent
+        merger.merge_weights(1, 0.1, 0, {True: Curvature(*map(xp.asarray, CURVATURE))})
+        merger.merge_state()
+        return link.name, link.to_host(planes), merger.bytes_sent
 
 
 def test_only_the_rows_that_are_due_travel(team, device):
@@ -91,9 +91,9 @@ def adagrad_steps_merged():
     """Each rank takes 100 steps of Adagrad at alpha 0.001, all with a gradient of 1."""
     ranks, planes = join(), np.zeros((2, 1, STRIDE), np.float32)
     batch = Batch(np.arange(1), True, 1, np.full(1, 1e-3), np.full(1, ranks.count))
-    exchange = AdagradExchange(planes, [batch], open_link(ranks, None), STRIDE)
+    merger = AdagradMerger(planes, [batch], open_link(ranks, None), STRIDE)
     planes[0], planes[1] = 0.001 * np.sum(np.arange(1, 101) ** -0.5), 100
-    exchange.merge_weights(1, 0.001, 0, {True: CURVATURE})
+    merger.merge_weights(1, 0.001, 0, {True: CURVATURE})
     return planes
 
 

@@ -8,7 +8,7 @@ import w2v
 from tests.optional import require
 from w2v.cuda.shapes import SHARED_BYTES, row_stride, tile_shape
 from w2v.job import OPTIMIZERS, Objective, Window
-from w2v.training.tuning import shared_negatives
+from w2v.training.heuristics import shared_negatives
 
 SKIPGRAM = Objective(
     128, cbow=False, mean=True, window=Window.around(5), negative=5, hs=False, tags=0

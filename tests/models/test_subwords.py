@@ -21,7 +21,7 @@ from tests.training.breaks import at_step, signal_self
 from tests.vectors.samples import run
 from w2v import CallbackAny2Vec, FastText, KeyedVectors, Word2Vec
 from w2v.errors import SettingError, UnknownKeyError, UnsupportedError
-from w2v.training import trainer, tuning
+from w2v.training import heuristics, trainer
 
 STEMS = dict(zip("abcdef", ["walk", "swim", "řeka", "bake", "sing", "plow"], strict=True))
 TEXT = [[STEMS[word[0]] + word[1] for word in words] for words in SENTENCES]
@@ -88,7 +88,7 @@ def test_every_query_takes_unknown_words(device, tmp_path):
 
 @pytest.mark.parametrize("sg", [0, 1])
 def test_the_same_bytes_with_any_threads_callbacks_or_breaks(device, tmp_path, monkeypatch, sg):
-    monkeypatch.setattr(tuning, "EXCHANGES", 100)  # several rounds to a period
+    monkeypatch.setattr(heuristics, "EXCHANGES", 100)  # several rounds to a period
     monkeypatch.setattr("w2v.cpu.exchange.WORDS_FOR_A_THREAD", 3)
     expected = saved(trained(device, sg=sg, workers=1))
     assert saved(trained(device, sg=sg, workers=3)) == expected

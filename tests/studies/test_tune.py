@@ -12,7 +12,7 @@ from tests.models.planted import SENTENCES, saved, write_lines
 from tests.vectors.samples import run
 from w2v import Corpus, Word2Vec, tune
 from w2v.errors import CorpusError, SettingError, TrainingError
-from w2v.studies import hidden_links, holdouts, next_item, search
+from w2v.studies import hidden_links, holdouts, next_item, tuner
 
 SMALL = {"vector_size": 16, "epochs": 5, "negative": 5}
 OPTIONS = ["--vector-size", 16, "--epochs", 5, "--negative", 5, "--device", "cpu", "--trials", 6]
@@ -132,8 +132,7 @@ def test_an_explosion_is_a_bad_trial_and_an_interrupt_keeps_the_best(sessions, m
     result = tune(sessions, 50, device="cpu", **SMALL)
     assert [trial.score is None for trial in result.trials] == [False, False, True, False, False]
     assert (
-        max(result.trials, key=search._merit).settings.items()
-        <= vars(result.model.settings).items()
+        max(result.trials, key=tuner._merit).settings.items() <= vars(result.model.settings).items()
     )
     assert result.model.corpus_total_words == len(LOG)
 

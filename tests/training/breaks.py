@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from w2v.corpus import tokens
+from w2v.corpus import token_store
 from w2v.training import monitor, schedule, trainer
 from w2v.training.checkpoint import Checkpoint
 from w2v.training.trainer import Trainer
@@ -18,7 +18,7 @@ class Crash(Exception):
 
 def shrink_chunks(patch):
     """Chunks of about 2,000 tokens, trained a few rounds at a time."""
-    patch.setattr(tokens, "STRIPE", 256)
+    patch.setattr(token_store, "STRIPE", 256)
     patch.setattr(schedule, "CHUNK_SEGMENTS", 8)
     patch.setattr(trainer, "POLL_SECONDS", 0)
     patch.setattr(monitor, "POLL_SECONDS", 0)

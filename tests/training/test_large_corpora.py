@@ -6,8 +6,8 @@ import pytest
 from tests.models import planted
 from tests.models.planted import MODES, SHAPE, each, saved
 from w2v import Word2Vec
-from w2v.corpus import tokens
-from w2v.training import tuning
+from w2v.corpus import token_store
+from w2v.training import heuristics
 from w2v.training.schedule import Schedule
 
 pytestmark = pytest.mark.usefixtures("small_chunks")
@@ -24,14 +24,14 @@ def test_a_spilled_run_gives_the_bytes_of_a_resident_one(device, mode, monkeypat
     on_disk, resident = run()
     assert not on_disk
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    monkeypatch.setattr(tokens, "SPILL_BYTES", 400)
+    monkeypatch.setattr(token_store, "SPILL_BYTES", 400)
     assert run() == (True, resident)
 
 
 def test_a_corpus_sorted_by_topic_is_mixed_across_chunks(device, monkeypatch):
     """The word "bank" is used with one topic in the first half, and with another in the second.
     Taken in order, the second half would make the model forget the first."""
-    monkeypatch.setattr(tuning, "round_tiles", lambda *_: 3)  # a large corpus has wide rounds
+    monkeypatch.setattr(heuristics, "round_tiles", lambda *_: 3)  # a large corpus has wide rounds
     rng = np.random.default_rng(0)
     texts = [
         rng.choice([f"{topic}{word}" for word in range(8)] + ["bank"], 20).tolist()

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from w2v.corpus.tokens import Segments
+from w2v.corpus.token_store import Segments
+from w2v.training.heuristics import RoundWidths
 from w2v.training.schedule import CHUNK_SEGMENTS, Schedule
-from w2v.training.tuning import RoundWidths
 
 LENGTH = 2**16
 

@@ -11,7 +11,7 @@ from w2v.errors import UnsupportedError
 from w2v.formats.fasttext_file import read_fasttext
 from w2v.formats.streams import codec_name, open_output
 from w2v.keys import PathLike
-from w2v.model.facebook import network_from_fasttext, write_as_fasttext
+from w2v.model.fasttext_network import network_from_fasttext, write_as_fasttext
 from w2v.settings import SUBWORD_DEFAULTS, Runtime
 
 

@@ -4,7 +4,7 @@ from w2v.api.base import Model
 from w2v.errors import FormatError, NotAModelError
 from w2v.formats.fasttext_file import is_fasttext_file, read_fasttext
 from w2v.keys import PathLike
-from w2v.model.facebook import network_from_fasttext
+from w2v.model.fasttext_network import network_from_fasttext
 from w2v.model.storage import load_network
 from w2v.settings import Runtime
 from w2v.vectors.opening import read_steady

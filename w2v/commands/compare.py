@@ -8,7 +8,9 @@ from w2v.commands import options, training_options
 from w2v.devices import wake_gpu
 
 
-@click.command(cls=options.GroupedCommand)
+@click.command(
+    cls=options.GroupedCommand, short_help="List the words that two corpora use differently."
+)
 @click.argument("a", type=click.Path(allow_dash=True))
 @click.argument("b", type=click.Path(allow_dash=True))
 @options.group(

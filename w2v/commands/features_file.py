@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from w2v.corpus.blocks import cut_blocks
 from w2v.corpus.files import input_parts
-from w2v.corpus.opening import Encoding, OpenFile, not_text, open_files
 from w2v.corpus.tables import Wanted, matches, read_table, table_format
+from w2v.corpus.text_blocks import cut_blocks
+from w2v.corpus.unpacking import Encoding, OpenFile, not_text, open_files
 from w2v.errors import CorpusError
 from w2v.keys import PathLike
 from w2v.vectors.subwords import feature_names

@@ -8,7 +8,7 @@ import click
 from w2v.commands import options
 
 
-@click.command()
+@click.command(short_help="Infer vectors for new documents.")
 @click.argument("model", type=options.file)
 @click.argument("file", default="-", type=click.Path(allow_dash=True))
 @click.option(

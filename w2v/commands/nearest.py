@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _ONLY_FOR_ALL = ("output", "device", "force")
 
 
-@click.command()
+@click.command(short_help="Print the nearest words or documents.")
 @click.argument("model", type=options.file)
 @click.argument("words", metavar="[WORD]...", nargs=-1)
 @click.option("--minus", metavar="WORD", multiple=True, help="A word to subtract. May be repeated.")

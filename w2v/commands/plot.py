@@ -7,7 +7,7 @@ import click
 from w2v.commands import options
 
 
-@click.command()
+@click.command(short_help="Draw words and their neighbours.")
 @click.argument("model", type=options.file)
 @click.argument("words", metavar="WORD...", nargs=-1, required=True)
 @click.option(

@@ -9,7 +9,7 @@ from w2v.commands import options
 from w2v.commands.queries import answer_lines, show_ranking
 
 
-@click.command()
+@click.command(short_help="Print the items that are likeliest to come next.")
 @click.argument("model", type=options.file)
 @click.argument("items", metavar="[ITEM]...", nargs=-1)
 @click.option("--topn", type=click.IntRange(min=1), default=10, show_default=True, help="How many.")

@@ -9,8 +9,8 @@ import click
 from click.core import ParameterSource
 
 from w2v.api.word2vec import Word2Vec
+from w2v.commands.inputs import corpus_kind, features_of, keywords_of, phrase_settings, read_corpus
 from w2v.commands.overwriting import check_output, is_model
-from w2v.commands.reading import corpus_kind, features_of, keywords_of, phrase_settings, read_corpus
 from w2v.commands.report import describe_corpus, print_report
 from w2v.corpus import Corpus
 from w2v.corpus.files import input_files
@@ -65,7 +65,7 @@ def train_ensemble(given: dict[str, Any]) -> None:
 
 
 def run_tuning(given: dict[str, Any]) -> None:
-    from w2v.studies.search import check_tests, require_optuna, tune
+    from w2v.studies.tuner import check_tests, require_optuna, tune
 
     require_optuna(given["trials"])
     check_tests(corpus_kind(given), bool(given["pairs"] or given["analogies"]))

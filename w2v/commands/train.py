@@ -8,7 +8,7 @@ from w2v.commands import options, training_options
 from w2v.devices import wake_gpu
 
 
-@click.command(cls=options.GroupedCommand)
+@click.command(cls=options.GroupedCommand, short_help="Train vectors on text, sessions or a graph.")
 @training_options.data
 @training_options.output
 @training_options.text

@@ -8,7 +8,9 @@ from w2v.commands import options, training_options
 from w2v.devices import wake_gpu
 
 
-@click.command(cls=options.GroupedCommand)
+@click.command(
+    cls=options.GroupedCommand, short_help="Search the settings, and save the best model."
+)
 @training_options.data
 @training_options.output
 @options.group(

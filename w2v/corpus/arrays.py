@@ -13,7 +13,7 @@ from w2v.corpus.builder import CorpusBuilder, without
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.key_lists import ArrayKeys, check_key_count
 from w2v.corpus.string_table import MISSING, StringTable
-from w2v.corpus.tokens import SegmentCutter, TokenStore
+from w2v.corpus.token_store import SegmentCutter, TokenStore
 from w2v.errors import CorpusError, DeviceError
 from w2v.job import SENTENCE_START
 from w2v.keys import Key, as_integer

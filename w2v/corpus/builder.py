@@ -6,8 +6,8 @@ import numpy as np
 
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.key_lists import Keys
+from w2v.corpus.token_store import BLOCK_TOKENS, SegmentCutter, TokenStore
 from w2v.corpus.tokenizers import Tokenizer
-from w2v.corpus.tokens import BLOCK_TOKENS, SegmentCutter, TokenStore
 from w2v.jit import jit
 from w2v.job import SENTENCE_START
 from w2v.resources import in_order, require_memory

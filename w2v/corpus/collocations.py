@@ -14,7 +14,7 @@ from w2v.corpus.builder import COUNTERS
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.key_lists import BATCH, ExtendedKeys
 from w2v.corpus.phrases import Pairs, Phrases, pairs_of
-from w2v.corpus.tokens import BLOCK_TOKENS, SegmentCutter, TokenStore
+from w2v.corpus.token_store import BLOCK_TOKENS, SegmentCutter, TokenStore
 from w2v.jit import jit
 from w2v.job import SENTENCE_START
 from w2v.keys import Key

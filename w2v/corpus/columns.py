@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from w2v.corpus import blocks
-from w2v.corpus.blocks import Block, Origin, check_unbroken
+from w2v.corpus import text_blocks
 from w2v.corpus.documents import TaggedDocument
 from w2v.corpus.key_lists import as_key
 from w2v.corpus.tables import Columns, Wanted
+from w2v.corpus.text_blocks import Block, Origin, check_unbroken
 from w2v.errors import CorpusError
 from w2v.jit import jit
 from w2v.keys import Key
@@ -186,7 +186,7 @@ def _row_blocks(
     data = np.frombuffer(data_buffer or b"", np.uint8)
     data.flags.writeable = False  # one compiled loop then serves every buffer
     check_unbroken(f"a row of {origin.name}", int(np.diff(offsets).max()), b"")
-    changes = np.flatnonzero(np.diff(offsets[:-1] // blocks.BLOCK_BYTES)) + 1
+    changes = np.flatnonzero(np.diff(offsets[:-1] // text_blocks.BLOCK_BYTES)) + 1
     for first, stop in itertools.pairwise([0, *changes.tolist(), len(strings)]):
         load = functools.partial(_load, data, offsets[first : stop + 1], errors)
         yield Block(origin, load, tags and tags[first:stop])

@@ -16,8 +16,8 @@ from w2v.corpus.documents import Tags, numbered_tags
 from w2v.corpus.files import Paths, input_parts, is_paths, partition_of
 from w2v.corpus.key_lists import Keys
 from w2v.corpus.phrases import Phrases, check_phrase_settings
+from w2v.corpus.token_store import Segments, TokenStore
 from w2v.corpus.tokenizers import Tokenizer, check_tokenizer
-from w2v.corpus.tokens import Segments, TokenStore
 from w2v.errors import CorpusError, EmptyCorpusError, SettingError
 from w2v.job import SENTENCE_START
 from w2v.keys import Key
@@ -67,9 +67,9 @@ class Corpus:
         `longest_sentence`, longer lines are cut up, and blank ones are dropped.
         """
         from w2v.corpus.layout import Layout, column_names
-        from w2v.corpus.opening import Encoding
         from w2v.corpus.prose import take_sample, tokenizer_for
         from w2v.corpus.text import read_blocks
+        from w2v.corpus.unpacking import Encoding
 
         if tokenize != "auto":
             check_tokenizer(tokenize)
@@ -189,7 +189,7 @@ class Corpus:
         names a column or an attribute. `p` and `q` are node2vec's.
         """
         from w2v.corpus.graphs import read_graph
-        from w2v.corpus.opening import Encoding
+        from w2v.corpus.unpacking import Encoding
         from w2v.corpus.walks import WalkStore, walk_rule
 
         rule, workers = walk_rule(walks, walk_length, p, q), workers or available_cores()

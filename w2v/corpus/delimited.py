@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v.corpus.blocks import check_unbroken
+from w2v.corpus.text_blocks import check_unbroken
 from w2v.errors import CorpusError
 from w2v.jit import jit
 

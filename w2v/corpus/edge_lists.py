@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from w2v.corpus.blocks import cut_blocks
-from w2v.corpus.opening import Encoding, OpenFile, not_text
 from w2v.corpus.tables import CSV, Columns, Wanted, matches, read_table, table_format
+from w2v.corpus.text_blocks import cut_blocks
+from w2v.corpus.unpacking import Encoding, OpenFile, not_text
 from w2v.errors import CorpusError
 from w2v.messages import log
 

@@ -16,10 +16,10 @@ from w2v.corpus.builder import CorpusBuilder
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.files import input_parts, is_paths, partition_of
 from w2v.corpus.ids import IdNumbering, as_ids, as_numpy, is_table, table_batches
-from w2v.corpus.opening import Encoding, open_files
 from w2v.corpus.tables import Columns, Wanted, read_table
 from w2v.corpus.times import Gap, Reading, parse_gap, reading_of_text
-from w2v.corpus.tokens import spill_folder
+from w2v.corpus.token_store import spill_folder
+from w2v.corpus.unpacking import Encoding, open_files
 from w2v.errors import CorpusError
 from w2v.formats.streams import codec_name
 from w2v.resources import free_memory, in_order

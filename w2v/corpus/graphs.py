@@ -11,7 +11,7 @@ from w2v.corpus.edge_lists import EdgeColumns, Edges, in_rows, read_edge_list
 from w2v.corpus.files import input_parts, is_paths
 from w2v.corpus.ids import IdNumbering, as_ids, as_numpy, is_table, table_batches
 from w2v.corpus.key_lists import ArrayKeys, Keys, as_key
-from w2v.corpus.opening import Encoding, open_files
+from w2v.corpus.unpacking import Encoding, open_files
 from w2v.errors import CorpusError
 from w2v.jit import jit
 from w2v.job import Graph

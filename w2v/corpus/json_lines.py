@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import json as arrow_json
 
-from w2v.corpus.opening import not_text
+from w2v.corpus.unpacking import not_text
 from w2v.errors import CorpusError
 
 WHOLE = pa.decimal128(38, 0)  # holds any 64-bit id, signed or not

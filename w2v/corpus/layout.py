@@ -4,10 +4,10 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from w2v.corpus.blocks import BLOCK_BYTES, Block, Origin, text_blocks
 from w2v.corpus.files import Part
-from w2v.corpus.opening import Encoding, OpenFile, open_files
 from w2v.corpus.tables import PARQUET, Wanted, read_table, table_format
+from w2v.corpus.text_blocks import BLOCK_BYTES, Block, Origin, text_blocks
+from w2v.corpus.unpacking import Encoding, OpenFile, open_files
 from w2v.errors import CorpusError, SettingError
 from w2v.formats.streams import codec_name
 from w2v.resources import free_memory, read_ahead

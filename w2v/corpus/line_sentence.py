@@ -10,8 +10,8 @@ import numpy as np
 
 from w2v.corpus.files import input_parts
 from w2v.corpus.layout import Layout
-from w2v.corpus.opening import Encoding, not_text
 from w2v.corpus.tokenizers import tokenize
+from w2v.corpus.unpacking import Encoding, not_text
 from w2v.errors import SettingError
 from w2v.keys import PathLike
 

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from w2v.corpus.blocks import Block
+from w2v.corpus.text_blocks import Block
 from w2v.errors import CorpusError
 
 SAMPLE_BYTES = 2**20

@@ -7,7 +7,7 @@ import numpy as np
 
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.key_lists import ArrayKeys
-from w2v.corpus.tokens import SegmentCutter, TokenStore
+from w2v.corpus.token_store import SegmentCutter, TokenStore
 from w2v.errors import CorpusError
 from w2v.jit import jit
 from w2v.job import SENTENCE_START

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from w2v.corpus.blocks import BLOCK_BYTES, cut_blocks
-from w2v.corpus.opening import Encoding, OpenFile, not_text, open_part
+from w2v.corpus.text_blocks import BLOCK_BYTES, cut_blocks
+from w2v.corpus.unpacking import Encoding, OpenFile, not_text, open_part
 from w2v.errors import CorpusError
 from w2v.formats.streams import split_compression
 

@@ -5,17 +5,17 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from w2v.corpus.blocks import Block, Origin
 from w2v.corpus.builder import CorpusBuilder, without
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.documents import TagCollector, parse_tags
 from w2v.corpus.key_lists import BATCH, MAX_TOKEN_BYTES, TextKeys
 from w2v.corpus.layout import Layout
-from w2v.corpus.opening import not_text
 from w2v.corpus.prose import refuse_edge_list, refuse_unspaced, take_sample, tokenizer_for
 from w2v.corpus.splitter import Splitter
 from w2v.corpus.string_table import MISSING, PADDING, StringTable, pack, padded
+from w2v.corpus.text_blocks import Block, Origin
 from w2v.corpus.tokenizers import normal_form
+from w2v.corpus.unpacking import not_text
 from w2v.errors import CorpusError
 from w2v.keys import Key
 from w2v.resources import explain_memory_errors, in_order

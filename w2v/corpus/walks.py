@@ -9,7 +9,7 @@ import numpy as np
 
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.key_lists import Keys
-from w2v.corpus.tokens import STRIPE, Segments, TokenStore
+from w2v.corpus.token_store import STRIPE, Segments, TokenStore
 from w2v.errors import SettingError
 from w2v.job import Graph, WalkRule
 from w2v.random_streams import substream

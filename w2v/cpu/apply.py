@@ -8,8 +8,8 @@ import numpy as np
 from w2v.cpu.gradient_buffer import collect
 from w2v.cpu.rows import accumulate, add_scaled, clear, prefetch_row
 from w2v.cpu.simd import LANES, load, prefetch, prefetch_to_write, square_root, store, total, zeros
-from w2v.cpu.state import SCALE, SOURCE, UPDATE, Flag, GradientBuffer, Model, ShardUpdates
 from w2v.cpu.structs import Floats
+from w2v.cpu.workspace import SCALE, SOURCE, UPDATE, Flag, GradientBuffer, Model, ShardUpdates
 from w2v.jit import inner
 from w2v.job import OPTIMIZERS
 

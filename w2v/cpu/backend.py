@@ -8,12 +8,12 @@ from w2v.cpu.apply import SGD
 from w2v.cpu.paths import list_paths
 from w2v.cpu.random import signed
 from w2v.cpu.rounds import run_rounds
-from w2v.cpu.state import Model, Text, new_gradient_buffer, new_plan, new_shard_updates
 from w2v.cpu.structs import aligned_zeros
 from w2v.cpu.subsample import subsample
 from w2v.cpu.threads import new_task_queues
 from w2v.cpu.tile import is_sparse, tile_capacity
 from w2v.cpu.windows import window_capacity
+from w2v.cpu.workspace import Model, Text, new_gradient_buffer, new_plan, new_shard_updates
 from w2v.jit import jit
 from w2v.job import (
     LOAD_UNIT,

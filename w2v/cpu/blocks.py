@@ -26,8 +26,8 @@ from w2v.cpu.simd import (
     where,
     zeros,
 )
-from w2v.cpu.state import ALL_WINDOWS, GROUP, NO_WINDOW, SPAN, SUMMED, Model, Plan
 from w2v.cpu.structs import Floats, Int32s
+from w2v.cpu.workspace import ALL_WINDOWS, GROUP, NO_WINDOW, SPAN, SUMMED, Model, Plan
 from w2v.jit import inner
 from w2v.job import TILE
 

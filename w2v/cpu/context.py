@@ -6,8 +6,8 @@ sums, and its error goes back as two steps in a running sum: the cost does not g
 
 from w2v.cpu.rows import accumulate, add_scaled, clear
 from w2v.cpu.simd import LANES, STRIP, load, prefetch_to_write, store, zeros
-from w2v.cpu.state import ALL_WINDOWS, Model, Plan
 from w2v.cpu.structs import Floats
+from w2v.cpu.workspace import ALL_WINDOWS, Model, Plan
 from w2v.jit import inner
 from w2v.job import TILE
 

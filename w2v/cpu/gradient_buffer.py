@@ -8,7 +8,7 @@ import numpy as np
 from w2v.cpu.distinct import enter, forget
 from w2v.cpu.paths import LOT_BITS
 from w2v.cpu.simd import LANES, WIDE, load, prefetch, prefetch_to_write, store
-from w2v.cpu.state import (
+from w2v.cpu.workspace import (
     LOAD,
     ROW,
     SCALE,

@@ -18,8 +18,8 @@ from w2v.cpu.simd import (
     where,
     zeros,
 )
-from w2v.cpu.state import GROUP, Model, Plan
 from w2v.cpu.structs import Floats
+from w2v.cpu.workspace import GROUP, Model, Plan
 from w2v.jit import inner
 
 

@@ -10,8 +10,8 @@ from w2v.cpu.pairs import train_pairs
 from w2v.cpu.plan import SHARED_LEVELS, plan_inputs, plan_outputs, plan_pairs
 from w2v.cpu.rows import clear, copy, prefetch_row
 from w2v.cpu.simd import LANES, count_bits
-from w2v.cpu.state import GROUP, Capacity, Flag, Model, Plan, Text
 from w2v.cpu.structs import Floats
+from w2v.cpu.workspace import GROUP, Capacity, Flag, Model, Plan, Text
 from w2v.jit import inner
 from w2v.job import TILE, Objective
 

@@ -7,9 +7,9 @@ from w2v.cpu.pairs import train_pairs
 from w2v.cpu.plan import sentence_bounds, set_output, set_pair
 from w2v.cpu.random import draw_noise, draw_radius, substream
 from w2v.cpu.rows import add_scaled, clear, copy, prefetch_row
-from w2v.cpu.state import GROUP, Capacity, Model, Plan, Text, new_plan
 from w2v.cpu.structs import Floats, Int32s, Struct, aligned_zeros
 from w2v.cpu.subsample import WORD_BITS
+from w2v.cpu.workspace import GROUP, Capacity, Model, Plan, Text, new_plan
 from w2v.jit import inner, jit
 from w2v.job import Objective, Windows
 

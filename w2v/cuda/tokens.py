@@ -7,7 +7,7 @@ import cupy
 import cupyx
 import numpy as np
 
-from w2v.corpus.tokens import TokenStore
+from w2v.corpus.token_store import TokenStore
 from w2v.corpus.walks import WalkStore
 from w2v.cuda.arguments import blocks_for, free_memory, struct
 from w2v.cuda.compiler import load_kernel

@@ -11,7 +11,7 @@ from w2v.corpus.corpus import Corpus
 from w2v.corpus.documents import Tags
 from w2v.corpus.files import input_parts, partition_of
 from w2v.corpus.key_lists import ArrayKeys, Keys, TextKeys
-from w2v.corpus.tokens import TokenStore
+from w2v.corpus.token_store import TokenStore
 from w2v.corpus.walks import WalkStore
 from w2v.distributed.ranks import Ranks
 from w2v.errors import CorpusError

@@ -8,8 +8,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from w2v.devices import Device
-from w2v.distributed.exchange import AdagradExchange, Exchange
 from w2v.distributed.links import open_link
+from w2v.distributed.merger import AdagradMerger, Merger
 from w2v.distributed.merging import Curvature, measure_curvature, sample_by
 from w2v.distributed.partition import SharedCorpus
 from w2v.distributed.timetable import Timetable, choose_pace, expected_pairs, inputs_per_window
@@ -70,10 +70,10 @@ class ReplicaTrainer(Trainer):
         batch_rows = ranks.count * -(-link.batch_floats // (job.objective.stride * ranks.count))
         cargo = backend.planes, timetable.batches(batch_rows), link
         if settings.optimizer == "adagrad":  # its state tells each row's true rate
-            self._exchange: Exchange = AdagradExchange(*cargo, job.objective.dim)
+            self._merger: Merger = AdagradMerger(*cargo, job.objective.dim)
             self._rate_scale = 1.0
         else:
-            self._exchange, self._rate_scale = Exchange(*cargo), as_sgd
+            self._merger, self._rate_scale = Merger(*cargo), as_sgd
 
         inputs, outputs = np.split(timetable.known_pairs, [job.first_row(OUTPUT_TABLE)])
         samples = np.stack([sample_by(inputs), len(inputs) + sample_by(outputs)])
@@ -92,21 +92,21 @@ class ReplicaTrainer(Trainer):
         self._link.finish()
         self._ranks.gather(None)
 
-        started, sent = time.perf_counter(), self._exchange.bytes_sent
+        started, sent = time.perf_counter(), self._merger.bytes_sent
         # BLAS threads would fight the other ranks for cores, and make sums depend on their number.
         with self._ranks.or_abort(), self._blas.limit(limits=1), np.errstate(all="ignore"):
             if step % cycle % CURVATURE_TICKS == 0:
                 self._measure_curvatures()
             alpha_step = self._rate_scale * self._schedule.alpha_fall / ticks
             alpha = self._rate_scale * rounds.alpha + tick * alpha_step
-            self._exchange.merge_weights(tick, alpha, alpha_step, self._curvatures)
+            self._merger.merge_weights(tick, alpha, alpha_step, self._curvatures)
             if self.can_pause(tick):
-                self._exchange.merge_state()
+                self._merger.merge_state()
             self._backend.weights_changed()
             if self.can_pause(tick):
-                self._exchange.remember()  # as a resumed run would: the GPU rounds what it is given
+                self._merger.remember()  # as a resumed run would: the GPU rounds what it is given
             self._link.finish()
-        self._traffic.add(self._exchange.bytes_sent - sent, time.perf_counter() - started)
+        self._traffic.add(self._merger.bytes_sent - sent, time.perf_counter() - started)
         return tick
 
     def _measure_curvatures(self) -> None:

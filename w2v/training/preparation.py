@@ -11,8 +11,8 @@ from w2v.job import OPTIMIZERS, TILE, Job, Objective, Optimizer, SamplingTables,
 from w2v.model.encoded_corpus import EncodedCorpus
 from w2v.model.network import Network
 from w2v.settings import Settings
-from w2v.training import tuning
-from w2v.training.tuning import RoundWidths
+from w2v.training import heuristics
+from w2v.training.heuristics import RoundWidths
 from w2v.vectors.keyed_vectors import KeyedVectors
 
 MOST_ROWS = 2**30  # an output is listed as 2 × row + label, in 32 bits
@@ -49,7 +49,7 @@ def settled_rows(network: Network, settings: Settings, encoded: EncodedCorpus) -
         return len(vectors) - int(at_end.sum())
 
     return Settled(
-        tuning.settled_rate(new / whole), first_new(network.words), first_new(network.tags)
+        heuristics.settled_rate(new / whole), first_new(network.words), first_new(network.tags)
     )
 
 
@@ -74,22 +74,22 @@ def describe_job(
     )
     sampling, counts = network.sampling(settings), encoded.word_counts(len(network.words))
     kept = kept_counts(sampling, counts) * settings.epochs
-    shared = tuning.shared_negatives(
-        objective, settings.sgd_alpha, kept.sum(), tuning.is_crowded(objective, kept)
+    shared = heuristics.shared_negatives(
+        objective, settings.sgd_alpha, kept.sum(), heuristics.is_crowded(objective, kept)
     )
     if network.words.subwords:
-        shared = tuning.with_subwords(objective, shared)
+        shared = heuristics.with_subwords(objective, shared)
     wave = device.tiles_at_once(objective, shared)
     shared *= bool(wave)
     tiles = _first_tiles(objective, shared, kept, device)
-    pressure = tuning.pressure(settings.sgd_alpha, tiles, int(np.count_nonzero(counts)))
-    stiffness = tuning.stiffness(objective, settings.optimizer, settings.momentum, pressure)
+    pressure = heuristics.pressure(settings.sgd_alpha, tiles, int(np.count_nonzero(counts)))
+    stiffness = heuristics.stiffness(objective, settings.optimizer, settings.momentum, pressure)
     return Job(
         objective=objective,
         tables=_tables(network, stiffness, settled),
         settled_rate=settled.rate,
-        noise_load=tuning.noise_load(objective, shared),
-        longest_step=tuning.LONGEST_STEP,
+        noise_load=heuristics.noise_load(objective, shared),
+        longest_step=heuristics.LONGEST_STEP,
         optimizer=optimizer,
         sampling=sampling,
         wave=wave,
@@ -139,8 +139,8 @@ def kept_counts(sampling: SamplingTables, counts: np.ndarray) -> np.ndarray:
 
 
 def _first_tiles(objective: Objective, shared: int, kept: np.ndarray, device: Device) -> float:
-    crowded = tuning.is_crowded(objective, kept)
-    return min(tuning.round_tiles(objective, shared, kept.sum(), crowded), device.widest_round)
+    crowded = heuristics.is_crowded(objective, kept)
+    return min(heuristics.round_tiles(objective, shared, kept.sum(), crowded), device.widest_round)
 
 
 def round_widths(job: Job, kept: np.ndarray, device: Device) -> RoundWidths:
@@ -149,7 +149,7 @@ def round_widths(job: Job, kept: np.ndarray, device: Device) -> RoundWidths:
     widest = device.widest_round
     if job.tiled:
         return RoundWidths(TILE, first, widest, job.wave)
-    windows = (tuning.round_windows(job.objective, tiles) for tiles in (first, widest))
+    windows = (heuristics.round_windows(job.objective, tiles) for tiles in (first, widest))
     return RoundWidths(1, *windows)
 
 
@@ -160,7 +160,7 @@ def way_to_tiles(job: Job, device: Device) -> str:
         fits = (
             value
             for value in values
-            if device.tiles_at_once(shape := change(value), tuning.shared_negatives(shape))
+            if device.tiles_at_once(shape := change(value), heuristics.shared_negatives(shape))
         )
         return next(fits, None)
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from w2v.corpus.tokens import Segments
+from w2v.corpus.token_store import Segments
 from w2v.job import Chunk, Rounds
 from w2v.random_streams import substream
-from w2v.training.tuning import RoundWidths
+from w2v.training.heuristics import RoundWidths
 
 CHUNK_SEGMENTS = 512  # about 2**25 tokens
 _ORDER, _SUBSAMPLING, _WINDOWS = range(3)

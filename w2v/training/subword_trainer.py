@@ -6,7 +6,7 @@ import numpy as np
 
 from w2v.errors import SettingError
 from w2v.job import WORD_TABLE, Composition
-from w2v.training import tuning
+from w2v.training import heuristics
 from w2v.training.trainer import Trainer
 from w2v.vectors.key_index import rows_at
 
@@ -32,7 +32,7 @@ class SubwordTrainer(Trainer):
             members=members,
             own=rows_at(self.network.own_rows, np.arange(len(words))),
             shared=subwords.table.write()[self._rows],
-            stiffness=tuning.shared_stiffness(job.objective, self._schedule.alpha)
+            stiffness=heuristics.shared_stiffness(job.objective, self._schedule.alpha)
             * job.tables[WORD_TABLE].stiffness,
             is_new=is_new,
         )
@@ -41,7 +41,7 @@ class SubwordTrainer(Trainer):
     def train_rounds(self, first: int, stop: int) -> int:
         rounds = self._rounds
         positions = self._kept.sum() * self._schedule.epochs
-        period = tuning.period(positions, rounds.width * self._schedule.widths.unit)
+        period = heuristics.period(positions, rounds.width * self._schedule.widths.unit)
         while first < stop:
             end = min(first + period, rounds.length)
             self._exchange.compose(rounds, first, end)

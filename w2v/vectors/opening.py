@@ -19,7 +19,7 @@ from w2v.formats.model_file import (
     read_model_file,
 )
 from w2v.keys import Key, PathLike
-from w2v.vectors.facebook import load_facebook_vectors
+from w2v.vectors.fasttext_vectors import load_facebook_vectors
 from w2v.vectors.keyed_vectors import KeyedVectors
 
 

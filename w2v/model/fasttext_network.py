@@ -13,7 +13,7 @@ from w2v.model.huffman import HuffmanTree
 from w2v.model.network import History, Network
 from w2v.settings import Settings
 from w2v.vectors import KeyedVectors
-from w2v.vectors.facebook import vectors_of
+from w2v.vectors.fasttext_vectors import vectors_of
 from w2v.vectors.key_index import rows_at
 from w2v.vectors.matrix import Matrix
 

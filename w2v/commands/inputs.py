@@ -6,8 +6,8 @@ from w2v.api.base import Model
 from w2v.api.keywords import SETTING_NAMES
 from w2v.commands.features_file import read_features
 from w2v.corpus import Corpus
-from w2v.corpus.opening import Encoding
 from w2v.corpus.phrases import check_phrase_settings
+from w2v.corpus.unpacking import Encoding
 from w2v.messages import log
 
 

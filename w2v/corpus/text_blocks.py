@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
 from w2v.corpus.files import Part
-from w2v.corpus.opening import Encoding, OpenFile, explain_errors, not_text, open_part
+from w2v.corpus.unpacking import Encoding, OpenFile, explain_errors, not_text, open_part
 from w2v.errors import CorpusError
 from w2v.keys import Key
 

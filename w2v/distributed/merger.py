@@ -28,7 +28,7 @@ class DeviceBatch:
     agreed: list[Any]  # [part, stride] for each plane
 
 
-class Exchange:
+class Merger:
     def __init__(self, planes: Any, batches: Iterable[Batch], link: HostLink) -> None:
         self._planes, self._link = planes, link
         self._batches = [self._pack(batch) for batch in batches]
@@ -92,7 +92,7 @@ class Exchange:
         self.bytes_sent += 2 * (len(merged) - 1) * change.nbytes
 
 
-class AdagradExchange(Exchange):
+class AdagradMerger(Merger):
     """Each rank has divided its steps by the root of only its own squared gradients. While their
     sum grows from a to b, steps are divided by (√a + √b) / 2 on average. So the sums travel with
     the weights, and each rank's change is restated for the sum of all."""

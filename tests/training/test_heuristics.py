@@ -6,13 +6,13 @@ import pytest
 from benchmarks.updates import retail_days
 from tests.kernels.jobs import CBOW, SKIPGRAM
 from w2v import Corpus, Word2Vec
-from w2v.corpus.tokens import Segments
+from w2v.corpus.token_store import Segments
 from w2v.cpu.device import Cpu
 from w2v.job import Window
 from w2v.model.sampling import keep_thresholds
-from w2v.training import tuning
+from w2v.training import heuristics
+from w2v.training.heuristics import RoundWidths
 from w2v.training.schedule import Schedule
-from w2v.training.tuning import RoundWidths
 
 
 def widths(min_alpha, width, widest):
@@ -32,23 +32,23 @@ def test_rounds_widen_only_as_the_rate_falls():
 @pytest.mark.parametrize("objective", [SKIPGRAM, CBOW._replace(hs=True)])
 def test_every_run_gets_enough_rounds(objective):
     for positions in np.geomspace(1e5, 1e12, 50):
-        assert positions / 32 / tuning.round_tiles(objective, 32, positions) > 1500
-    assert tuning.round_tiles(objective, 32, 0) == 1
+        assert positions / 32 / heuristics.round_tiles(objective, 32, positions) > 1500
+    assert heuristics.round_tiles(objective, 32, 0) == 1
 
 
 def test_a_long_run_at_a_low_rate_shares_fewer_negatives():
     def shared(alpha, words):
-        return tuning.shared_negatives(SKIPGRAM, alpha, words)
+        return heuristics.shared_negatives(SKIPGRAM, alpha, words)
 
     assert shared(0.025, 1e9) < shared(0.075, 1e9) == shared(0.025, 1e6)
-    assert tuning.shared_negatives(SKIPGRAM._replace(negative=0, hs=True)) == 0
+    assert heuristics.shared_negatives(SKIPGRAM._replace(negative=0, hs=True)) == 0
 
 
 @pytest.mark.parametrize("objective", [SKIPGRAM, CBOW, CBOW._replace(hs=True)])
 def test_a_little_more_text_changes_the_tuning_only_a_little(objective):
     lengths = np.geomspace(1e6, 1e9, 700)
-    shared = [tuning.shared_negatives(objective, 0.025, length) for length in lengths]
-    tiles = [tuning.round_tiles(objective, *each) for each in zip(shared, lengths, strict=True)]
+    shared = [heuristics.shared_negatives(objective, 0.025, length) for length in lengths]
+    tiles = [heuristics.round_tiles(objective, *each) for each in zip(shared, lengths, strict=True)]
     assert np.abs(np.diff(np.log([shared, tiles]))).max() < 0.06
 
 
@@ -63,19 +63,23 @@ def test_wide_rounds_are_whole_waves_of_any_card(wave):
 def test_skipgram_without_subsampling_gets_more_negatives_and_more_rounds():
     counts = 10**7 // np.arange(1, 10**5)  # Zipf's law
     subsampled = counts * (keep_thresholds(counts, 1e-3) / 2**32)
-    assert tuning.is_crowded(SKIPGRAM, counts)
-    assert not tuning.is_crowded(SKIPGRAM, subsampled)
-    assert not tuning.is_crowded(CBOW, counts)
-    assert tuning.shared_negatives(SKIPGRAM, 0.025, 1e9, crowded=True) > tuning.shared_negatives(
-        SKIPGRAM, 0.025, 1e9
+    assert heuristics.is_crowded(SKIPGRAM, counts)
+    assert not heuristics.is_crowded(SKIPGRAM, subsampled)
+    assert not heuristics.is_crowded(CBOW, counts)
+    assert heuristics.shared_negatives(
+        SKIPGRAM, 0.025, 1e9, crowded=True
+    ) > heuristics.shared_negatives(SKIPGRAM, 0.025, 1e9)
+    assert heuristics.round_tiles(SKIPGRAM, 32, 9e7, True) < heuristics.round_tiles(
+        SKIPGRAM, 32, 9e7
     )
-    assert tuning.round_tiles(SKIPGRAM, 32, 9e7, True) < tuning.round_tiles(SKIPGRAM, 32, 9e7)
 
 
 def test_skipgram_tiles_with_many_pairs_get_narrower_rounds():
     def width(window, negative):
         objective = SKIPGRAM._replace(window=Window.around(window), negative=negative)
-        return tuning.round_tiles(objective, tuning.shared_negatives(objective, 0.025, 1e8), 7e7)
+        return heuristics.round_tiles(
+            objective, heuristics.shared_negatives(objective, 0.025, 1e8), 7e7
+        )
 
     assert width(5, 5) > width(10, 5) > width(10, 15)
 
@@ -86,7 +90,7 @@ def test_cbow_does_not_swing_in_wide_rounds_on_a_small_catalogue(shared, monkeyp
     monkeypatch.setattr(Cpu, "widest_round", 400)
 
     def last_loss(tiles):
-        monkeypatch.setattr(tuning, "round_tiles", lambda *_: tiles)
+        monkeypatch.setattr(heuristics, "round_tiles", lambda *_: tiles)
         return Word2Vec(corpus, vector_size=64, epochs=3, device="cpu").loss_history[-1]
 
     assert last_loss(400) < 1.05 * last_loss(50)  # 1.11 times, were the outputs not stiffened
@@ -94,9 +98,11 @@ def test_cbow_does_not_swing_in_wide_rounds_on_a_small_catalogue(shared, monkeyp
 
 def test_pressure_stiffens_only_cbows_outputs_and_only_so_far():
     def ratios(objective, pressure):
-        return np.divide(*(tuning.stiffness(objective, "sgd", 0, each) for each in (pressure, 0)))
+        return np.divide(
+            *(heuristics.stiffness(objective, "sgd", 0, each) for each in (pressure, 0))
+        )
 
     assert (ratios(SKIPGRAM, 9) == 1).all()
-    assert (ratios(CBOW, tuning.pressure(0.05, 1000, 75_000)) == 1).all()
+    assert (ratios(CBOW, heuristics.pressure(0.05, 1000, 75_000)) == 1).all()
     assert (ratios(CBOW, 1) > 1).tolist() == [False, False, True, False]
     assert (ratios(CBOW, 9) == ratios(CBOW, 1)).all()

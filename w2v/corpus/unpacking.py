@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from w2v.corpus.files import STANDARD_INPUT, Part
-from w2v.corpus.tokens import spill_folder
+from w2v.corpus.token_store import spill_folder
 from w2v.errors import CorpusError, W2VError
 from w2v.formats.kinds import export_kind, foreign_kind, model_kind
 from w2v.formats.streams import codec_name, unpacked
