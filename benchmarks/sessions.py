@@ -4,6 +4,7 @@ python -m benchmarks.sessions --data DIR scores cold speed
 """
 
 import statistics
+from pathlib import Path
 
 import click
 import numpy as np
@@ -75,9 +76,9 @@ def cold(data: Datasets, device: str) -> None:
         row(name, f"{100 * hits.mean():.1f}", f"{100 * hits[wanted >= 0].mean():.1f}")
 
 
-def speed(data: Datasets, device: str) -> None:
+def write_events(path: Path) -> Path:
     """Items are drawn by Zipf's law, and the rows are in no order."""
-    rng, path = np.random.default_rng(0), data.scratch / "events.parquet"
+    rng = np.random.default_rng(0)
     schema = pa.schema({"user": pa.int64(), "item": pa.int64(), "time": pa.timestamp("ms")})
     with parquet.ParquetWriter(path, schema) as writer:
         for _ in range(EVENTS // 10**7):
@@ -86,6 +87,11 @@ def speed(data: Datasets, device: str) -> None:
             writer.write_table(
                 pa.table([rng.integers(0, SESSIONS, 10**7), items, times], schema=schema)
             )
+    return path
+
+
+def speed(data: Datasets, device: str) -> None:
+    path = write_events(data.scratch / "events.parquet")
     heading(HEADINGS)
     columns = ["--session", "user", "--item", "item", "--time", "time"]
     sample = parquet.ParquetFile(path).read_row_group(0)
