@@ -21,6 +21,7 @@ RECIPES = {
     "The defaults for sessions": {},
     '`context="before"`': {"context": "before"},
     "`window=2`": {"window": 2},
+    "For clicks": {"context": "before", "window": 2, "alpha": 0.25, "epochs": 20},
     "`window=999999`": {"window": 999_999},
     "The defaults for text, with skip-gram": {"sample": 1e-3, "negative": 5, "epochs": 5},
 }

@@ -110,6 +110,10 @@ def test_every_form_in_memory(directed):
         ("u v\nv w\n", "u v w"),
         ("a b\nalone\nb c\n", "a b c alone"),
         ("a,b\nalone,\nb,c\n", "a b c alone"),
+        ("ann;bob;0,5\nbob;cy;1,5\n", "ann bob cy"),
+        ("from;to\nLi,A;Wu,B\nWu,B;Ng,C\n", "Li,A Wu,B Ng,C"),
+        ('"Li,A";"Wu,B"\n"Wu,B";"Ng,C"\n', "Li,A Wu,B Ng,C"),
+        ("ann,bob,x;y\nbob,cy,y;z\n", "ann bob cy"),
     ],
 )
 def test_which_lines_are_edges(write, text, nodes):
@@ -128,6 +132,8 @@ def test_a_bad_weight_names_its_line(write, any_block_size, weight):
     [
         ("1 2\n" * 200 + "1 2 3\n", {}, "line 201, has 3 fields"),
         ("a,b\n1,2\n", {"weight": "cost"}, "Its columns are 'a', 'b'"),
+        ("to,cost\na,2\n", {"weight": "cost"}, "beside the two of the nodes"),
+        ("from;to;w\na;b;0,5\n", {"weight": "w"}, "line 2, has the weight '0,5'"),
         ("# nothing\n", {}, "no edges"),
         (b"caf\xe9 b\n", {}, "not utf-8"),
         (np.ones((5, 5)), {}, "scipy.sparse"),

@@ -62,6 +62,8 @@ class EdgeColumns(Wanted):
             if name not in ("", "Unnamed: 0") and at not in weights
         ]
         ends = _named_ends(present) or (others[:2] if len(others) > 1 else [0, 1])
+        if {*ends} & {*weights}:
+            raise CorpusError(f"the weights of {table} need a column beside the two of the nodes")
         if len(present) > 2 + len(weights):
             log.info("Edges go from column %r to column %r", *(present[at] for at in ends))
         return ends + weights
@@ -145,11 +147,7 @@ def _find_dialect(file: OpenFile, block: bytes, wanted: EdgeColumns) -> Dialect:
     blank = len(block) - len(block.lstrip(b"\n"))
     numbers = [blank + at + 1 for at, line in enumerate(lines) if line.strip()] or [0]
     texts = [line.strip(" ") for line in lines if line.strip()] or [""]
-    delimiter = next(
-        (mark for mark in "\t,;" if 2 * sum(mark in t for t in texts) > len(texts)), " "
-    )
-    if delimiter == "\t" and " " in texts[-1] and all(map(_NUMBER.fullmatch, texts[-1].split())):
-        delimiter = " "  # numbers, with blanks of both kinds between them
+    delimiter = _find_delimiter(texts)
     is_quoted = delimiter in ",;" or all(text.startswith('"') for text in texts)
     spaced = texts if delimiter != " " else (" ".join(text.split()) for text in texts)
     split = csv.reader(
@@ -167,6 +165,17 @@ def _find_dialect(file: OpenFile, block: bytes, wanted: EdgeColumns) -> Dialect:
     numbered = EdgeColumns(["3"] * len(wanted.names)) if is_third else wanted
     places = numbered.places(list(map(str, range(1, width + 1))), file.name)
     return Dialect(delimiter, is_quoted, numbers[0] * _is_matrix_market(file), width, places)
+
+
+def _find_delimiter(lines: list[str]) -> str:
+    bare = [re.sub(r'"[^"]*"', "", line) for line in lines]
+    counts = {mark: sum(mark in line for line in bare) for mark in "\t,;"}
+    if 2 * counts["\t"] > len(lines):  # but numbers may have blanks of both kinds between them
+        return " " if " " in lines[-1] and all(map(_NUMBER.fullmatch, lines[-1].split())) else "\t"
+    # Beside semicolons, a comma may be a decimal mark or part of a name.
+    comes_first = sum(";" in line.partition(",")[0] for line in bare)
+    mark = ";" if (counts[";"], 2 * comes_first) > (counts[","], len(lines)) else ","
+    return mark if 2 * counts[mark] > len(lines) else " "
 
 
 def _is_header(first: list[str], others: list[list[str]], wanted: Wanted, is_table: bool) -> bool:
