@@ -20,6 +20,8 @@ from tests.models.planted import (
 from tests.training.breaks import at_step, signal_self
 from tests.vectors.samples import run
 from w2v import CallbackAny2Vec, FastText, KeyedVectors, Word2Vec
+from w2v.commands.features_file import read_features
+from w2v.corpus.unpacking import Encoding
 from w2v.errors import SettingError, UnknownKeyError, UnsupportedError
 from w2v.training import heuristics, trainer
 
@@ -172,6 +174,20 @@ def test_a_file_of_features(tmp_path, name):
     assert (wv.vectors == expected.vectors).all()
     query = {"kind": "a", "size": 1} if name == "two.csv" else ["a", "size1"]
     assert (wv.vector_from_features(query) == expected.vector_from_features(["a", "size1"])).all()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sku,colour,\nmug,red,\n",
+        "Catalogue,\n,\nsku,colour\nmug,red\n",
+        "sep=;\nsku;colour\nmug;red\n",
+        "colour,Item\nred,mug\n",
+    ],
+)
+def test_a_table_of_features_as_a_spreadsheet_saves_it(tmp_path, text):
+    (tmp_path / "f.csv").write_text(text)
+    assert read_features(tmp_path / "f.csv", Encoding(), None) == {"mug": ["red"]}
 
 
 @pytest.mark.parametrize("rows", ["a1,red\na2,blue\n", "mug,red\ncup,red\n"])

@@ -22,7 +22,7 @@ class _AllColumns(Wanted):
         item = next((found[0] for name in self.names if (found := matches(name, present))), first)
         if any(map(str.isdigit, present[item])):
             raise _no_header(table)
-        places = [item, *(place for place in range(first, len(present)) if place != item)]
+        places = [item, *(at for at in range(first, len(present)) if at != item and present[at])]
         self.present = [present[place].strip() for place in places]
         return places
 
@@ -48,7 +48,7 @@ def read_features(path: PathLike, encoding: Encoding, item: str | None) -> dict[
 def _table_rows(
     file: OpenFile, encoding: Encoding, item: str | None
 ) -> Iterator[tuple[str, list[str]]]:
-    wanted = _AllColumns([item] if item else [])
+    wanted = _AllColumns([item or "item"])
     for columns in read_table(file, wanted, encoding):
         if any(
             name in _cells(column) for name, column in zip(wanted.present, columns, strict=True)

@@ -44,7 +44,11 @@ def find_header(lines: list[bytes], usual: str, is_wanted: Callable[[list[str]],
                 if widest > 2:  # too wide for a title, so no later row is the header
                     break
     headers = found or others or [Header([], ",", 1)]
-    return min(headers, key=lambda each: (len(each.columns) < 2, each.lines, -len(each.columns)))
+    return min(headers, key=lambda each: (_is_title(each), each.lines, -len(each.columns)))
+
+
+def _is_title(header: Header) -> bool:
+    return sum(map(bool, header.columns)) < 2
 
 
 def whole_rows(blocks: Iterable[bytes], header: Header, name: str) -> Iterator[tuple[bytes, bool]]:
