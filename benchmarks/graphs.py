@@ -108,16 +108,15 @@ def speed(data: Datasets, device: str) -> None:
 
 
 def peers(data: Datasets, _: str) -> None:
-    """On a tenth of the graph, with a tenth of the walks: the whole would take too long."""
-    path = write_edges(power_law_edges(0.1), data.scratch / "edges.csv", header=False)
-    times = [time.perf_counter()]
+    """The whole graph, but one walk from each node, to keep the wait to minutes."""
+    path = write_edges(power_law_edges(), data.scratch / "edges.csv", header=False)
+    started = time.perf_counter()
     graph = pecanpy_graph(path)
-    times.append(time.perf_counter())
+    row("PecanPy reads", f"{time.perf_counter() - started:.0f} s")
+    started = time.perf_counter()
     walks = graph.simulate_walks(1, 79)
-    times.append(time.perf_counter())
-    gensim_vectors(walks, window=10, sample=0)
-    read, walked, trained = np.diff([*times, time.perf_counter()])
-    row("PecanPy and gensim", f"read {read:.1f} s, walk {walked:.1f} s, train {trained:.1f} s")
+    row("PecanPy walks", f"{time.perf_counter() - started:.0f} s")
+    row("gensim trains", f"{seconds(partial(gensim_vectors, walks, window=10, sample=0)):.0f} s")
 
 
 @click.command()
