@@ -1,6 +1,5 @@
 """Assembles a `Corpus` from batches of token ids. Files, iterables and arrays all end here."""
 
-import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +13,6 @@ from w2v.job import SENTENCE_START
 from w2v.resources import in_order, require_memory
 
 COUNTERS = 2**25  # for all threads together, so a huge vocabulary is counted by fewer of them
-UNCUT = 2**62  # longer than any sentence
 
 
 class CorpusBuilder:
@@ -33,12 +31,19 @@ class CorpusBuilder:
 
     def add(self, ids: np.ndarray, ends: np.ndarray) -> None:
         """Sentences end before the positions `ends`. What follows the last goes on next time."""
-        bounds = np.concatenate([[-self.unfinished], ends, [len(ids)]], dtype=np.int64)
-        self._cutter.add(len(self._tokens) + _mark_starts(ids, bounds, self._longest or UNCUT))
+        bounds = np.concatenate([[-self.unfinished], ends, [len(ids)]])
+        lengths = np.diff(bounds)
+        starts = bounds[:-1][lengths > 0]
+        if self._longest is not None and lengths.max() > self._longest:
+            starts = _cut_up(starts, lengths[lengths > 0], self._longest)
+        starts = starts[starts >= 0]
+        ids[starts] |= np.uint32(SENTENCE_START)
+
+        self._cutter.add(len(self._tokens) + starts)
         self._tokens.append(ids)
-        self.unfinished = int(bounds[-1] - bounds[-2])
+        self.unfinished = int(lengths[-1])
         if self._longest is None:
-            self._empty.append(self._sentences + np.flatnonzero(bounds[:-2] == ends))
+            self._empty.append(self._sentences + np.flatnonzero(lengths[:-1] == 0))
         self._sentences += len(ends)
 
     def finish(
@@ -67,18 +72,11 @@ def without(
     return values[~is_padding], ends - np.searchsorted(np.flatnonzero(is_padding), ends)
 
 
-# Every block passes through one thread, which would queue behind the workers to get the GIL back.
-@functools.partial(jit, nogil=False)
-def _mark_starts(ids: np.ndarray, bounds: np.ndarray, longest: int) -> np.ndarray:
-    """Flags a sentence's first token, and each `longest` tokens on. Returns their positions."""
-    starts, found = np.empty(len(bounds) + len(ids) // longest, np.int64), 0
-    for sentence in range(len(bounds) - 1):
-        start = bounds[sentence]  # negative if it began in an earlier batch
-        for at in range(start % longest if start < 0 else start, bounds[sentence + 1], longest):
-            ids[at] |= SENTENCE_START
-            starts[found] = at
-            found += 1
-    return starts[:found]
+def _cut_up(starts: np.ndarray, lengths: np.ndarray, longest: int) -> np.ndarray:
+    """The starts of the pieces, when each sentence is cut every `longest` tokens."""
+    pieces = -(-lengths // longest)
+    earlier_pieces = np.cumsum(pieces) - pieces
+    return np.repeat(starts - earlier_pieces * longest, pieces) + np.arange(pieces.sum()) * longest
 
 
 def renumber_and_count(

@@ -78,7 +78,7 @@ def cut_blocks(name: str, pieces: Iterable[bytes], whole_lines: bool) -> Iterato
         if not whole_lines:
             cut = max(cut, 1 + piece.rfind(b" ", cut), 1 + piece.rfind(b"\t", cut))
         if cut:
-            yield b"".join([*held, memoryview(piece)[:cut]])
+            yield b"".join([*held, piece[:cut]])
             held.clear()
         held.append(piece[cut:])
         last_byte = piece[-1:]
