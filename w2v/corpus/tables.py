@@ -101,7 +101,7 @@ def _read_parquet(file: OpenFile, wanted: Wanted, _: Encoding) -> Iterator[Colum
         names = [present[place] for place in wanted.places(present, file.name)]
         for number in range(table.num_row_groups):
             group = table.metadata.row_group(number)
-            rows = 4 * BLOCK_BYTES * group.num_rows // max(group.total_byte_size, 1)
+            rows = 2 * BLOCK_BYTES * group.num_rows // max(group.total_byte_size, 1)
             for batch in table.iter_batches(
                 min(rows + 1, PARQUET_ROWS), [number], names, use_threads=len(names) > 1
             ):

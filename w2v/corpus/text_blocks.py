@@ -17,7 +17,7 @@ from w2v.corpus.unpacking import Encoding, OpenFile, explain_errors, not_text, o
 from w2v.errors import CorpusError
 from w2v.keys import Key
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2**21  # with smaller ones, many threads spend their time passing the GIL round
 MAX_UNBROKEN_BYTES = 2**28
 LINE_END = re.compile(rb"\r\n?|\n")
 BLANK_OR_LINE_END = re.compile(rb"\r\n?|[\n\t ]")

@@ -22,7 +22,7 @@ from w2v.formats.streams import codec_name, unpacked
 from w2v.messages import log
 
 HEAD_BYTES = 2**18
-PIECE_BYTES = 2**20
+PIECE_BYTES = 2**21
 OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
 
 

@@ -18,7 +18,7 @@ from w2v.keys import PathLike
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 _BUFFER_BYTES = 1 << 20
-_PACKED_BYTES = 1 << 18
+_PACKED_BYTES = 1 << 20
 
 
 class _EveryStream(io.RawIOBase):
