@@ -25,22 +25,32 @@ STRAINS: dict[str, dict[str, Any]] = {
 }
 
 
+def report_norms(
+    data: Datasets,
+    device: str,
+    jobs: int,
+    strains: dict[str, dict[str, Any]],
+    modes: dict[str, dict[str, Any]],
+) -> None:
+    trials = [
+        Trial("bursts" if name == "bursts" else "wiki", strain | mode)
+        for name, strain in strains.items()
+        for mode in modes.values()
+    ]
+    results = mean_scores(data, device, trials, 1, jobs)
+    heading(["Largest norm / WordSim-353", *modes])
+    for name in strains:
+        line = [next(results) for _ in modes]
+        row(name, *(f"{shown(scores, 'norm')} / {shown(scores, 'wordsim')}" for scores in line))
+
+
 @click.command()
 @data_option
 @device_option
 @jobs_option
 def main(data: Datasets, device: str, jobs: int) -> None:
     announce(device)
-    trials = [
-        Trial("bursts" if name == "bursts" else "wiki", strain | mode)
-        for name, strain in STRAINS.items()
-        for mode in MODES.values()
-    ]
-    results = mean_scores(data, device, trials, 1, jobs)
-    heading(["Largest norm / WordSim-353", *MODES])
-    for name in STRAINS:
-        line = [next(results) for _ in MODES]
-        row(name, *(f"{shown(scores, 'norm')} / {shown(scores, 'wordsim')}" for scores in line))
+    report_norms(data, device, jobs, STRAINS, MODES)
 
 
 if __name__ == "__main__":

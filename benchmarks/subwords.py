@@ -13,6 +13,7 @@ import click
 from benchmarks.datasets import Datasets, data_option
 from benchmarks.harness import announce, device_option, heading, read, row, seconds, train
 from benchmarks.process import HEADINGS, report_command, run_command
+from benchmarks.stability import report_norms
 from benchmarks.trials import Trial, jobs_option, mean_scores, seeds_option, shown
 from w2v.resources import available_cores
 from w2v.settings import SUBWORD_DEFAULTS
@@ -47,11 +48,11 @@ SWEEPS: dict[str, dict[str, dict[str, Any]]] = {
         ]
     },
 }
-HARD = {
-    "alpha 0.1": ("wiki", {"alpha": 0.1}),
-    "alpha 0.1 and sample 0": ("wiki", {"alpha": 0.1, "sample": 0}),
-    "bursts": ("bursts", {}),
-    "alpha 0.1, and one feature that every word has": ("wiki", {"alpha": 0.1, "features": "all"}),
+STRAINS = {
+    "alpha 0.1": FASTTEXT | {"alpha": 0.1},
+    "alpha 0.1 and sample 0": FASTTEXT | {"alpha": 0.1, "sample": 0},
+    "bursts": FASTTEXT,
+    "alpha 0.1, and one feature that every word has": FASTTEXT | {"alpha": 0.1, "features": "all"},
 }
 
 
@@ -98,19 +99,6 @@ def sweep(data: Datasets, device: str, cases: dict[str, Any], seeds: int, jobs: 
         )
 
 
-def stability(data: Datasets, device: str, jobs: int) -> None:
-    trials = [
-        Trial(corpus, FASTTEXT | each | mode)
-        for corpus, each in HARD.values()
-        for mode in MODES.values()
-    ]
-    scores = mean_scores(data, device, trials, 1, jobs)
-    heading(["Largest norm / WordSim-353", *MODES])
-    for name in HARD:
-        some = [next(scores) for _ in MODES]
-        row(name, *(f"{shown(each, 'norm')} / {shown(each, 'wordsim')}" for each in some))
-
-
 @click.command()
 @data_option
 @device_option
@@ -127,7 +115,7 @@ def main(data: Datasets, device: str, seeds: int, jobs: int, parts: tuple[str, .
     if cases := {name: each for part in parts for name, each in SWEEPS.get(part, {}).items()}:
         sweep(data, device, cases, seeds, jobs)
     if "stability" in parts:
-        stability(data, device, jobs)
+        report_norms(data, device, jobs, STRAINS, MODES)
 
 
 if __name__ == "__main__":

@@ -30,8 +30,8 @@ class NextItem(NamedTuple):
     def corpus(self) -> Corpus:
         return Corpus.from_events(self.log, "session", "item")
 
-    def hit_rate(self, model: Any, histories: list | None = None) -> float:
-        rows, _ = model.recommend(histories or self.histories)
+    def hit_rate(self, model: Any) -> float:
+        rows, _ = model.recommend(self.histories)
         targets = model.wv.find_rows(self.targets)
         return 100 * float(np.mean((rows == targets[:, None]).any(axis=1) & (targets >= 0)))
 

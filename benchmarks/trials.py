@@ -37,7 +37,6 @@ class Trial(NamedTuple):
     damping: float = 1  # times the stiffness
     shared: int = 0  # negatives in a tile
     tiled: bool = True
-    constants: tuple[tuple[str, Any], ...] = ()
 
 
 @functools.cache
@@ -62,8 +61,6 @@ def _score(folder: Path, device: str, trial: Trial, seed: int) -> dict[str, floa
     }
     with ExitStack() as stack:
         stack.enter_context(patch.object(heuristics, "STIFFNESS", stiffness))
-        for name, value in trial.constants:
-            stack.enter_context(patch.object(heuristics, name, value))
         if trial.shared:
             stack.enter_context(
                 patch.object(heuristics, "shared_negatives", lambda *_: trial.shared)
