@@ -49,12 +49,11 @@ def _table_rows(
     file: OpenFile, encoding: Encoding, item: str | None
 ) -> Iterator[tuple[str, list[str]]]:
     wanted = _AllColumns([item or "item"])
-    for columns in read_table(file, wanted, encoding):
-        if any(
-            name in _cells(column) for name, column in zip(wanted.present, columns, strict=True)
-        ):
+    for batch in read_table(file, wanted, encoding):
+        columns = list(map(_cells, batch))
+        if any(name in column for name, column in zip(wanted.present, columns, strict=True)):
             raise _no_header(file.name)
-        for key, *cells in dict.fromkeys(zip(*map(_cells, columns), strict=True)):
+        for key, *cells in dict.fromkeys(zip(*columns, strict=True)):
             if len(cells) == 1:
                 names = [word for cell in feature_names(cells[0]) for word in cell.split()]
             else:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from w2v.api.keywords import SUBWORD_NAMES
 from w2v.api.word2vec import Word2Vec
 from w2v.commands.inputs import corpus_kind, features_of, keywords_of, phrase_settings, read_corpus
 from w2v.commands.overwriting import check_output, is_model
@@ -31,9 +32,7 @@ def _keywords(given: dict[str, Any]) -> dict[str, Any]:
 def _read(given: dict[str, Any]) -> Corpus:
     """All that can be refused is refused first."""
     settings = keywords_of(given)
-    reader = Word2Vec(
-        **{name: settings[name] for name in settings.keys() - {"min_n", "max_n", "bucket"}}
-    )
+    reader = Word2Vec(**{name: settings[name] for name in settings.keys() - SUBWORD_NAMES})
     choose_device(reader.device)
     if "output" in given:
         others = [given.get("features"), *given.get("pairs", ()), *given.get("analogies", ())]
@@ -142,7 +141,6 @@ def run_comparison(given: dict[str, Any]) -> None:
         limits = {name: given[name] for name in ("shuffles", "min_uses", "by_lines")}
         changes = compare(first, second, phrases=phrases, **limits, **_keywords(given))
         listed = [change for change in changes if change.q <= given["fdr"]]
-        listed.sort(key=lambda change: -change.shift)  # the surest are often merely frequent
         listed.sort(key=lambda change: -change.shift)  # the surest are often merely frequent
         log.info(
             "%s of %s shared words differ, at a false discovery rate of %s",

@@ -15,6 +15,7 @@ from w2v.corpus import Corpus
 from w2v.corpus.resampling import Sentences, concatenated, paired_bounds, sentences_in
 from w2v.errors import CorpusError, SettingError
 from w2v.keys import Key
+from w2v.model.vocabulary import match_vocabulary
 from w2v.resources import in_order
 from w2v.studies.runs import as_corpus, many_runs, refuse_subwords, untrained
 
@@ -64,7 +65,7 @@ class Splitter:
         self.model.train(whole)
         self.model.optimizer, self.epochs = "sgd", self.model.epochs
         self._shared = self.model.wv.table.read().copy()
-        rows = np.concatenate([*map(self.model.wv.find_rows, whole.keys.batches())])
+        rows = match_vocabulary(self.model.wv, whole)
         self._key_of_row = np.argsort(rows)[np.count_nonzero(rows < 0) :]
 
     def corpus_of(self, documents: np.ndarray) -> Corpus:

@@ -10,6 +10,7 @@ from w2v.corpus import Corpus
 from w2v.corpus.resampling import Sentences
 from w2v.job import SENTENCE_START
 from w2v.model.recommendation import rank_next
+from w2v.model.vocabulary import match_vocabulary
 from w2v.studies.holdouts import REPORT, SEARCH, Holdout, choose_tests
 from w2v.vectors.intervals import Estimate, hit_rate
 
@@ -41,7 +42,7 @@ class NextItem(Holdout):
 
     def _hits(self, model: Word2Vec, half: slice) -> np.ndarray:
         if self._rows is None:
-            self._rows = np.concatenate([*map(model.wv.find_rows, self.corpus.keys.batches())])
+            self._rows = match_vocabulary(model.wv, self.corpus)
         histories, targets = self._histories[half.start], self._rows[self._targets[half]]
         rows = self._rows[histories.tokens % SENTENCE_START], np.diff(histories.offsets)
         best, _ = rank_next(model.network, model.settings, rows, None, TOP, None, model.device)

@@ -156,18 +156,15 @@ class KeyedVectors(SimilarityQueries):
             raise SettingError(
                 f"vectors of size {self.vector_size} and {other.vector_size} cannot be aligned"
             )
-        rows = other.find_rows(self.aligned_keys())
-        ours, theirs = (
-            unit(self.exported_matrix()[rows >= 0]),
-            unit(other.exported_matrix()[rows[rows >= 0]]),
-        )
+        rows, matrix = other.find_rows(self.aligned_keys()), self.exported_matrix()
+        ours, theirs = unit(matrix[rows >= 0]), unit(other.exported_matrix()[rows[rows >= 0]])
         shared = np.count_nonzero(ours.any(axis=1) & theirs.any(axis=1))
         if shared < min(self.vector_size, len(self) // 2 + 1):
             raise SettingError(
                 f"the two have {shared:,} trained keys in common, too few to align them"
             )
         turn, aligned, untrained = rotation(ours, theirs), copy.deepcopy(self), self.untrained_rows
-        aligned.table = Matrix(self.exported_matrix() @ turn)
+        aligned.table = Matrix(matrix @ turn)
         aligned.mark_untrained(untrained)
         if aligned.subwords:
             aligned.subwords.table = Matrix(aligned.subwords.table.read() @ turn)
