@@ -86,29 +86,55 @@ __device__ int subsample(const int* words, int length, const unsigned* keep, u64
   return count;
 }
 
-// The error of `hidden` in predicting a window's outputs.
-__device__ Row predict(const FrozenModel& model, const Row& hidden, const unsigned* codes,
-                       int count) {
-  Row error;
-  for (int first = 0; first < count; first += AT_ONCE) {
-    Row weights[AT_ONCE];
-    unsigned group[AT_ONCE];
+// Lanes 4i to 4i + 3 get the warp's sum of values[i]. Each exchange halves the values that a lane
+// holds, so all eight take 9 shuffles and not 40.
+__device__ float warp_sums(float (&values)[8]) {
 #pragma unroll
-    for (int i = 0; i < AT_ONCE; i++) {
-      group[i] = codes[min(first + i, count - 1)];
-      weights[i] = frozen_row(HS && group[i] & 2 ? model.nodes : model.outputs, group[i] / 4);
-    }
+  for (int half = 4; half; half /= 2) {
+    const bool upper = lane() & 4 * half;
 #pragma unroll
-    for (int i = 0; i < AT_ONCE; i++) {
-      const bool exists = first + i < count, one = group[i] & 1;
-      float unused_loss = 0;
-      error.add(logistic_step(hidden.dot(weights[i]), exists && one, exists && !one,
-                              HS && group[i] & 2, unused_loss),
-                weights[i]);
+    for (int i = 0; i < half; i++) {
+      const float mine = upper ? values[half + i] : values[i];
+      const float theirs = upper ? values[i] : values[half + i];
+      values[i] = mine + __shfl_xor_sync(ALL_LANES, theirs, 4 * half);
     }
   }
-  return error;
+  values[0] += __shfl_xor_sync(ALL_LANES, values[0], 2);
+  return values[0] + __shfl_xor_sync(ALL_LANES, values[0], 1);
 }
+
+// Up to AT_ONCE of a window's outputs, in registers. Four lanes work out the step for each.
+struct Outputs {
+  Row weights[AT_ONCE];
+  unsigned code;  // of this lane's output
+  bool exists;
+
+  __device__ void load(const FrozenModel& model, const Windows& windows, int index, int first) {
+    const unsigned* codes = windows.codes[index] + first;
+    const int count = min(windows.outputs[index] - first, AT_ONCE);
+    code = codes[min(lane() / 4, count - 1)];
+    exists = lane() / 4 < count;
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; i++) {
+      const unsigned each = codes[min(i, count - 1)];
+      weights[i] = frozen_row(HS && each & 2 ? model.nodes : model.outputs, each / 4);
+    }
+  }
+
+  // Adds the error of `hidden` in predicting them.
+  __device__ void add_error(const Row& hidden, Row& error) const {
+    float products[8] = {}, unused_loss = 0;
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; i++) {
+      Row::for_each([&](int j, int) { products[i] += hidden.part[j] * weights[i].part[j]; });
+    }
+    const bool one = code & 1, is_node = HS && code & 2;
+    const float step =
+        logistic_step(warp_sums(products), exists && one, exists && !one, is_node, unused_loss);
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; i++) error.add(__shfl_sync(ALL_LANES, step, 4 * i), weights[i]);
+  }
+};
 
 // Adds the words from `first` to `last`, but for the one at `centre`.
 __device__ void add_context(Row& hidden, const float* table, const int* text, int first, int last,
@@ -155,6 +181,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
               end = min((i64)count, begin + stop_step - step);
     const float alpha = documents.alphas[epoch];
 
+    Outputs next;  // asked for a step ahead, or a lone document would mostly wait for them
     for (int position = begin; position < end; position++) {
       const int index = (position - begin) % AHEAD, mine = position + lane();
       if (!index) {
@@ -162,7 +189,10 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
         if (lane() < AHEAD && mine < end)
           windows.draw(sampling, text[mine], Stream(substream(key, 2 * epoch + 2), mine));
         __syncwarp();
+        next.load(model, windows, 0, 0);
       }
+      Outputs outputs = next;
+      if (index + 1 < AHEAD && position + 1 < end) next.load(model, windows, index + 1, 0);
       Row hidden = vector;
       int members = 1;
       if (CBOW) {
@@ -172,8 +202,13 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
         members += last - first;
         if (MEAN) hidden.scale(1.f / members);
       }
-      vector.add(MEAN ? alpha : alpha / members,
-                 predict(model, hidden, windows.codes[index], windows.outputs[index]));
+      Row error;
+      outputs.add_error(hidden, error);
+      for (int done = AT_ONCE; WIDTH > AT_ONCE && done < windows.outputs[index]; done += AT_ONCE) {
+        outputs.load(model, windows, index, done);
+        outputs.add_error(hidden, error);
+      }
+      vector.add(MEAN ? alpha : alpha / members, error);
     }
   }
   vector.store(vectors + document * DIM);
