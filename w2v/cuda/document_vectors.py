@@ -33,7 +33,7 @@ def infer(model: FrozenModel, documents: Documents) -> np.ndarray:
     longest_first = np.argsort(-lengths).astype(np.int32)  # so that a launch's documents are alike
 
     words, offsets, alphas, order = map(
-        cupy.asarray, (documents.words, documents.offsets, documents.alphas, longest_first)
+        _send, (documents.words, documents.offsets, documents.alphas, longest_first)
     )
     kept, kept_counts = cupy.empty_like(words), cupy.empty_like(order)
     vectors = cupy.empty((len(lengths), objective.dim), cupy.float32)
@@ -50,6 +50,13 @@ def infer(model: FrozenModel, documents: Documents) -> np.ndarray:
         part = struct(order[first:stop], *map(np.int64, steps), stop - first)
         kernel(blocks_for(stop - first, WARPS), (32 * WARPS,), (*fixed, part, vectors))
     return vectors.get()
+
+
+def _send(array: np.ndarray) -> cupy.ndarray:
+    """`cupy.asarray` would first pin a copy, which takes longer than sending it."""
+    there = cupy.empty(array.shape, array.dtype)
+    there.set(array)
+    return there
 
 
 def slices(

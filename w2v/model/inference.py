@@ -16,6 +16,7 @@ from w2v.model.network import Network
 from w2v.model.vocabulary import match_vocabulary
 from w2v.random_streams import substream
 from w2v.settings import Runtime, Settings
+from w2v.vectors.key_index import KEY_TYPES
 
 BATCH_DOCUMENTS = 2**18
 
@@ -26,7 +27,7 @@ def infer_one(
     if isinstance(words, bytes) or not isinstance(words, Iterable):
         raise CorpusError(f"a document must be a text or a list of tokens, not {words!r:.60}")
     tokens: Any = words.tolist() if hasattr(words, "tolist") else list(words)
-    if not all(isinstance(token, str | int | np.integer) for token in tokens):
+    if not all(issubclass(kind, KEY_TYPES) for kind in set(map(type, tokens))):
         raise CorpusError(
             "tokens must be strings or integers. For many documents, use infer_vectors"
         )
