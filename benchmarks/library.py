@@ -5,10 +5,12 @@ python -m benchmarks.library --data DIR
 
 import itertools
 from functools import partial
+from typing import Any
 
 import click
 import cupy
 import gensim
+import numpy as np
 
 from benchmarks.datasets import Datasets, data_option
 from benchmarks.harness import USUAL, announce, heading, row, seconds
@@ -38,12 +40,15 @@ def time_inference(data: Datasets, name: str, dm: int) -> None:
         spent = min(seconds(partial(model.infer_vectors, **arguments)) for _ in range(2))
         row(f"{name} inference from {source}", f"{len(texts) / spent:,.0f} documents/s")
     some = [text for text in texts if len(text) > 5][:100]
-    spent = seconds(lambda: [model.infer_vector(text) for text in some])
-    row(f"{name}, infer_vector in a loop", f"{100 / spent:,.0f} documents/s")
     theirs = gensim.models.Doc2Vec(vector_size=100, dm=dm, epochs=10)
     theirs.build_vocab([TaggedDocument(words, [0]) for words in texts[:40_000]])
-    spent = seconds(lambda: [theirs.infer_vector(text) for text in some])
-    row(f"{name}, gensim's in a loop", f"{100 / spent:,.0f} documents/s")
+
+    def loop(inferrer: Any) -> float:
+        return len(some) / seconds(lambda: [inferrer.infer_vector(text) for text in some])
+
+    turns = [(loop(model), loop(theirs)) for _ in range(9)]  # a host's speed drifts
+    for whose, speed in zip(("infer_vector", "gensim's"), np.median(turns, axis=0), strict=True):
+        row(f"{name}, {whose} in a loop", f"{speed:,.0f} documents/s")
     book = list(itertools.islice(itertools.chain(*texts), 200_000))
     row(
         f"{name}, one document of 200,000 words",
