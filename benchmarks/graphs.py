@@ -25,10 +25,10 @@ from w2v.resources import available_cores
 NODES, EDGES = 10**6, 5 * 10**6
 
 
-def power_law_edges(scale: float = 1) -> np.ndarray:
+def power_law_edges(scale: int = 1) -> np.ndarray:
     """Every node has an edge. The other ends are drawn by rank^-1/2, so degrees fall as k^-3."""
-    rng, nodes = np.random.default_rng(0), int(scale * NODES)
-    edges = (rng.random((int(scale * EDGES), 2), np.float32) ** 2 * (nodes - 1)).astype(np.int32)
+    rng, nodes = np.random.default_rng(0), scale * NODES
+    edges = (rng.random((scale * EDGES, 2), np.float32) ** 2 * (nodes - 1)).astype(np.int32)
     edges[:nodes, 0] = np.arange(nodes)
     return rng.permutation(nodes).astype(np.int32)[edges]
 
