@@ -19,8 +19,8 @@ from benchmarks.harness import announce, device_option, heading, row, seconds
 from benchmarks.process import HEADINGS, report_command
 from benchmarks.tasks import GRAPHS, graph_task
 from w2v import Corpus, Word2Vec
-from w2v.job import Chunk
-from w2v.resources import available_cores
+from w2v.base.job import Chunk
+from w2v.base.resources import available_cores
 
 NODES, EDGES = 10**6, 5 * 10**6
 

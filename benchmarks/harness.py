@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from w2v import Doc2Vec, FastText, Word2Vec
+from w2v.base.resources import available_cores
 from w2v.corpus import Corpus
 from w2v.devices import choose_device
-from w2v.resources import available_cores
 
 USUAL = {"vector_size": 128, "window": 5, "sample": 1e-3, "alpha": 0.025, "epochs": 5}
 MODES: dict[str, dict[str, Any]] = {

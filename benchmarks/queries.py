@@ -14,9 +14,9 @@ import click
 import numpy as np
 
 from benchmarks.harness import seconds
+from w2v.base.matrix import Matrix
 from w2v.devices import choose_device
 from w2v.vectors import KeyedVectors
-from w2v.vectors.matrix import Matrix
 
 CHECKED_QUERIES = 20
 

@@ -17,8 +17,8 @@ import numpy as np
 from benchmarks import harness
 from benchmarks.datasets import Datasets, data_option
 from w2v import Word2Vec
-from w2v.distributed import timetable
-from w2v.distributed.ranks import join
+from w2v.devices.ranks import join
+from w2v.training.distributed import timetable
 from w2v.training.run import Report
 
 COLUMNS = {

@@ -15,12 +15,12 @@ import numpy as np
 
 from benchmarks import harness
 from w2v import KeyedVectors
+from w2v.base.resources import available_cores
+from w2v.base.token_store import SPILL_BYTES
 from w2v.corpus import Corpus
 from w2v.corpus.builder import CorpusBuilder
 from w2v.corpus.key_lists import ArrayKeys
-from w2v.corpus.token_store import SPILL_BYTES
 from w2v.cpu.simd import store
-from w2v.resources import available_cores
 
 WORDS = 100_000
 SENTENCE = 64

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v.job import (
+from w2v.base.job import (
     LOAD_UNIT,
     NODE_TABLE,
     OPTIMIZERS,
@@ -16,7 +16,7 @@ from w2v.job import (
     TAG_TABLE,
     TILE,
 )
-from w2v.random_streams import LCG_INCREMENT, LCG_MULTIPLIER, MASK, substream
+from w2v.base.random_streams import LCG_INCREMENT, LCG_MULTIPLIER, MASK, substream
 
 
 class Stream:

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from tests.optional import require
-from w2v import Word2Vec, devices
+from w2v import Word2Vec
 from w2v.cpu.device import CPU
+from w2v.devices import choice as devices
 from w2v.errors import DeviceError
 
 
@@ -79,7 +80,7 @@ def test_cupy_starts_for_a_user_with_no_home_and_leaves_nothing(tmp_path):
     require("cupy")
     homeless = {**os.environ, "HOME": os.devnull, "TMPDIR": str(tmp_path)}
     homeless.pop("CUPY_CACHE_DIR", None)
-    code = "import w2v.devices; w2v.devices.ensure_kernel_cache(); import cupy"
+    code = "import w2v.devices.choice; w2v.devices.choice.ensure_kernel_cache(); import cupy"
     subprocess.run([sys.executable, "-c", code], env=homeless, check=True)
     assert not list(tmp_path.iterdir())
 
@@ -95,8 +96,8 @@ def test_a_model_too_large_for_the_card_is_refused_with_the_sizes(monkeypatch):
 
 def test_cupy_does_not_write_to_a_full_cache(tmp_path):
     code = (
-        "import os, resource as r, w2v.devices; r.setrlimit(r.RLIMIT_FSIZE, (3000, 3000))\n"
-        "w2v.devices.ensure_kernel_cache(); print(os.environ['CUPY_CACHE_IN_MEMORY'])"
+        "import os, resource as r, w2v.devices.choice; r.setrlimit(r.RLIMIT_FSIZE, (3000, 3000))\n"
+        "w2v.devices.choice.ensure_kernel_cache(); print(os.environ['CUPY_CACHE_IN_MEMORY'])"
     )
     environment = os.environ | {"CUPY_CACHE_DIR": str(tmp_path)}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment) == b"1\n"

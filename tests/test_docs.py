@@ -13,7 +13,7 @@ import pytest
 
 import w2v
 from w2v.cli import cli
-from w2v.settings import Runtime, Settings
+from w2v.model.settings import Runtime, Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [

@@ -13,6 +13,8 @@ from typing import Any
 
 import click
 
+from w2v.base.messages import interrupt_heard
+from w2v.base.resources import spare_address_space
 from w2v.commands.compare import compare
 from w2v.commands.evaluate import evaluate
 from w2v.commands.export import export
@@ -25,8 +27,6 @@ from w2v.commands.similarity import similarity
 from w2v.commands.train import train
 from w2v.commands.tune import tune
 from w2v.errors import W2VError
-from w2v.messages import interrupt_heard
-from w2v.resources import spare_address_space
 
 REPEAT_SECONDS = 0.5
 

@@ -20,11 +20,11 @@ from typing import Any
 
 import numpy as np
 
+from w2v.base.job import Objective, Window, Windows
+from w2v.base.random_streams import LCG_INCREMENT, LCG_MULTIPLIER
 from w2v.devices import choose_device
 from w2v.errors import SettingError
-from w2v.job import Objective, Window, Windows
-from w2v.random_streams import LCG_INCREMENT, LCG_MULTIPLIER
-from w2v.settings import checked
+from w2v.model.settings import checked
 
 __all__ = ["cbow", "skipgram"]
 

@@ -12,7 +12,7 @@ from w2v.api.word2vec import Word2Vec
 from w2v.corpus import Corpus
 from w2v.errors import CorpusError, SettingError, W2VError
 from w2v.model.inference import known_words
-from w2v.settings import checked
+from w2v.model.settings import checked
 
 try:
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin

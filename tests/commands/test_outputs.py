@@ -126,7 +126,7 @@ def test_every_path_takes_a_tilde(folder, monkeypatch):
 
 @pytest.mark.parametrize("fits", [True, False])
 def test_cp_over_a_model_that_is_being_served_gives_no_wrong_answer(folder, fits):
-    too_large = "import w2v.resources as m; m.free_memory = lambda: 0; " * (not fits)
+    too_large = "import w2v.base.resources as m; m.free_memory = lambda: 0; " * (not fits)
     command = [
         sys.executable,
         "-c",

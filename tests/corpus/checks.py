@@ -6,8 +6,10 @@ from collections import Counter
 
 import numpy as np
 
-from w2v.corpus import token_store
-from w2v.job import SENTENCE_START
+from w2v import Corpus
+from w2v.base import token_store
+from w2v.base.job import SENTENCE_START
+from w2v.corpus.reading import TextReading
 
 
 def random_sentences(seed, count=80, words=60, longest=12):
@@ -65,3 +67,7 @@ def assert_holds(corpus, sentences):
     assert len(corpus) == len(sentences)
     found = corpus.segments.starts.tolist(), corpus.segments.first_sentence.tolist()
     assert found == expected_segments([len(sentence) for sentence in sentences])
+
+
+def share_of(paths, index, count, tokenize="auto"):
+    return Corpus.read(paths, TextReading(tokenize=tokenize), 1, (index, count))

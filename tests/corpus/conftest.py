@@ -4,7 +4,11 @@ import itertools
 
 import pytest
 
-from w2v.corpus import arrays, builder, sentences, text_blocks, token_store, unpacking
+from w2v.base import token_store
+from w2v.corpus import builder
+from w2v.corpus.files import blocks as text_blocks
+from w2v.corpus.files import unpacking
+from w2v.corpus.tokens import arrays, sentences
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 
 from tests.corpus.checks import assert_holds, keys_of, tokens_of
 from w2v import Corpus
-from w2v.corpus.arrays import number_ids
+from w2v.corpus.tokens.arrays import number_ids
 from w2v.errors import CorpusError
 
 

@@ -5,10 +5,11 @@ from xopen import xopen
 
 from tests.corpus.checks import keys_of, random_sentences, text_of
 from w2v import Corpus
-from w2v.corpus import LineSentence, text_blocks
-from w2v.corpus.files import input_files
+from w2v.corpus import LineSentence
+from w2v.corpus.files import blocks as text_blocks
+from w2v.corpus.files.paths import input_files
 from w2v.corpus.key_lists import MAX_TOKEN_BYTES
-from w2v.corpus.tokenizers import TOKENIZERS
+from w2v.corpus.text.tokenizers import TOKENIZERS
 from w2v.errors import CorpusError, SettingError
 
 NOT_UTF8 = {

@@ -12,7 +12,9 @@ import pytest
 from tests.corpus.checks import assert_holds
 from tests.corpus.test_tables import as_parquet, delimited, json_lines
 from w2v import Corpus
-from w2v.corpus import events, ids
+from w2v.corpus.reading import LogReading
+from w2v.corpus.sessions import events
+from w2v.corpus.tables import ids
 from w2v.errors import CorpusError, SettingError
 
 ITEMS = ["007", "7", "85123A", "NA", "1e5", str(2**63), "red mug", "é"]
@@ -130,7 +132,8 @@ def test_a_fault_late_in_the_file_keeps_its_message(write):
 
 def test_ranks_divide_the_sessions():
     log = pd.DataFrame(random_log())
-    parts = [Corpus.from_events(log, "user", "item", "at", partition=(rank, 2)) for rank in (0, 1)]
+    reading = LogReading(session="user", item="item", time="at")
+    parts = [Corpus.read(log, reading, partition=(rank, 2)) for rank in (0, 1)]
     assert all(parts)
     assert sorted([*parts[0], *parts[1]]) == sorted(by_hand(random_log()))
 

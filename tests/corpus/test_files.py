@@ -11,10 +11,17 @@ from pathlib import Path
 import pytest
 from xopen import xopen
 
-from tests.corpus.checks import assert_holds, keys_of, random_sentences, sentences_of, text_of
+from tests.corpus.checks import (
+    assert_holds,
+    keys_of,
+    random_sentences,
+    sentences_of,
+    share_of,
+    text_of,
+)
 from w2v import Corpus
 from w2v.corpus import LineSentence
-from w2v.corpus.files import input_files
+from w2v.corpus.files.paths import input_files
 from w2v.errors import CorpusError, SettingError
 
 SENTENCES = [*random_sentences(seed=0), ["last"]]
@@ -129,7 +136,7 @@ def test_many_distinct_tokens_keep_their_order_while_the_table_grows(write):
 @pytest.mark.parametrize("names", [["a.txt"], ["a.gz"], ["a.txt", "b.xz", "c.txt"]])
 def test_the_shares_in_order_are_the_corpus(tmp_path, any_block_size, names, ranks):
     paths = [pack(tmp_path / name, "\ufeff" + SAVED_AS["CRLF"][:-2]) for name in names]
-    shares = [Corpus.from_files(paths, partition=(rank, ranks), workers=1) for rank in range(ranks)]
+    shares = [share_of(paths, rank, ranks) for rank in range(ranks)]
     joined = [sentence for share in shares for sentence in sentences_of(share)]
     assert joined == [sentence for sentence in SENTENCES if sentence] * len(names)
     assert sum(len(share) for share in shares) == len(SENTENCES) * len(names)
@@ -139,7 +146,7 @@ def test_the_shares_in_order_are_the_corpus(tmp_path, any_block_size, names, ran
 
 def test_ranks_cannot_share_a_pipe():
     with pytest.raises(CorpusError, match="standard input can be read only once"):
-        Corpus.from_files(["-"], partition=(0, 2), workers=1)
+        share_of(["-"], 0, 2)
 
 
 @pytest.mark.parametrize("longest", [1, 7, 10_000])

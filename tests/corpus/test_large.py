@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from tests.corpus.checks import assert_holds, random_sentences, text_of, tokens_of
-from w2v import Corpus, resources
-from w2v.corpus import key_lists, token_store
-from w2v.corpus.token_store import STRIPE, SegmentCutter
+from w2v import Corpus
+from w2v.base import resources, token_store
+from w2v.base.token_store import STRIPE, SegmentCutter
+from w2v.corpus import key_lists
 from w2v.errors import CorpusError, OutputError
 
 SENTENCES = random_sentences(seed=4)

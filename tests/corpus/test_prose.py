@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from tests.corpus.checks import assert_holds
+from tests.corpus.checks import assert_holds, share_of
 from tests.corpus.test_tables import tags_of
 from tests.models.planted import trained
 from tests.vectors.samples import run
@@ -54,7 +54,7 @@ def test_only_raw_prose_is_split_into_words(write, text, tokenizer):
 
 def test_every_rank_chooses_by_the_start_of_the_whole(write):
     paths = [write("Peace, at last.\n" * 9), write("a b c d e f g h\n" * 9)]
-    assert Corpus.from_files(paths, partition=(1, 2)).tokenizer == "words"
+    assert share_of(paths, 1, 2).tokenizer == "words"
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_each_file_is_a_document_with_its_name(write, tmp_path, any_block_size, 
     corpus = Corpus.from_files(path, documents="files")
     assert_holds(corpus, [["one", "two", "three"], ["four"], [], ["five"]])
     assert (corpus.tags.keys, corpus.file_count) == ([*BOOKS, "b/z.gz"], 4)
-    halves = [Corpus.from_files(path, partition=(rank, 2)) for rank in range(2)]
+    halves = [share_of(path, rank, 2) for rank in range(2)]
     assert [*halves[0], *halves[1]] == list(Corpus.from_files(path))
 
 

@@ -14,9 +14,9 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from tests.corpus.checks import assert_holds
+from tests.corpus.checks import assert_holds, share_of
 from w2v import Corpus
-from w2v.corpus.tokenizers import tokenize
+from w2v.corpus.text.tokenizers import tokenize
 from w2v.errors import CorpusError, SettingError
 
 TEXTS = [
@@ -92,7 +92,7 @@ def test_every_form_gives_the_same_text_and_ids(write, any_block_size, name):
 @pytest.mark.parametrize("count", [2, 5])
 def test_ranks_divide_the_rows(write, small_blocks, name, count):
     paths = [write(FILES[name], name)] * 2
-    parts = [Corpus.from_files(paths, tokenize="words", partition=(i, count)) for i in range(count)]
+    parts = [share_of(paths, i, count, tokenize="words") for i in range(count)]
     assert [row for part in parts for row in part] == split(TEXTS * 2, "words")
     assert max(map(len, parts)) <= 2 * len(TEXTS) // count + 1
 

@@ -9,8 +9,8 @@ import pytest
 from tests.kernels.jobs import CBOW, SKIPGRAM, random_job, random_weights
 from tests.kernels.test_rounds import assert_matches_reference, deal, start
 from tests.reference import path_outputs
+from w2v.base.job import NODE_TABLE, Window
 from w2v.cpu.paths import list_paths
-from w2v.job import NODE_TABLE, Window
 
 SHAPES = {
     "cbow-window-500": CBOW._replace(window=Window.around(500), dim=7, tags=1),

@@ -6,10 +6,12 @@ import sys
 
 import pytest
 
-import w2v.jit
+import w2v.base.jit
 
-CALLER = "from w2v.jit import jit\nfrom w2v.middle import inside\n@jit\ndef f(): return inside()"
-MIDDLE = "from w2v.jit import inner\nfrom w2v.far import X\n@inner\ndef inside(): return X"
+CALLER = (
+    "from w2v.base.jit import jit\nfrom w2v.middle import inside\n@jit\ndef f(): return inside()"
+)
+MIDDLE = "from w2v.base.jit import inner\nfrom w2v.far import X\n@inner\ndef inside(): return X"
 RUN = "from w2v.caller import f; print(f(), len(f.stats.cache_hits))"
 
 
@@ -17,8 +19,8 @@ RUN = "from w2v.caller import f; print(f(), len(f.stats.cache_hits))"
 def value_and_hits(tmp_path):
     """Of a run in a new process, after the `sources` have been written."""
     package = tmp_path / "w2v"
-    package.mkdir()
-    shutil.copy(w2v.jit.__file__, package)
+    (package / "base").mkdir(parents=True)
+    shutil.copy(w2v.base.jit.__file__, package / "base")
 
     def run(before="", **sources):
         for name, source in sources.items():

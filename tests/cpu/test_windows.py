@@ -5,8 +5,8 @@ import pytest
 
 from tests import reference
 from tests.kernels.jobs import CBOW, SKIPGRAM
+from w2v.base.job import Windows
 from w2v.cpu.windows import step_windows
-from w2v.job import Windows
 
 
 @pytest.mark.parametrize("objective", [SKIPGRAM, CBOW, CBOW._replace(mean=False, dim=100)])

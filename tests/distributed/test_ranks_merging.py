@@ -5,12 +5,12 @@ import pytest
 
 from tests.distributed.team import Team
 from w2v.devices import choose_device
-from w2v.distributed import merging
-from w2v.distributed.links import open_link
-from w2v.distributed.merger import AdagradMerger, Merger
-from w2v.distributed.merging import Curvature, measure_curvature, merged_change
-from w2v.distributed.ranks import join
-from w2v.distributed.timetable import Batch, choose_pace
+from w2v.devices.ranks import join
+from w2v.training.distributed import merging
+from w2v.training.distributed.links import open_link
+from w2v.training.distributed.merger import AdagradMerger, Merger
+from w2v.training.distributed.merging import Curvature, measure_curvature, merged_change
+from w2v.training.distributed.timetable import Batch, choose_pace
 
 STRIDE = 32
 STIFFNESS = np.array([*np.geomspace(10, 0.1, 16), 0.01], np.float32)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.models.planted import SENTENCES, prose, saved, write_lines
 from w2v import Doc2Vec, LineSentence, TaggedDocument, Word2Vec
-from w2v.distributed.ranks import join
+from w2v.devices.ranks import join
 from w2v.errors import CorpusError, SettingError
 
 
@@ -97,7 +97,7 @@ def test_one_ranks_bad_bytes_are_an_error_on_all(team, tmp_path):
 
 def placed(gpus, setting):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("w2v.distributed.ranks.gpu_count", lambda: gpus)
+        patch.setattr("w2v.devices.ranks.gpu_count", lambda: gpus)
         return join().place(setting)
 
 
@@ -117,7 +117,7 @@ def test_ranks_spread_over_a_machines_gpus(team, gpus, setting, places):
 
 def default_workers(cores):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("w2v.distributed.ranks.available_cores", lambda: cores)
+        patch.setattr("w2v.devices.ranks.available_cores", lambda: cores)
         return Word2Vec(distributed=True).workers
 
 

@@ -12,10 +12,10 @@ from tests.models import planted
 from tests.models.planted import LEARNED, MODES, SHAPE, each, saved
 from tests.training.breaks import Crash, at_step, crash, signal_self, train_through_crashes
 from w2v import CallbackAny2Vec, Corpus, Doc2Vec, Word2Vec
-from w2v.distributed import timetable
-from w2v.distributed.ranks import join
+from w2v.base.job import OPTIMIZERS
+from w2v.devices.ranks import join
 from w2v.errors import SettingError, TrainingError
-from w2v.job import OPTIMIZERS
+from w2v.training.distributed import timetable
 
 THIRDS = [0, 100, 200, 300]
 

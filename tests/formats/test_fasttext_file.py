@@ -19,10 +19,10 @@ from w2v import (
     load_facebook_vectors,
     save_facebook_model,
 )
+from w2v.base.ngrams import NGrams
 from w2v.errors import FormatError
 from w2v.formats.fasttext_file import read_fasttext
 from w2v.model.fasttext_network import network_from_fasttext
-from w2v.ngrams import NGrams
 
 UNKNOWN = ["unknowable", "přízeň", "你好吗", "x", "😀a", "a1a2"]
 

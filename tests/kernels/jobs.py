@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from w2v import Corpus
+from w2v.base.job import OPTIMIZERS, Chunk, Job, Objective, Optimizer, SamplingTables, Table, Window
 from w2v.devices import choose_device
-from w2v.job import OPTIMIZERS, Chunk, Job, Objective, Optimizer, SamplingTables, Table, Window
 from w2v.model.huffman import huffman_tree
 from w2v.model.sampling import keep_thresholds, noise_table
 from w2v.model.vocabulary import build_vocabulary

@@ -6,8 +6,8 @@ import pytest
 
 import w2v
 from tests.optional import require
+from w2v.base.job import OPTIMIZERS, Objective, Window
 from w2v.cuda.shapes import SHARED_BYTES, row_stride, tile_shape
-from w2v.job import OPTIMIZERS, Objective, Window
 from w2v.training.heuristics import shared_negatives
 
 SKIPGRAM = Objective(

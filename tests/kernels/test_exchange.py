@@ -6,7 +6,7 @@ import pytest
 from tests import reference
 from tests.kernels.jobs import CBOW, SKIPGRAM, random_job, random_weights
 from tests.kernels.test_rounds import deal, read_planes, start
-from w2v.job import Composition, Window
+from w2v.base.job import Composition, Window
 
 CASES = {
     "skipgram": (SKIPGRAM, True),

@@ -5,7 +5,7 @@ import pytest
 
 from tests import reference
 from tests.kernels.jobs import CBOW, SKIPGRAM, random_job, random_weights
-from w2v.job import OUTPUT_TABLE, TAG_TABLE, Documents, FrozenModel, Window
+from w2v.base.job import OUTPUT_TABLE, TAG_TABLE, Documents, FrozenModel, Window
 
 OBJECTIVES = {
     "skipgram": SKIPGRAM._replace(dim=100),

@@ -8,7 +8,7 @@ import pytest
 
 from tests import reference
 from tests.kernels.jobs import CBOW, SKIPGRAM, open_backend, random_job, random_weights
-from w2v.job import OPTIMIZERS, TILE, Rounds, Window
+from w2v.base.job import OPTIMIZERS, TILE, Rounds, Window
 
 OBJECTIVES = {
     "skipgram": SKIPGRAM,

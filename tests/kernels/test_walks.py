@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import chi2
 
 from w2v import Corpus
-from w2v.job import Chunk
+from w2v.base.job import Chunk
 
 RULES = {
     "uniform": {},

@@ -19,7 +19,7 @@ from tests.models.planted import (
     word_purity,
 )
 from w2v import Word2Vec
-from w2v.job import OPTIMIZERS
+from w2v.base.job import OPTIMIZERS
 
 
 def test_untrained_vectors_have_no_structure():

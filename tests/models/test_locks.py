@@ -6,8 +6,8 @@ import pytest
 from tests.models.planted import MODES, SENTENCES, SHAPE, each, trained, untrained, word_purity
 from tests.vectors.samples import random_vectors
 from w2v import Word2Vec
+from w2v.base.job import OPTIMIZERS
 from w2v.errors import SettingError, UnknownKeyError
-from w2v.job import OPTIMIZERS
 
 LOCKED = ["a0", "a1", "c5"]
 # Rounding to a grid, adding zero or a trip through half precision would each change these.

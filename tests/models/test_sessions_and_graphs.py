@@ -13,7 +13,7 @@ from tests.training.breaks import at_step, signal_self
 from tests.vectors.samples import run
 from w2v import Corpus, Doc2Vec, Word2Vec
 from w2v.errors import CorpusError, SettingError
-from w2v.settings import CORPUS_DEFAULTS
+from w2v.model.settings import CORPUS_DEFAULTS
 from w2v.training import trainer
 
 # Each session counts upward for a while. "end" only ever comes last.

@@ -8,9 +8,9 @@ import pytest
 
 from tests.models.planted import MODES, SENTENCES, SHAPE, corpus_for, each, saved, trained
 from w2v import Doc2Vec, KeyedVectors, Word2Vec
+from w2v.base.job import OPTIMIZERS
 from w2v.errors import FormatError
 from w2v.formats.model_file import read_model_file, write_model_file
-from w2v.job import OPTIMIZERS
 
 
 @each(MODES, "cbow-both", "dbow")

@@ -20,8 +20,8 @@ from tests.models.planted import (
 from tests.training.breaks import at_step, signal_self
 from tests.vectors.samples import run
 from w2v import CallbackAny2Vec, FastText, KeyedVectors, Word2Vec
-from w2v.commands.features_file import read_features
-from w2v.corpus.unpacking import Encoding
+from w2v.corpus.files.unpacking import Encoding
+from w2v.corpus.tables.features import read_features
 from w2v.errors import SettingError, UnknownKeyError, UnsupportedError
 from w2v.training import heuristics, trainer
 

@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from w2v.corpus import token_store
+from w2v.base import token_store
 from w2v.training import monitor, schedule, trainer
 from w2v.training.checkpoint import Checkpoint
 from w2v.training.trainer import Trainer

@@ -13,9 +13,9 @@ from tests.models import planted
 from tests.models.planted import MODES, SENTENCES, each, saved
 from tests.training.breaks import Crash, at_step, crash, signal_self, train_through_crashes
 from w2v import CallbackAny2Vec, Word2Vec
+from w2v.base.job import OPTIMIZERS
 from w2v.errors import FormatError, OutputError, SettingError, TrainingError
 from w2v.formats.model_file import read_model_file, write_model_file
-from w2v.job import OPTIMIZERS
 from w2v.training import checkpoint, monitor
 from w2v.training.trainer import Trainer
 

@@ -6,9 +6,9 @@ import pytest
 from benchmarks.updates import retail_days
 from tests.kernels.jobs import CBOW, SKIPGRAM
 from w2v import Corpus, Word2Vec
-from w2v.corpus.token_store import Segments
+from w2v.base.job import Window
+from w2v.base.token_store import Segments
 from w2v.cpu.device import Cpu
-from w2v.job import Window
 from w2v.model.sampling import keep_thresholds
 from w2v.training import heuristics
 from w2v.training.heuristics import RoundWidths

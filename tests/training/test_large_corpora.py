@@ -6,7 +6,7 @@ import pytest
 from tests.models import planted
 from tests.models.planted import MODES, SHAPE, each, saved
 from w2v import Word2Vec
-from w2v.corpus import token_store
+from w2v.base import token_store
 from w2v.training import heuristics
 from w2v.training.schedule import Schedule
 

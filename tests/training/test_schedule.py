@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from w2v.corpus.token_store import Segments
+from w2v.base.token_store import Segments
 from w2v.training.heuristics import RoundWidths
 from w2v.training.schedule import CHUNK_SEGMENTS, Schedule
 

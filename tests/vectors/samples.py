@@ -3,10 +3,10 @@
 import numpy as np
 from click.testing import CliRunner
 
+from w2v.base.matrix import Matrix
 from w2v.cli import cli
 from w2v.formats.model_file import write_model_file
 from w2v.vectors import KeyedVectors
-from w2v.vectors.matrix import Matrix
 
 AWKWARD_KEYS = [
     *("new york", "line\nbreak", "tab\tbed", "nul\0", "", " ", "\ud800", "\ud83d\ude00", "😀"),

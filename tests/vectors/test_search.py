@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from tests.vectors.samples import random_vectors, royals, vectors_of
+from w2v.base.matrix import Matrix
 from w2v.cpu import search
 from w2v.errors import DeviceError, SettingError, UnknownKeyError
-from w2v.vectors.matrix import Matrix
 from w2v.vectors.ranking import MAX_GPU_TOPN, top_rows
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from w2v.corpus.tokenizers import CUSTOM
+from w2v.base.matrix import Matrix
+from w2v.corpus.text.tokenizers import CUSTOM
 from w2v.errors import SettingError
 from w2v.model.network import Network
-from w2v.vectors.matrix import Matrix
 
 
 class Attribute:

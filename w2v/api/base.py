@@ -12,15 +12,15 @@ from w2v.api.from_gensim import network_from_gensim
 from w2v.api.keywords import check_keywords
 from w2v.api.reading import CorpusReader
 from w2v.api.sources import Source, as_corpus_if_texts
+from w2v.base.keys import Key, PathLike
 from w2v.devices import choose_device
 from w2v.errors import FormatError, SettingError, TrainingError, UnsupportedError
 from w2v.formats.model_file import read_model_file, wants_mapping
-from w2v.keys import Key, PathLike
 from w2v.model import inference, locks, prediction, recommendation
 from w2v.model.encoded_corpus import learn_vocabulary
 from w2v.model.network import Network
+from w2v.model.settings import Runtime, Settings
 from w2v.model.storage import load_network, save_network
-from w2v.settings import Runtime, Settings
 from w2v.training.checkpoint import CHECKPOINT_SECONDS, Checkpoint
 from w2v.training.preparation import Freeze
 from w2v.training.run import Run
@@ -128,7 +128,7 @@ class Model(CorpusReader):
     def run_classes(self) -> tuple[type[Run], type[Checkpoint]]:
         if self.rank_count == 1:
             return Run, Checkpoint
-        from w2v.distributed.together import DistributedRun, SharedCheckpoint
+        from w2v.training.distributed.together import DistributedRun, SharedCheckpoint
 
         return DistributedRun, SharedCheckpoint
 

@@ -8,12 +8,12 @@ import numpy as np
 from w2v.api.attributes import Setting
 from w2v.api.base import Model
 from w2v.api.keywords import configure
+from w2v.base.keys import Key, PathLike
+from w2v.base.matrix import unit
 from w2v.errors import UnsupportedError
-from w2v.keys import Key, PathLike
 from w2v.model import locks
-from w2v.settings import DOCUMENT_DEFAULTS, checked
+from w2v.model.settings import DOCUMENT_DEFAULTS, checked
 from w2v.vectors import KeyedVectors
-from w2v.vectors.matrix import unit
 
 
 class Doc2Vec(Model):

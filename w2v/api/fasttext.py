@@ -7,12 +7,12 @@ from typing import IO, Any
 from w2v.api.attributes import Structural
 from w2v.api.base import Model
 from w2v.api.word2vec import Word2Vec
+from w2v.base.keys import PathLike
 from w2v.errors import UnsupportedError
 from w2v.formats.fasttext_file import read_fasttext
 from w2v.formats.streams import codec_name, open_output
-from w2v.keys import PathLike
 from w2v.model.fasttext_network import network_from_fasttext, write_as_fasttext
-from w2v.settings import SUBWORD_DEFAULTS, Runtime
+from w2v.model.settings import SUBWORD_DEFAULTS, Runtime
 
 
 class FastText(Word2Vec):

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from w2v.base.matrix import Matrix
+from w2v.base.ngrams import NGrams
 from w2v.errors import UnsupportedError
 from w2v.model.huffman import HuffmanTree
 from w2v.model.network import UNTRAINED_WORDS, History, Network
-from w2v.ngrams import NGrams
-from w2v.settings import Settings
+from w2v.model.settings import Settings
 from w2v.vectors import KeyedVectors
 from w2v.vectors.key_index import plain_key
-from w2v.vectors.matrix import Matrix
 from w2v.vectors.subwords import Subwords
 
 SETTINGS = (

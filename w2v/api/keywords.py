@@ -4,7 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from w2v.errors import SettingError, UnsupportedError
-from w2v.settings import DOCUMENT_DEFAULTS, Runtime, Settings
+from w2v.model.settings import DOCUMENT_DEFAULTS, Runtime, Settings
 
 RUNTIME_NAMES = {field.name for field in fields(Runtime)}
 DOC2VEC_NAMES = {"documents", "dbow_words", "tagged_lines"}

@@ -1,12 +1,12 @@
 """Opens a whole model of any kind, for the commands that are given one."""
 
 from w2v.api.base import Model
+from w2v.base.keys import PathLike
 from w2v.errors import FormatError, NotAModelError
 from w2v.formats.fasttext_file import is_fasttext_file, read_fasttext
-from w2v.keys import PathLike
 from w2v.model.fasttext_network import network_from_fasttext
+from w2v.model.settings import Runtime
 from w2v.model.storage import load_network
-from w2v.settings import Runtime
 from w2v.vectors.opening import read_steady
 
 

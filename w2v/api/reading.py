@@ -6,10 +6,10 @@ from typing import Any
 
 from w2v.api.sources import Source, with_integers
 from w2v.api.state import ModelState
+from w2v.base.keys import Key
 from w2v.corpus import Corpus
-from w2v.corpus.tokenizers import CUSTOM, tokenize
+from w2v.corpus.text.tokenizers import CUSTOM, tokenize
 from w2v.errors import CorpusError
-from w2v.keys import Key
 from w2v.model.encoded_corpus import EncodedCorpus, encode
 
 
@@ -48,7 +48,7 @@ class CorpusReader(ModelState):
 
         if self.rank_count == 1:
             return with_integers(read(), self.network)
-        from w2v.distributed.partition import read_together
+        from w2v.training.distributed.partition import read_together
 
         return with_integers(read_together(source.paths, read, self.runtime.ranks), self.network)
 

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from w2v.base.keys import Key, PathLike, as_integer
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.key_lists import ArrayKeys
-from w2v.corpus.line_sentence import LineSentence
+from w2v.corpus.reading import TextReading
+from w2v.corpus.text.line_sentence import LineSentence
 from w2v.errors import UnsupportedError
-from w2v.keys import Key, PathLike, as_integer
 from w2v.model.network import Network
-from w2v.settings import Runtime
+from w2v.model.settings import Runtime
 from w2v.vectors.keyed_vectors import KeyedVectors
 
 
@@ -62,19 +63,18 @@ class Source(NamedTuple):
         if isinstance(given, Corpus) and self.file is None:
             return given.as_documents() if documents else dataclasses.replace(given, tags=None)
         if (paths := self.paths) is not None and not (documents and given):
-            return Corpus.from_files(
-                paths,
+            reading = TextReading(
                 documents=("tagged" if runtime.tagged_lines else "lines") if documents else None,
                 tokenize=tokenizer,
                 encoding=runtime.encoding,
-                partition=partition,
                 longest_sentence=given and int(given.max_sentence_length),
-                **options,
+                padding=padding,
             )
+            return Corpus.read(paths, reading, runtime.workers, partition)
         if type(given) is LineSentence:
             lines = given.sentences(tokenizer, runtime.encoding)
             corpus = Corpus.from_tokens(lines, tagged=documents, **options)
-            return dataclasses.replace(corpus, tokenizer=tokenizer)
+            return dataclasses.replace(corpus, reading=TextReading(tokenize=tokenizer))
         return Corpus.from_tokens(given, tagged=documents, **options)
 
 

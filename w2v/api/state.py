@@ -8,7 +8,7 @@ from w2v.api.sources import Source
 from w2v.errors import SettingError
 from w2v.model.encoded_corpus import EncodedCorpus
 from w2v.model.network import Network
-from w2v.settings import CORPUS_DEFAULTS, Runtime, Settings
+from w2v.model.settings import CORPUS_DEFAULTS, Runtime, Settings
 from w2v.training.run import Report
 from w2v.vectors import KeyedVectors
 

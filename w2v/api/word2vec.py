@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from w2v.api.base import Model
 from w2v.api.keywords import DEFAULT, SETTING_NAMES, SUBWORD_NAMES, configure
+from w2v.base.keys import Key
 from w2v.errors import UnsupportedError
-from w2v.keys import Key
 from w2v.vectors.subwords import Subwords
 
 

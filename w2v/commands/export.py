@@ -101,9 +101,9 @@ def _export_fasttext(path: Path, out: Path) -> None:
 
 def _output_vectors(model: Path) -> "KeyedVectors":
     """With the words' keys and counts, so that both exports have their rows in one order."""
+    from w2v.base.matrix import Matrix
     from w2v.formats.model_file import is_model_file
     from w2v.vectors import KeyedVectors
-    from w2v.vectors.matrix import Matrix
     from w2v.vectors.opening import read_steady
 
     model.stat()  # a missing file is the better thing to report

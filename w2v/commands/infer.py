@@ -58,19 +58,19 @@ def infer(
 
     A line with no word that the model knows gets a row of NaN, so that rows match lines.
     """
-    from w2v.devices import choose_device, wake_gpu
+    from w2v.devices.choice import choose_device, wake_gpu
 
     wake_gpu(device)
     from numpy.lib import format as npy
 
     from w2v.api.loading import load_model
+    from w2v.base.messages import log, remarks_on_stderr
     from w2v.commands import overwriting
     from w2v.corpus import Corpus
-    from w2v.corpus.files import input_files
+    from w2v.corpus.files.paths import input_files
     from w2v.errors import CorpusError
     from w2v.formats.output import atomic_output
-    from w2v.messages import log, remarks_on_stderr
-    from w2v.settings import Runtime
+    from w2v.model.settings import Runtime
 
     with remarks_on_stderr(not quiet):
         files = input_files([file])

@@ -1,14 +1,16 @@
 """From a command's options to the library's keywords, and to the corpus."""
 
+import dataclasses
 from typing import Any
 
 from w2v.api.base import Model
 from w2v.api.keywords import SETTING_NAMES
-from w2v.commands.features_file import read_features
+from w2v.base.messages import log
 from w2v.corpus import Corpus
+from w2v.corpus.files.unpacking import Encoding
 from w2v.corpus.phrases import check_phrase_settings
-from w2v.corpus.unpacking import Encoding
-from w2v.messages import log
+from w2v.corpus.reading import GraphReading, LogReading, TextReading
+from w2v.corpus.tables.features import read_features
 
 
 def keywords_of(given: dict[str, Any]) -> dict[str, Any]:
@@ -41,39 +43,21 @@ def phrase_settings(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def corpus_kind(given: dict[str, Any]) -> str:
-    return "graph" if given["graph"] else "sessions" if given["session"] else "text"
+    return "graph" if given.get("graph") else "sessions" if given["session"] else "text"
 
 
 def read_corpus(
     given: dict[str, Any], model: Model, tokenizer: str, partition: tuple[int, int] = (0, 1)
 ) -> Corpus:
-    usual = {
-        "encoding": given["encoding"],
-        "errors": given["encoding_errors"],
-        "workers": model.workers,
-    }
-    if given.get("graph"):
-        names = "directed", "weight", "walks", "walk_length", "p", "q"
-        walking = {name: given[name] for name in names if given[name] is not None}
-        return Corpus.from_graph(given["corpus"], **walking, **usual)
-    if given["session"]:
-        columns = (given[name] for name in ("session", "item", "time", "gap"))
-        return Corpus.from_events(given["corpus"], *columns, partition=partition, **usual)
-    return _read_text(given, model, tokenizer, partition=partition, **usual)
-
-
-def _read_text(given: dict[str, Any], model: Model, tokenizer: str, **usual: Any) -> Corpus:
+    kind = {"text": TextReading, "sessions": LogReading, "graph": GraphReading}[corpus_kind(given)]
+    typed = given | {"errors": given["encoding_errors"], "tags": given.get("tag"), "phrases": None}
+    typed |= {"tokenize": tokenizer, "padding": None}
+    names = (field.name for field in dataclasses.fields(kind))
+    reading = kind(**{name: typed[name] for name in names if typed.get(name) is not None})
+    if isinstance(reading, TextReading):
+        reading = reading.changed(padding=model.padding_to_read)
+    corpus = Corpus.read(given["corpus"], reading, model.workers, partition)
     phrases = phrase_settings(given)
-    corpus = Corpus.from_files(
-        given["corpus"],
-        text=given["text"],
-        tags=given.get("tag"),
-        documents=given.get("documents"),
-        tokenize=tokenizer,
-        unwrap=given["unwrap"],
-        padding=model.padding_to_read,
-        **usual,
-    )
     if (tokenizer, corpus.tokenizer) == ("auto", "words"):
         log.info(
             "This is raw prose, so it is split into lower-case words (--tokenize words). "

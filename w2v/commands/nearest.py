@@ -106,7 +106,7 @@ def nearest(
 
 def _tag_or_vector(text: str, opened: "OpenedVectors", load: "Callable[[], Doc2Vec]") -> Any:
     """A text's vector is inferred. But a number, or one unknown word, is a mistyped tag."""
-    from w2v.vectors.matrix import unit
+    from w2v.base.matrix import unit
 
     if opened.spells_key(text) or text.strip().lstrip("-").isdigit():
         return opened.keys_for([text])[0]

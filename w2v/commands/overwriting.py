@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from w2v.base.keys import PathLike
 from w2v.errors import FormatError, OutputError
 from w2v.formats.array_writer import KEYS_ENDING, keys_path
 from w2v.formats.exported_tables import NEIGHBOURS, VECTORS, csv_export_kind, parquet_export_kind
@@ -16,7 +17,6 @@ from w2v.formats.model_file import starts_like_model
 from w2v.formats.output import check_writable, is_stream
 from w2v.formats.streams import open_input
 from w2v.formats.word2vec_reader import starts_like_vectors
-from w2v.keys import PathLike
 
 _ENDS = 2**16  # bytes at either end of a picture, one of which names its maker
 _NUMBER = rb"(-?[\d.]+(e[-+]?\d+)?|nan|-?inf)"

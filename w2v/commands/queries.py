@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 
 import click
 
+from w2v.base.keys import one_line
 from w2v.errors import FormatError, SettingError, UnknownKeyError
-from w2v.keys import one_line
 
 
 def show_ranking(ranking: list, noun: str, as_json: bool, end: str = "") -> None:

@@ -10,14 +10,14 @@ from click.core import ParameterSource
 
 from w2v.api.keywords import SUBWORD_NAMES
 from w2v.api.word2vec import Word2Vec
+from w2v.base.keys import one_line
+from w2v.base.messages import log, remarks_on_stderr
 from w2v.commands.inputs import corpus_kind, features_of, keywords_of, phrase_settings, read_corpus
 from w2v.commands.overwriting import check_output, is_model
 from w2v.commands.report import describe_corpus, print_report
 from w2v.corpus import Corpus
-from w2v.corpus.files import input_files
+from w2v.corpus.files.paths import input_files
 from w2v.devices import choose_device
-from w2v.keys import one_line
-from w2v.messages import log, remarks_on_stderr
 from w2v.studies.ensemble import Ensemble, check_size
 
 OF_TUNE_ALONE = {"trials", "pairs", "analogies", "as_json", "quiet", "force", "output", "corpus"}

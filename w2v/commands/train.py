@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from w2v.commands import options, training_options
-from w2v.devices import wake_gpu
+from w2v.devices.choice import wake_gpu
 
 
 @click.command(cls=options.GroupedCommand, short_help="Train vectors on text, sessions or a graph.")
@@ -29,7 +29,7 @@ def train(**given: Any) -> None:
     """
     training_options.check_usage(given)
     if given["distributed"]:  # a rank does not know its GPU yet, so it cannot wake it
-        from w2v.distributed.command import DistributedCommand
+        from w2v.commands.distributed import DistributedCommand
 
         DistributedCommand(given).run()
         return

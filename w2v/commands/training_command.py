@@ -8,20 +8,20 @@ from w2v.api.base import Model
 from w2v.api.doc2vec import Doc2Vec
 from w2v.api.keywords import configure
 from w2v.api.word2vec import Word2Vec
+from w2v.base.messages import log, remarks_on_stderr
 from w2v.commands.inputs import corpus_kind, features_of, keywords_of, read_corpus
 from w2v.commands.overwriting import check_output, is_model, keep_private
 from w2v.commands.report import describe_corpus, print_report, report_of
 from w2v.corpus import Corpus, LineSentence
-from w2v.corpus.files import input_files
+from w2v.corpus.files.paths import input_files
 from w2v.devices import choose_device
 from w2v.errors import EmptyCorpusError, SettingError
 from w2v.formats.fasttext_file import is_fasttext_file, read_fasttext
 from w2v.formats.model_file import is_model_file, read_model_file
 from w2v.formats.output import check_room, check_writable
-from w2v.messages import log, remarks_on_stderr
 from w2v.model.fasttext_network import network_from_fasttext
+from w2v.model.settings import SUBWORD_DEFAULTS
 from w2v.model.storage import load_network
-from w2v.settings import SUBWORD_DEFAULTS
 from w2v.training.checkpoint import CHECKPOINT_SECONDS
 from w2v.vectors import KeyedVectors, open_vectors
 

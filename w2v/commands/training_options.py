@@ -80,6 +80,11 @@ text = group(
     flag("--phrases", "Join words that mostly stand together, as in new_york."),
     setting("--phrase-threshold", float, 10, "Higher gives fewer phrases."),
     setting("--phrase-passes", int, 1, "A second pass finds longer phrases."),
+    click.option(
+        "--header/--no-header",
+        default=None,
+        help="Whether a table's first row names its columns. If not, number them from 1.",
+    ),
     options.encoding,
     options.encoding_errors,
     click.option(
@@ -108,7 +113,13 @@ sessions = group(
     "Sessions",
     click.option("--session", metavar="COLUMN", help="Read a log of events, grouped by this."),
     click.option("--item", metavar="COLUMN", help="What each event was about."),
-    click.option("--time", metavar="COLUMN", help="When it was.  [default: the order of the rows]"),
+    click.option(
+        "--time",
+        metavar="COLUMN",
+        multiple=True,
+        help="When it was. May be repeated.  [default: the order of the rows]",
+    ),
+    click.option("--time-format", metavar="FORMAT", help="How times are written: %d/%m/%Y %H:%M."),
     click.option("--gap", metavar="30m", help="A longer pause begins a new session."),
     setting(
         "--context",
@@ -120,6 +131,13 @@ sessions = group(
 graphs = group(
     "Graphs",
     flag("--graph", "Read a list of edges, and train on random walks."),
+    click.option("--source", metavar="COLUMN", help="An edge's first node."),
+    click.option("--target", metavar="COLUMN", help="Its second."),
+    click.option(
+        "--bipartite/--no-bipartite",
+        default=None,
+        help="Whether those are two kinds of node, such as users and items.",
+    ),
     flag("--directed", "An edge leads only from its first node to its second."),
     click.option("--weight", metavar="COLUMN", help="Its weight, by name or by number from 1."),
     setting("--walks", int, 10, "From each node, in each epoch."),

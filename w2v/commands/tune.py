@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from w2v.commands import options, training_options
-from w2v.devices import wake_gpu
+from w2v.devices.choice import wake_gpu
 
 
 @click.command(

@@ -2,6 +2,6 @@
 
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.documents import TaggedDocument
-from w2v.corpus.line_sentence import LineSentence
+from w2v.corpus.text.line_sentence import LineSentence
 
 __all__ = ["Corpus", "LineSentence", "TaggedDocument"]

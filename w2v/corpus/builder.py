@@ -1,16 +1,15 @@
-"""Assembles a `Corpus` from batches of token ids. Files, iterables and arrays all end here."""
+"""Assembles a `TokenIds` from batches of token ids. Files, iterables and arrays all end here."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from w2v.corpus.corpus import Corpus
+from w2v.base.jit import jit
+from w2v.base.job import SENTENCE_START
+from w2v.base.resources import in_order, require_memory
+from w2v.base.token_store import BLOCK_TOKENS, SegmentCutter, TokenStore
 from w2v.corpus.key_lists import Keys
-from w2v.corpus.token_store import BLOCK_TOKENS, SegmentCutter, TokenStore
-from w2v.corpus.tokenizers import Tokenizer
-from w2v.jit import jit
-from w2v.job import SENTENCE_START
-from w2v.resources import in_order, require_memory
+from w2v.corpus.token_ids import TokenIds
 
 COUNTERS = 2**25  # for all threads together, so a huge vocabulary is counted by fewer of them
 
@@ -46,22 +45,15 @@ class CorpusBuilder:
             self._empty.append(self._sentences + np.flatnonzero(lengths[:-1] == 0))
         self._sentences += len(ends)
 
-    def finish(
-        self,
-        keys: Keys,
-        workers: int,
-        renumbering: np.ndarray | None = None,
-        tokenizer: Tokenizer | None = None,
-    ) -> Corpus:
+    def finish(self, keys: Keys, workers: int, renumbering: np.ndarray | None = None) -> TokenIds:
         """Id i stands for key `renumbering[i]`."""
-        return Corpus(
+        return TokenIds(
             keys=keys,
             counts=renumber_and_count(self._tokens, len(keys), renumbering, workers),
             tokens=self._tokens,
             segments=self._cutter.finish(len(self._tokens)),
-            sentence_count=self._cutter.sentences if tokenizer else self._sentences,
+            sentence_count=self._sentences,
             empty_sentences=np.concatenate(self._empty),
-            tokenizer=tokenizer,
         )
 
 

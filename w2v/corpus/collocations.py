@@ -7,25 +7,28 @@ follows each in one scan of the corpus, and counts each list in an array over th
 import dataclasses
 import itertools
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 
+from w2v.base.jit import jit
+from w2v.base.job import SENTENCE_START
+from w2v.base.keys import Key
+from w2v.base.resources import MAX_THREADS, available_cores, free_memory, in_order
+from w2v.base.token_store import BLOCK_TOKENS, SegmentCutter, TokenStore
 from w2v.corpus.builder import COUNTERS
-from w2v.corpus.corpus import Corpus
 from w2v.corpus.key_lists import BATCH, ExtendedKeys
 from w2v.corpus.phrases import Pairs, Phrases, pairs_of
-from w2v.corpus.token_store import BLOCK_TOKENS, SegmentCutter, TokenStore
-from w2v.jit import jit
-from w2v.job import SENTENCE_START
-from w2v.keys import Key
-from w2v.resources import MAX_THREADS, available_cores, free_memory, in_order
+from w2v.corpus.token_ids import TokenIds
+
+Ids = TypeVar("Ids", bound=TokenIds)
 
 LISTED_TOKENS = 2**27  # by all threads together, or an eighth of the free memory
 ID_BITS = SENTENCE_START - 1
 NONE = 0xFFFFFFFF
 
 
-def with_new_pairs(corpus: Corpus, min_count: int, threshold: float) -> Corpus:
+def with_new_pairs(corpus: Ids, min_count: int, threshold: float) -> Ids:
     ids = _find_pairs(corpus, min_count, threshold)
     pairs = pairs_of(corpus.keys.take(ids.ravel()))
     if len(pairs) < len(ids):  # 7 and "7" are both keys
@@ -33,7 +36,7 @@ def with_new_pairs(corpus: Corpus, min_count: int, threshold: float) -> Corpus:
     return _joined(corpus, pairs, ids, list(pairs.values()))
 
 
-def with_pairs(corpus: Corpus, pairs: Pairs) -> Corpus:
+def with_pairs(corpus: Ids, pairs: Pairs) -> Ids:
     keys = itertools.chain.from_iterable(corpus.keys.batches())
     sought = set(itertools.chain(*pairs))
     numbers = {key: number for number, key in enumerate(map(str, keys)) if key in sought}
@@ -42,7 +45,7 @@ def with_pairs(corpus: Corpus, pairs: Pairs) -> Corpus:
     return _joined(corpus, pairs, ids.reshape(-1, 2), [pairs[pair] for pair in present])
 
 
-def _find_pairs(corpus: Corpus, min_count: int, threshold: float) -> np.ndarray:
+def _find_pairs(corpus: TokenIds, min_count: int, threshold: float) -> np.ndarray:
     """The ids of those with (count of a b - min_count) / (count of a × count of b) × N above the
     threshold, where N is the number of distinct words and pairs."""
     counts, size = corpus.counts, len(corpus.keys)
@@ -77,7 +80,7 @@ def _ranges(counts: np.ndarray, room: int) -> Iterator[range]:
 
 
 def _count_followers(
-    corpus: Corpus, words: range, room: int, min_count: int
+    corpus: TokenIds, words: range, room: int, min_count: int
 ) -> tuple[int, np.ndarray]:
     """How many distinct pairs begin with these words, and (a, b, count) for the frequent ones."""
     counts, previous = corpus.counts[words.start : words.stop], NONE
@@ -138,7 +141,7 @@ def _tally_lists(
     return distinct, filled
 
 
-def _joined(corpus: Corpus, pairs: Pairs, ids: np.ndarray, names: list[str]) -> Corpus:
+def _joined(corpus: Ids, pairs: Pairs, ids: np.ndarray, names: list[str]) -> Ids:
     """The corpus that its text would give, had these pairs of ids been joined in it."""
     new_keys, table = _pair_table(corpus, ids, names)
     size = len(corpus.keys) + len(new_keys)
@@ -168,14 +171,16 @@ def _joined(corpus: Corpus, pairs: Pairs, ids: np.ndarray, names: list[str]) -> 
         counts=counts[order],
         tokens=tokens,
         segments=cutter.finish(len(tokens)),
-        phrases=Phrases((*corpus.phrases.passes, pairs)),
+        reading=corpus.reading.changed(phrases=Phrases((*corpus.phrases.passes, pairs))),
     )
     if corpus.tags:
         joined.tags = corpus.tags.recounted(joined.sentence_lengths())
     return joined
 
 
-def _pair_table(corpus: Corpus, ids: np.ndarray, names: list[str]) -> tuple[list[str], np.ndarray]:
+def _pair_table(
+    corpus: TokenIds, ids: np.ndarray, names: list[str]
+) -> tuple[list[str], np.ndarray]:
     """The phrases that are not keys yet, and sorted rows of ids: (first, second, phrase)."""
     new = dict.fromkeys(names)
     numbers: dict[Key, int] = {}

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from w2v.base.keys import Key, composed
 from w2v.corpus.key_lists import as_key
 from w2v.errors import CorpusError
-from w2v.keys import Key, composed
 
 MAX_TAGS = 1024
 

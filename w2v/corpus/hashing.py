@@ -3,7 +3,7 @@
 import numpy as np
 from numba import uint64
 
-from w2v.jit import jit
+from w2v.base.jit import jit
 
 
 def checksum(array: np.ndarray, first: int = 0) -> int:

@@ -7,8 +7,8 @@ from numbers import Integral
 
 import numpy as np
 
+from w2v.base.keys import Key, as_integer, composed
 from w2v.errors import CorpusError
-from w2v.keys import Key, as_integer, composed
 
 MAX_KEYS = 2**31 - 1
 MAX_TOKEN_BYTES = 2**20

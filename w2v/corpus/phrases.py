@@ -4,8 +4,8 @@ import numbers
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from w2v.base.keys import Key
 from w2v.errors import SettingError
-from w2v.keys import Key
 
 MAX_PASSES = 10
 

@@ -5,15 +5,15 @@ import itertools
 
 import numpy as np
 
+from w2v.base.jit import jit
+from w2v.base.job import SENTENCE_START
+from w2v.base.keys import Key, composed
+from w2v.base.messages import log
+from w2v.base.resources import free_memory
+from w2v.base.token_store import SegmentCutter, TokenStore
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.key_lists import ArrayKeys
-from w2v.corpus.token_store import SegmentCutter, TokenStore
 from w2v.errors import CorpusError
-from w2v.jit import jit
-from w2v.job import SENTENCE_START
-from w2v.keys import Key, composed
-from w2v.messages import log
-from w2v.resources import free_memory
 
 ENOUGH_FILES = 10
 RUNS_OF_LINES = 1000
@@ -131,9 +131,7 @@ def concatenated(first: Corpus, second: Corpus) -> Corpus:
             store.append(places[block % SENTENCE_START] | block & SENTENCE_START)
     all_keys = ArrayKeys(np.array([key for _, key in numbers.values()], object))
     segments, none = cutter.finish(len(store)), np.empty(0, np.int64)
-    whole = Corpus(all_keys, counts, store, segments, segments.sentences, none, first.tokenizer)
-    whole.phrases, whole.kind = first.phrases, first.kind
-    return whole
+    return Corpus(all_keys, counts, store, segments, segments.sentences, none, first.reading)
 
 
 @jit

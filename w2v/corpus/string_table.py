@@ -12,9 +12,10 @@ from llvmlite import ir
 from numba import int64, types, uint64
 from numba.extending import intrinsic
 
+from w2v.base.jit import jit
+from w2v.base.prefetch import prefetch
+from w2v.base.resources import require_memory
 from w2v.corpus.key_lists import BATCH, SEPARATOR, check_key_count
-from w2v.jit import jit
-from w2v.resources import require_memory
 
 PADDING = 8  # strings are read eight bytes at a time, so every text needs this much after its end
 MISSING = 0xFFFFFFFF
@@ -201,18 +202,3 @@ def load_eight(_: Any, array: Any, index: Any) -> Any:
         return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
 
     return types.uint64(array, types.int64), generate
-
-
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Starts to bring `array.flat[index]` into the cache."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
-        for_reading, every_level, is_data = map(ir.IntType(32), (0, 3, 1))
-        operands = [address, for_reading, every_level, is_data]
-        prototype = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=prototype), operands)
-
-    return types.void(array, types.int64), generate

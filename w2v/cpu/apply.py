@@ -5,13 +5,13 @@ A row's gradients are added in an order that their slots decide, so no sum depen
 
 import numpy as np
 
+from w2v.base.jit import inner
+from w2v.base.job import OPTIMIZERS
 from w2v.cpu.gradient_buffer import collect
 from w2v.cpu.rows import accumulate, add_scaled, clear, prefetch_row
 from w2v.cpu.simd import LANES, load, prefetch, prefetch_to_write, square_root, store, total, zeros
 from w2v.cpu.structs import Floats
 from w2v.cpu.workspace import SCALE, SOURCE, UPDATE, Flag, GradientBuffer, Model, ShardUpdates
-from w2v.jit import inner
-from w2v.job import OPTIMIZERS
 
 SGD, ADAGRAD, ADADELTA, NESTEROV = map(
     list(OPTIMIZERS).index, ["sgd", "adagrad", "adadelta", "nesterov"]

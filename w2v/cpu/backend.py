@@ -4,18 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from w2v.cpu.apply import SGD
-from w2v.cpu.paths import list_paths
-from w2v.cpu.random import signed
-from w2v.cpu.rounds import run_rounds
-from w2v.cpu.structs import aligned_zeros
-from w2v.cpu.subsample import subsample
-from w2v.cpu.threads import new_task_queues
-from w2v.cpu.tile import is_sparse, tile_capacity
-from w2v.cpu.windows import window_capacity
-from w2v.cpu.workspace import Model, Text, new_gradient_buffer, new_plan, new_shard_updates
-from w2v.jit import jit
-from w2v.job import (
+from w2v.base.jit import jit
+from w2v.base.job import (
     LOAD_UNIT,
     NODE_TABLE,
     OUTPUT_TABLE,
@@ -26,13 +16,23 @@ from w2v.job import (
     Job,
     Rounds,
 )
+from w2v.cpu.apply import SGD
+from w2v.cpu.paths import list_paths
+from w2v.cpu.random import signed
+from w2v.cpu.rounds import run_rounds
+from w2v.cpu.structs import aligned_zeros
+from w2v.cpu.subsample import subsample
+from w2v.cpu.threads import new_task_queues
+from w2v.cpu.tile import is_sparse, tile_capacity
+from w2v.cpu.windows import window_capacity
+from w2v.cpu.workspace import Model, Text, new_gradient_buffer, new_plan, new_shard_updates
 
 SHARDS = 16  # even for one thread: a shard's rows then stay in its cache while it is applied
 SHARD_ENTRIES = 256  # with room for fewer, a shard is not worth its overhead
 
 
 class CpuBackend:
-    """The `Backend` of `w2v.job`. Its results do not depend on `workers`."""
+    """The `Backend` of `w2v.base.job`. Its results do not depend on `workers`."""
 
     def __init__(self, job: Job, workers: int) -> None:
         self._job, self._workers = job, workers

@@ -6,6 +6,8 @@ row that is loaded serves several products. So one kernel suits shared negatives
 tree, which meet every window, and targets and deep nodes, which meet few.
 """
 
+from w2v.base.jit import inner
+from w2v.base.job import TILE
 from w2v.cpu.logistic import logistic_step
 from w2v.cpu.simd import (
     LANES,
@@ -28,8 +30,6 @@ from w2v.cpu.simd import (
 )
 from w2v.cpu.structs import Floats, Int32s
 from w2v.cpu.workspace import ALL_WINDOWS, GROUP, NO_WINDOW, SPAN, SUMMED, Model, Plan
-from w2v.jit import inner
-from w2v.job import TILE
 
 # So that the sums stay in registers: the columns that a block of scores takes at a time, and the
 # columns that its steps are spread over.

@@ -4,12 +4,12 @@ A CBOW window is a run of positions less its centre. Its sum is therefore a diff
 sums, and its error goes back as two steps in a running sum: the cost does not grow with the radius.
 """
 
+from w2v.base.jit import inner
+from w2v.base.job import TILE
 from w2v.cpu.rows import accumulate, add_scaled, clear
 from w2v.cpu.simd import LANES, STRIP, load, prefetch_to_write, store, zeros
 from w2v.cpu.structs import Floats
 from w2v.cpu.workspace import ALL_WINDOWS, Model, Plan
-from w2v.jit import inner
-from w2v.job import TILE
 
 
 @inner

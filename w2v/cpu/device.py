@@ -1,13 +1,13 @@
-"""The CPU as a `w2v.devices.Device`. Numba is imported only by the work that needs it."""
+"""The CPU as a `Device`. Numba is imported only by the work that needs it."""
 
 import contextlib
 from typing import Any
 
 import numpy as np
 
+from w2v.base.job import Backend, Documents, FrozenModel, Job, Objective, Search
+from w2v.base.matrix import Matrix
 from w2v.cpu.search import search_on_cpu
-from w2v.job import Backend, Documents, FrozenModel, Job, Objective, Search
-from w2v.vectors.matrix import Matrix
 
 
 class Cpu:

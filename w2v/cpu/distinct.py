@@ -1,7 +1,7 @@
 """Numbers distinct rows in order of first appearance, with a hash table that seldom branches."""
 
+from w2v.base.jit import inner
 from w2v.cpu.structs import Int32s
-from w2v.jit import inner
 
 EMPTY = 2**31 - 1
 

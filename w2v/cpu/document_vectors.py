@@ -4,13 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from w2v.base.jit import inner, jit
+from w2v.base.job import Documents, FrozenModel
 from w2v.cpu.logistic import logistic_step
 from w2v.cpu.random import State, draw, draw_noise, draw_radius, signed, substream
 from w2v.cpu.rows import prefetch_row
 from w2v.cpu.simd import LANES, from_bits, load, load_first, store, total, where, zeros
 from w2v.cpu.structs import Floats, Int32s, Int64s, Struct, Uint32s
-from w2v.jit import inner, jit
-from w2v.job import Documents, FrozenModel
 
 BATCH_STEPS = 2**15  # words × epochs: some milliseconds
 

@@ -1,4 +1,4 @@
-"""Keeps words in step with the rows that they share. See `w2v.job.Exchange`.
+"""Keeps words in step with the rows that they share. See `w2v.base.job.Exchange`.
 
 Threads divide the words, and then the shared rows. A row's steps are added in the order of the
 words, so the result does not depend on the threads.
@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from w2v.corpus.string_table import prefetch
-from w2v.jit import inner, jit
-from w2v.job import (
+from w2v.base.jit import inner, jit
+from w2v.base.job import (
     EDITED,
     LOAD_UNIT,
     SENTENCE_START,
@@ -24,6 +23,7 @@ from w2v.job import (
     Job,
     Rounds,
 )
+from w2v.base.prefetch import prefetch
 
 WORDS_FOR_A_THREAD = 500  # fewer are not worth waking it
 LINE = 16  # floats in a cache line

@@ -5,6 +5,7 @@ An *update* says that a row gains scale × one of those gradients, and adds to t
 
 import numpy as np
 
+from w2v.base.jit import inner
 from w2v.cpu.distinct import enter, forget
 from w2v.cpu.paths import LOT_BITS
 from w2v.cpu.simd import LANES, WIDE, load, prefetch, prefetch_to_write, store
@@ -19,7 +20,6 @@ from w2v.cpu.workspace import (
     Plan,
     ShardUpdates,
 )
-from w2v.jit import inner
 
 
 @inner

@@ -1,8 +1,8 @@
 """word2vec's logistic step, on 16 scores at once."""
 
+from w2v.base.jit import inner
+from w2v.base.job import SCORE_LIMIT
 from w2v.cpu.simd import Vector, absolute, nearest_integer, power_of_two, where
-from w2v.jit import inner
-from w2v.job import SCORE_LIMIT
 
 LOG2_E = 1.4426950408889634
 

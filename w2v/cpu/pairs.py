@@ -4,6 +4,7 @@ This is for outputs that meet a single hidden vector, where a block would be mos
 row's gradient is a multiple of the hidden vector, so only that multiple is written down.
 """
 
+from w2v.base.jit import inner
 from w2v.cpu.logistic import logistic_step
 from w2v.cpu.rows import accumulate
 from w2v.cpu.simd import (
@@ -20,7 +21,6 @@ from w2v.cpu.simd import (
 )
 from w2v.cpu.structs import Floats
 from w2v.cpu.workspace import GROUP, Model, Plan
-from w2v.jit import inner
 
 
 @inner

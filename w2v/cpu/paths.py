@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v.jit import jit
-from w2v.job import NODE_TABLE, Job
+from w2v.base.jit import jit
+from w2v.base.job import NODE_TABLE, Job
 
 LOT_BITS = 8
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from w2v.base.jit import inner
+from w2v.base.job import REPEAT_SPAN, TILE
 from w2v.cpu.distinct import enter, find, forget
 from w2v.cpu.random import draw_noise, draw_radius, substream
 from w2v.cpu.rows import prefetch_row
 from w2v.cpu.simd import LANES, count_bits
 from w2v.cpu.subsample import WORD_BITS
 from w2v.cpu.workspace import Model, Plan, Text
-from w2v.jit import inner
-from w2v.job import REPEAT_SPAN, TILE
 
 SHARED_LEVELS = 4  # of the tree: above them, a tile's paths mostly meet
 

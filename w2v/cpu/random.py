@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from w2v.base.jit import inner
+from w2v.base.random_streams import LCG_INCREMENT, LCG_MULTIPLIER
 from w2v.cpu.structs import Uint32s
-from w2v.jit import inner
-from w2v.random_streams import LCG_INCREMENT, LCG_MULTIPLIER
 
 State = Any
 

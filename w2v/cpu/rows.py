@@ -1,8 +1,8 @@
 """Arithmetic on rows of floats. Each length is rounded up to a multiple of LANES."""
 
+from w2v.base.jit import inner
 from w2v.cpu.simd import LANES, Vector, load, prefetch, store, zeros
 from w2v.cpu.structs import Floats
-from w2v.jit import inner
 
 
 @inner

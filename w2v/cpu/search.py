@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from w2v.job import Search
-from w2v.vectors.matrix import divisors, row_norms, unit
+from w2v.base.job import Search
+from w2v.base.matrix import divisors, row_norms, unit
 
 _BLOCK_QUERIES = 1024
 _BLOCK_SCORES = 1 << 21

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from w2v.base.jit import jit
+from w2v.base.job import SENTENCE_START, Chunk, Job
+from w2v.base.resources import in_order
 from w2v.cpu.random import draw, signed, substream
-from w2v.jit import jit
-from w2v.job import SENTENCE_START, Chunk, Job
-from w2v.resources import in_order
 
 WORD_BITS = SENTENCE_START - 1
 

@@ -13,8 +13,8 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
+from w2v.base.jit import inner
 from w2v.cpu.structs import Int64s, Struct
-from w2v.jit import inner
 
 APART = 16  # int64s between counters: processors fetch cache lines in pairs
 SPINS, YIELDS = 200, 400

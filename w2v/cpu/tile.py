@@ -4,6 +4,8 @@ Its slot holds the hidden vectors if any pairs refer to them, then a gradient fo
 for each output.
 """
 
+from w2v.base.jit import inner
+from w2v.base.job import TILE, Objective
 from w2v.cpu.blocks import train_blocks
 from w2v.cpu.context import gather_cbow, scatter_cbow, weigh_cbow, weigh_skipgram
 from w2v.cpu.pairs import train_pairs
@@ -12,8 +14,6 @@ from w2v.cpu.rows import clear, copy, prefetch_row
 from w2v.cpu.simd import LANES, count_bits
 from w2v.cpu.structs import Floats
 from w2v.cpu.workspace import GROUP, Capacity, Flag, Model, Plan, Text
-from w2v.jit import inner
-from w2v.job import TILE, Objective
 
 
 def is_sparse(objective: Objective) -> bool:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from w2v.base.jit import inner, jit
+from w2v.base.job import SENTENCE_START, Graph, WalkRule
 from w2v.cpu.random import draw, signed, substream
-from w2v.jit import inner, jit
-from w2v.job import SENTENCE_START, Graph, WalkRule
 
 ABREAST = 64  # walks that step in turn, so that their cache misses overlap
 

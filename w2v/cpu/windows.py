@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from w2v.base.jit import inner, jit
+from w2v.base.job import Objective, Windows
 from w2v.cpu.blocks import train_blocks
 from w2v.cpu.pairs import train_pairs
 from w2v.cpu.plan import sentence_bounds, set_output, set_pair
@@ -10,8 +12,6 @@ from w2v.cpu.rows import add_scaled, clear, copy, prefetch_row
 from w2v.cpu.structs import Floats, Int32s, Struct, aligned_zeros
 from w2v.cpu.subsample import WORD_BITS
 from w2v.cpu.workspace import GROUP, Capacity, Model, Plan, Text, new_plan
-from w2v.jit import inner, jit
-from w2v.job import Objective, Windows
 
 
 def window_capacity(cbow: bool, inputs: int, outputs: int) -> Capacity:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from w2v.base.job import TILE
 from w2v.cpu.simd import LANES
 from w2v.cpu.structs import Bytes, Floats, Int32s, Int64s, Struct, Uint32s, Variable, aligned_zeros
-from w2v.job import TILE
 
 GROUP = 4  # outputs that are trained together, against as many hidden vectors at a time
 SPAN = 4 * LANES  # hidden vectors that are weighed at a time

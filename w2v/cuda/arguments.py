@@ -7,9 +7,9 @@ from typing import Any
 import cupy
 import numpy as np
 
+from w2v.base.job import LOAD_UNIT, Objective, Optimizer, Rounds, SamplingTables, Table
 from w2v.cuda.compiler import current_card
 from w2v.cuda.shapes import row_stride
-from w2v.job import LOAD_UNIT, Objective, Optimizer, Rounds, SamplingTables, Table
 
 
 def struct(*fields: Any) -> np.ndarray:

@@ -1,8 +1,9 @@
-"""A training job on the current GPU. See `w2v.job.Backend`."""
+"""A training job on the current GPU. See `w2v.base.job.Backend`."""
 
 import cupy
 import numpy as np
 
+from w2v.base.job import Chunk, Composition, Job, Rounds
 from w2v.cuda.arguments import free_memory, multiprocessors, row_defines
 from w2v.cuda.compiler import load_kernel
 from w2v.cuda.exchange import CudaExchange
@@ -11,7 +12,6 @@ from w2v.cuda.subsample import Subsampler
 from w2v.cuda.tile import TileTrainer
 from w2v.cuda.windows import WindowTrainer
 from w2v.errors import DeviceError
-from w2v.job import Chunk, Composition, Job, Rounds
 
 WORKING_BYTES = 2**30  # about what a chunk, its subsampled text and its plans take
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import cupy
 
-from w2v import job
+from w2v.base import job
+from w2v.base.messages import announce_compiling
+from w2v.base.random_streams import LCG_INCREMENT, LCG_MULTIPLIER
 from w2v.cuda.shapes import SHARED_BYTES, Card, as_card
 from w2v.errors import SettingError
-from w2v.messages import announce_compiling
-from w2v.random_streams import LCG_INCREMENT, LCG_MULTIPLIER
 
 FOLDER = Path(__file__).parent
 OPTIONS = ("--std=c++17", "--diag-suppress=177")  # not every kernel uses every shared constant

@@ -1,4 +1,4 @@
-"""A GPU as a `w2v.devices.Device`."""
+"""A GPU as a `Device`."""
 
 import contextlib
 from collections.abc import Iterator
@@ -8,14 +8,14 @@ from typing import Any
 import cupy
 import numpy as np
 
+from w2v.base.job import Backend, Documents, FrozenModel, Job, Objective, Search
+from w2v.base.matrix import Matrix
 from w2v.cuda import document_vectors, tile, windows
 from w2v.cuda.backend import CudaBackend
 from w2v.cuda.compiler import current_card
 from w2v.cuda.search import search_on_gpu
 from w2v.cuda.shapes import RESERVED_BYTES, tile_shape
 from w2v.errors import DeviceError
-from w2v.job import Backend, Documents, FrozenModel, Job, Objective, Search
-from w2v.vectors.matrix import Matrix
 
 
 @dataclass

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import cupy
 import numpy as np
 
+from w2v.base.job import Documents, FrozenModel
 from w2v.cuda.arguments import (
     blocks_for,
     multiprocessors,
@@ -13,7 +14,6 @@ from w2v.cuda.arguments import (
     struct,
 )
 from w2v.cuda.compiler import load_kernel
-from w2v.job import Documents, FrozenModel
 
 WARPS = 2  # in a block, which lives as long as its longest document
 # In rows of 128 floats: the most that a launch reads for one document, and on each multiprocessor.

@@ -1,15 +1,15 @@
-"""Launches exchange.cu. See `w2v.job.Exchange`."""
+"""Launches exchange.cu. See `w2v.base.job.Exchange`."""
 
 from typing import Any
 
 import cupy
 import numpy as np
 
+from w2v.base.job import TILE, Composition, Job, Rounds
+from w2v.base.random_streams import substream
 from w2v.cuda.arguments import blocks_for, multiprocessors, rounds_struct, row_defines, struct
 from w2v.cuda.compiler import load_kernel
 from w2v.cuda.subsample import Subsampler
-from w2v.job import TILE, Composition, Job, Rounds
-from w2v.random_streams import substream
 
 THREADS = 256
 

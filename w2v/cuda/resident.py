@@ -4,10 +4,10 @@ from typing import Any
 
 import cupy
 
+from w2v.base.job import TABLES, Job, SamplingTables
 from w2v.cuda.arguments import model_struct, sampling_struct
 from w2v.cuda.compiler import HOT_COPIES, HOT_ROWS
 from w2v.cuda.shapes import row_stride
-from w2v.job import TABLES, Job, SamplingTables
 
 SPARE_ROWS = len(TABLES) * HOT_ROWS * HOT_COPIES
 

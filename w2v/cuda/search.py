@@ -5,10 +5,10 @@ from typing import Any
 import cupy
 import numpy as np
 
+from w2v.base.device import Device
+from w2v.base.job import Search
 from w2v.cuda.compiler import load_kernel
-from w2v.devices import Device
 from w2v.errors import DeviceError
-from w2v.job import Search
 
 WARPS = 4
 

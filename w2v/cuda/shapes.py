@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
+from w2v.base.job import TILE, Objective
 from w2v.errors import SettingError
-from w2v.job import TILE, Objective
 
 WIDEST_DIM = 1024
 MOST_INPUTS = 128  # a thread looks after each

@@ -5,10 +5,10 @@ from typing import Any
 import cupy
 import numpy as np
 
+from w2v.base.job import Chunk, Job
 from w2v.cuda.arguments import struct
 from w2v.cuda.compiler import SLICES, load_kernel
 from w2v.cuda.tokens import open_tokens
-from w2v.job import Chunk, Job
 
 USUAL_CHUNK = 2**25 + 2**20
 

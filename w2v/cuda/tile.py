@@ -3,6 +3,7 @@
 import cupy
 import numpy as np
 
+from w2v.base.job import TILE, Job, Objective, Rounds
 from w2v.cuda.arguments import (
     blocks_for,
     free_memory,
@@ -15,7 +16,6 @@ from w2v.cuda.arguments import (
 from w2v.cuda.compiler import PLANNERS, current_card, load_kernel, read_constants
 from w2v.cuda.resident import Resident, adds_directly
 from w2v.cuda.shapes import TileShape, tile_shape
-from w2v.job import TILE, Job, Objective, Rounds
 
 PLAN_BYTES = 2**30  # plans are made for as many rounds at a time as fit in this
 OUTPUT_BYTES = 16

@@ -7,11 +7,10 @@ import cupy
 import cupyx
 import numpy as np
 
-from w2v.corpus.token_store import TokenStore
-from w2v.corpus.walks import WalkStore
+from w2v.base.job import Chunk, Walks
+from w2v.base.token_store import TokenStore
 from w2v.cuda.arguments import blocks_for, free_memory, struct
 from w2v.cuda.compiler import load_kernel
-from w2v.job import Chunk
 
 WALKERS = 128  # threads in a block
 READERS = 8  # one thread copies from the page cache more slowly than the card trains
@@ -75,7 +74,7 @@ class StreamedTokens:
 class WalkedTokens:
     """Launches walk.cu for each chunk."""
 
-    def __init__(self, store: WalkStore) -> None:
+    def __init__(self, store: Walks) -> None:
         self._store, self._walk = store, load_kernel("walk.cu", "walk")
         gpu = cupy.cuda.Device().id
         if gpu not in store.on_cards:
@@ -105,7 +104,7 @@ class WalkedTokens:
 
 def open_tokens(store: TokenStore) -> ResidentTokens | StreamedTokens | WalkedTokens:
     """Resident or streamed, the model is the same, so free memory may decide."""
-    if isinstance(store, WalkStore):
+    if isinstance(store, Walks):
         return WalkedTokens(store)
     is_there = store.device_array is not None or cupy.cuda.Device().id in store.on_cards
     if is_there or (not store.on_disk and 4 * len(store) < free_memory() // 4):

@@ -5,6 +5,8 @@ from typing import Any
 import cupy
 import numpy as np
 
+from w2v.base.job import NODE_TABLE, Job, Objective, Rounds, Table, Windows
+from w2v.base.random_streams import substream
 from w2v.cuda.arguments import (
     blocks_for,
     model_struct,
@@ -15,8 +17,6 @@ from w2v.cuda.arguments import (
 )
 from w2v.cuda.compiler import load_kernel
 from w2v.cuda.resident import Resident
-from w2v.job import NODE_TABLE, Job, Objective, Rounds, Table, Windows
-from w2v.random_streams import substream
 
 WARPS = 4  # in a block
 BATCH_BYTES = 2**27  # windows are formed for as many rounds at a time as fit in this

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy
 
+from w2v.base.keys import Key, PathLike
 from w2v.formats.output import atomic_output
-from w2v.keys import Key, PathLike
 
 KEYS_ENDING = "_keys.jsonl"
 

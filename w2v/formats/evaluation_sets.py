@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from w2v.base.keys import PathLike
 from w2v.errors import FormatError, SettingError
 from w2v.formats.streams import as_text, open_input
-from w2v.keys import PathLike
 
 Question = tuple[str, ...]  # a, b, c, d: a is to b as c is to d
 

@@ -10,9 +10,9 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
+from w2v.base.keys import PathLike
 from w2v.errors import FormatError, TruncatedError
 from w2v.formats.streams import codec_name, open_input
-from w2v.keys import PathLike
 
 SIGNATURE, VERSION = struct.pack("<i", 793712314), 12
 HIERARCHICAL_SOFTMAX, NEGATIVE_SAMPLING = 1, 2  # losses

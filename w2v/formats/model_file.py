@@ -22,9 +22,9 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import DTypeLike
 
+from w2v.base.keys import Key, PathLike
 from w2v.errors import FormatError, NotAModelError, SettingError
 from w2v.formats.output import atomic_output
-from w2v.keys import Key, PathLike
 
 FORMAT_VERSION = 3
 

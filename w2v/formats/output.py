@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from w2v.base.keys import PathLike
 from w2v.errors import OutputError, W2VError
-from w2v.keys import PathLike
 
 PRIVATE = 0o600
 

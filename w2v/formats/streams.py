@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
+from w2v.base.keys import PathLike
 from w2v.errors import FormatError, SettingError
 from w2v.formats.output import atomic_output, is_stream
-from w2v.keys import PathLike
 
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 

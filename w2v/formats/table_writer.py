@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
 
+from w2v.base.keys import Key, PathLike
 from w2v.errors import FormatError
 from w2v.formats.exported_tables import (
     COLUMNS,
@@ -21,7 +22,6 @@ from w2v.formats.exported_tables import (
 )
 from w2v.formats.streams import open_output, split_compression
 from w2v.formats.word2vec_writer import row_blocks
-from w2v.keys import Key, PathLike
 
 # Quotes do not stop a spreadsheet from interpreting a cell. What it takes for a number or a date
 # depends on its language, so this errs towards marking too much.

@@ -8,6 +8,7 @@ import warnings
 
 import numpy as np
 
+from w2v.base.keys import PathLike
 from w2v.errors import EncodingError, FormatError, SettingError, TruncatedError
 from w2v.formats.model_file import refuse_foreign, starts_like_model
 from w2v.formats.streams import as_text, codec_name, open_input
@@ -19,7 +20,6 @@ from w2v.formats.word2vec_rows import (
     read_text,
     trailing_numbers,
 )
-from w2v.keys import PathLike
 
 _BASE64_MARK = "B64:"
 _ESCAPED_BYTE = re.compile(r"[\udc80-\udcff]")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from w2v.base.keys import Key, PathLike, one_line
 from w2v.errors import FormatError, OutputError
 from w2v.formats.streams import open_output, split_compression
-from w2v.keys import Key, PathLike, one_line
 
 _BLOCK_VALUES = 1 << 18
 # Readers split at ASCII white space. Of the surrogates, only escaped bytes can be written.

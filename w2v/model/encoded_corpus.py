@@ -8,8 +8,8 @@ from w2v.corpus import Corpus
 from w2v.errors import CorpusError
 from w2v.model.line_numbers import LineNumbers
 from w2v.model.network import Network
+from w2v.model.settings import Settings
 from w2v.model.vocabulary import match_vocabulary
-from w2v.settings import Settings
 
 
 @dataclass

@@ -5,17 +5,17 @@ from typing import IO
 
 import numpy as np
 
+from w2v.base.matrix import Matrix
 from w2v.errors import FormatError
 from w2v.formats import fasttext_file
 from w2v.formats.fasttext_file import FastTextFile, Header, write_fasttext
 from w2v.formats.word2vec_writer import encode_words
 from w2v.model.huffman import HuffmanTree
 from w2v.model.network import History, Network
-from w2v.settings import Settings
+from w2v.model.settings import Settings
 from w2v.vectors import KeyedVectors
 from w2v.vectors.fasttext_vectors import vectors_of
 from w2v.vectors.key_index import rows_at
-from w2v.vectors.matrix import Matrix
 
 BLOCK_ROWS = 2**15
 

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from w2v.base.device import Device
+from w2v.base.job import SENTENCE_START, WEIGHT_LIMIT, Documents, FrozenModel
+from w2v.base.keys import Key
+from w2v.base.random_streams import substream
 from w2v.corpus import Corpus
-from w2v.devices import Device, choose_device
+from w2v.devices import choose_device
 from w2v.errors import CorpusError, TrainingError
-from w2v.job import SENTENCE_START, WEIGHT_LIMIT, Documents, FrozenModel
-from w2v.keys import Key
 from w2v.model.network import Network
+from w2v.model.settings import Runtime, Settings
 from w2v.model.vocabulary import match_vocabulary
-from w2v.random_streams import substream
-from w2v.settings import Runtime, Settings
 from w2v.vectors.key_index import KEY_TYPES
 
 BATCH_DOCUMENTS = 2**18

@@ -5,9 +5,9 @@ import itertools
 
 import numpy as np
 
+from w2v.base.keys import Key
 from w2v.corpus import Corpus
 from w2v.errors import CorpusError
-from w2v.keys import Key
 from w2v.model.network import Network
 from w2v.vectors.key_index import rows_at
 

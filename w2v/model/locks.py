@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from w2v.base.job import WEIGHT_LIMIT
+from w2v.base.keys import Key
+from w2v.base.matrix import Matrix
 from w2v.errors import SettingError
-from w2v.job import WEIGHT_LIMIT
-from w2v.keys import Key
 from w2v.vectors import KeyedVectors
-from w2v.vectors.matrix import Matrix
 
 
 def set_locks(vectors: KeyedVectors, keys: Iterable[Key], locked: bool) -> None:

@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from w2v.base.device import Device
+from w2v.base.job import OPTIMIZERS, TABLES, WEIGHT_LIMIT, SamplingTables
+from w2v.base.keys import Key
+from w2v.base.matrix import Matrix
 from w2v.corpus import Corpus
 from w2v.corpus.phrases import Phrases
-from w2v.devices import Device
 from w2v.errors import SettingError
-from w2v.job import OPTIMIZERS, TABLES, WEIGHT_LIMIT, SamplingTables
-from w2v.keys import Key
 from w2v.model.huffman import HuffmanTree, graft, huffman_tree, rearranged
 from w2v.model.sampling import keep_thresholds, noise_table
+from w2v.model.settings import Settings
 from w2v.model.vocabulary import Vocabulary, build_vocabulary, extend_vocabulary, match_vocabulary
-from w2v.settings import Settings
 from w2v.vectors import KeyedVectors
 from w2v.vectors.key_index import former_rows, rows_at
-from w2v.vectors.matrix import Matrix
 from w2v.vectors.subwords import Subwords
 
 UNTRAINED_WORDS = (
@@ -44,7 +44,7 @@ class History:
 
 
 class Weights(NamedTuple):
-    """One of `w2v.job.TABLES`, and where it begins in a back end's matrix."""
+    """One of `w2v.base.job.TABLES`, and where it begins in a back end's matrix."""
 
     name: str
     first_row: int

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from w2v.base.keys import Key
 from w2v.errors import SettingError, TrainingError
-from w2v.keys import Key
 from w2v.model.network import Network
-from w2v.settings import Settings
+from w2v.model.settings import Settings
 from w2v.vectors.ranking import check_topn, top_rows
 
 

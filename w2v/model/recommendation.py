@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from w2v.base.keys import Key
+from w2v.base.matrix import Matrix
 from w2v.errors import SettingError
-from w2v.keys import Key
 from w2v.model.network import Network
 from w2v.model.prediction import require_outputs
 from w2v.model.sampling import keep_thresholds
-from w2v.settings import Settings
+from w2v.model.settings import Settings
 from w2v.vectors import KeyedVectors
-from w2v.vectors.matrix import Matrix
 from w2v.vectors.ranking import Barred, top_rows
 
 

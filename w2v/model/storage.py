@@ -6,15 +6,15 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from w2v.base.job import OPTIMIZERS
+from w2v.base.keys import PathLike
+from w2v.base.matrix import Matrix
 from w2v.errors import FormatError, NotAModelError
 from w2v.formats.model_file import ModelFile, write_model_file
-from w2v.job import OPTIMIZERS
-from w2v.keys import PathLike
 from w2v.model.huffman import HuffmanTree
 from w2v.model.network import History, Network
-from w2v.settings import Settings
+from w2v.model.settings import Settings
 from w2v.vectors import KeyedVectors
-from w2v.vectors.matrix import Matrix
 from w2v.vectors.opening import load_phrases, phrase_tensors
 
 

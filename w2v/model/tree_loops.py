@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from w2v.jit import jit
+from w2v.base.jit import jit
 
 
 @jit

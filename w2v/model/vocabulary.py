@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from w2v.base.keys import Key
 from w2v.corpus import Corpus
 from w2v.errors import EmptyCorpusError
-from w2v.keys import Key
 from w2v.vectors.ranking import NO_ROW
 from w2v.vectors.store import VectorStore
 

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from w2v.base.keys import Key
+from w2v.base.resources import in_order
 from w2v.corpus import Corpus
 from w2v.corpus.resampling import Sentences, concatenated, paired_bounds, sentences_in
 from w2v.errors import CorpusError, SettingError
-from w2v.keys import Key
 from w2v.model.vocabulary import match_vocabulary
-from w2v.resources import in_order
 from w2v.studies.runs import as_corpus, many_runs, refuse_subwords, untrained
 
 SHUFFLES = 39  # one word alone is then listed only if no word in any shuffle scores as high

@@ -7,15 +7,15 @@ from typing import Any, BinaryIO, Self
 
 import numpy as np
 
+from w2v.base.keys import Key, PathLike
+from w2v.base.matrix import Matrix, rotation, unit
+from w2v.base.random_streams import substream
 from w2v.corpus.phrases import Phrases
 from w2v.errors import FormatError, SettingError
 from w2v.formats.model_file import ModelFile, read_model_file, wants_mapping, write_model_file
-from w2v.keys import Key, PathLike
-from w2v.random_streams import substream
 from w2v.vectors import KeyedVectors
 from w2v.vectors.intervals import Estimate
 from w2v.vectors.key_index import KEY_TYPES
-from w2v.vectors.matrix import Matrix, rotation, unit
 from w2v.vectors.opening import load_phrases, phrase_tensors
 
 MOST_RUNS = 1000

@@ -6,15 +6,16 @@ import numpy as np
 from scipy import sparse
 
 from w2v.api.word2vec import Word2Vec
+from w2v.base.job import Graph
+from w2v.base.matrix import unit
+from w2v.base.resources import available_cores
 from w2v.corpus import Corpus
-from w2v.corpus.graphs import adjacency
-from w2v.corpus.walks import WalkStore, walk_rule
-from w2v.job import Graph
-from w2v.resources import available_cores
+from w2v.corpus.graphs.adjacency import adjacency
+from w2v.corpus.graphs.walks import WalkStore, walk_rule
+from w2v.corpus.reading import GraphReading
 from w2v.studies.holdouts import REPORT, SEARCH, Holdout, choose_tests
 from w2v.vectors.intervals import Estimate, auc, bootstrapped
 from w2v.vectors.key_index import rows_at
-from w2v.vectors.matrix import unit
 
 HIDDEN_EDGES = 0.1
 
@@ -26,7 +27,8 @@ class HiddenLinks(Holdout):
     def __init__(self, corpus: Corpus, rng: np.random.Generator) -> None:
         self._whole, self._store = corpus, cast(WalkStore, corpus.tokens)
         (offsets, targets, thresholds), size = self._store.graph, len(corpus.keys)
-        sources, directed = np.repeat(np.arange(size), np.diff(offsets)), self._store.directed
+        self._directed = directed = cast(GraphReading, corpus.reading).directed
+        sources = np.repeat(np.arange(size), np.diff(offsets))
         arcs = sources * size + targets  # in order
         edges = np.flatnonzero(sources != targets if directed else sources < targets)
         hidden = choose_tests(edges, HIDDEN_EDGES * len(edges), rng, "edges, a tenth of all,")
@@ -71,7 +73,7 @@ class HiddenLinks(Holdout):
         nodes = self._pairs[half]
         rows = model.wv.find_rows(self._whole.keys.take(nodes.ravel())).reshape(-1, 2)
         firsts, seconds = (rows_at(model.wv.table.read(), rows[:, end]) for end in (0, 1))
-        if self._store.directed and model.negative:
+        if self._directed and model.negative:
             return np.vecdot(firsts, rows_at(model.network.outputs.read(), rows[:, 1])).reshape(
                 -1, 2
             )
@@ -99,11 +101,8 @@ def with_walks(corpus: Corpus, graph: Graph | None = None, **walking: float) -> 
     """A graph's corpus with other edges, or with another p and q."""
     if graph is None and not walking:
         return corpus
-    store = cast(WalkStore, corpus.tokens)
-    length, back, near, far = store.rule
-    biases = {"p": (near + 1) / (back + 1), "q": (near + 1) / (far + 1)}
-    biases = {name: round(bias, 4) for name, bias in biases.items()} | walking
-    rule = walk_rule(store.walks, length, **biases) if walking else store.rule
-    return WalkStore(graph or store.graph, rule, store.walks, store.directed).corpus(
-        corpus.keys, available_cores()
-    )
+    store, reading = cast(WalkStore, corpus.tokens), cast(GraphReading, corpus.reading)
+    reading = reading.changed(**walking)
+    rule = walk_rule(reading.walks, reading.walk_length, reading.p, reading.q)
+    walks = WalkStore(graph or store.graph, rule, reading.walks)
+    return Corpus(**vars(walks.token_ids(corpus.keys, reading, available_cores())))

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from w2v.api.word2vec import Word2Vec
+from w2v.base.job import SENTENCE_START
 from w2v.corpus import Corpus
 from w2v.corpus.resampling import Sentences
-from w2v.job import SENTENCE_START
 from w2v.model.recommendation import rank_next
 from w2v.model.vocabulary import match_vocabulary
 from w2v.studies.holdouts import REPORT, SEARCH, Holdout, choose_tests

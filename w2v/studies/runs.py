@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 from w2v.api.fasttext import FastText
 from w2v.api.word2vec import Word2Vec
+from w2v.base.messages import has_display
+from w2v.base.resources import in_order
 from w2v.corpus import Corpus
 from w2v.devices import choose_device
 from w2v.errors import UnsupportedError
-from w2v.messages import has_display
-from w2v.resources import in_order
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

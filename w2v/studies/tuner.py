@@ -11,12 +11,12 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from w2v.api.word2vec import Word2Vec
+from w2v.base.messages import interrupt_heard, log
+from w2v.base.resources import in_order
 from w2v.corpus import Corpus
-from w2v.corpus.walks import WalkStore
+from w2v.corpus.graphs.walks import WalkStore
 from w2v.devices import choose_device
 from w2v.errors import EmptyCorpusError, SettingError, TrainingError, W2VError
-from w2v.messages import interrupt_heard, log
-from w2v.resources import in_order
 from w2v.studies.hidden_links import HiddenLinks, with_walks
 from w2v.studies.holdouts import Holdout
 from w2v.studies.next_item import NextItem

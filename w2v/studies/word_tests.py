@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from w2v.api.word2vec import Word2Vec
+from w2v.base.keys import PathLike
 from w2v.corpus import Corpus
 from w2v.errors import SettingError
 from w2v.formats.evaluation_sets import read_analogies, read_pairs
-from w2v.keys import PathLike
 from w2v.studies.holdouts import FEWEST_TESTS, REPORT, SEARCH, Holdout
 from w2v.vectors.evaluation import Evaluation
 from w2v.vectors.intervals import Estimate, bootstrapped, hit_rate, spearman

@@ -8,14 +8,14 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from w2v.base.keys import PathLike
+from w2v.base.messages import log
 from w2v.errors import OutputError, SettingError, TrainingError, W2VError
 from w2v.formats.model_file import ModelFile, read_model_file
 from w2v.formats.output import PRIVATE, check_writable
-from w2v.keys import PathLike
-from w2v.messages import log
 from w2v.model.network import Network
+from w2v.model.settings import Settings
 from w2v.model.storage import load_network, model_checksums, save_network
-from w2v.settings import Settings
 from w2v.training.preparation import Settled
 from w2v.training.trainer import Position
 

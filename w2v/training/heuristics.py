@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v.job import LOAD_UNIT, TILE, Objective
+from w2v.base.job import LOAD_UNIT, TILE, Objective
 
 USUAL_ALPHA = 0.025
 USUAL_NEGATIVE = 5

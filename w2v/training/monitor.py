@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from w2v.base.messages import has_display
 from w2v.errors import TrainingError
-from w2v.messages import has_display
 from w2v.training.checkpoint import Checkpoint
 from w2v.training.trainer import POLL_SECONDS, Position, Trainer
 

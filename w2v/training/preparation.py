@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v.devices import Device
+from w2v.base.device import Device
+from w2v.base.job import OPTIMIZERS, TILE, Job, Objective, Optimizer, SamplingTables, Table, Window
 from w2v.errors import SettingError
-from w2v.job import OPTIMIZERS, TILE, Job, Objective, Optimizer, SamplingTables, Table, Window
 from w2v.model.encoded_corpus import EncodedCorpus
 from w2v.model.network import Network
-from w2v.settings import Settings
+from w2v.model.settings import Settings
 from w2v.training import heuristics
 from w2v.training.heuristics import RoundWidths
 from w2v.vectors.keyed_vectors import KeyedVectors

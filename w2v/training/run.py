@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from w2v.devices import Device, choose_device
+from w2v.base.device import Device
+from w2v.base.job import Job
+from w2v.base.messages import log
+from w2v.base.random_streams import substream
+from w2v.devices import choose_device
 from w2v.errors import EmptyCorpusError
-from w2v.job import Job
-from w2v.messages import log
 from w2v.model.encoded_corpus import EncodedCorpus, why_nothing_to_train
 from w2v.model.network import Network
-from w2v.random_streams import substream
-from w2v.settings import Runtime, Settings
+from w2v.model.settings import Runtime, Settings
 from w2v.training.checkpoint import Checkpoint
 from w2v.training.monitor import Monitor
 from w2v.training.preparation import (

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from w2v.corpus.token_store import Segments
-from w2v.job import Chunk, Rounds
-from w2v.random_streams import substream
+from w2v.base.job import Chunk, Rounds
+from w2v.base.random_streams import substream
+from w2v.base.token_store import Segments
 from w2v.training.heuristics import RoundWidths
 
 CHUNK_SEGMENTS = 512  # about 2**25 tokens

@@ -1,11 +1,11 @@
-"""Trains words that share rows. The tile kernels know nothing of it: see `w2v.job.Composition`."""
+"""Trains words that share rows. The tile kernels know nothing of it: see `job.Composition`."""
 
 from typing import Any
 
 import numpy as np
 
+from w2v.base.job import WORD_TABLE, Composition
 from w2v.errors import SettingError
-from w2v.job import WORD_TABLE, Composition
 from w2v.training import heuristics
 from w2v.training.trainer import Trainer
 from w2v.vectors.key_index import rows_at

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from w2v.base.job import LOSS_UNIT, WEIGHT_LIMIT, Backend, Chunk, Job
 from w2v.errors import TrainingError
-from w2v.job import LOSS_UNIT, WEIGHT_LIMIT, Backend, Chunk, Job
 from w2v.model.network import Network
 from w2v.training.schedule import Schedule
 

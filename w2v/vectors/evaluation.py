@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from w2v.base.keys import Key
+from w2v.base.matrix import unit
 from w2v.errors import SettingError
 from w2v.formats.evaluation_sets import Question, RatedPair, Section
-from w2v.keys import Key
-from w2v.vectors.matrix import unit
 from w2v.vectors.ranking import NO_ROW, top_rows
 from w2v.vectors.store import VectorStore
 

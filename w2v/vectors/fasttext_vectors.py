@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from w2v.base.keys import Key, PathLike
+from w2v.base.matrix import Matrix
+from w2v.base.ngrams import NGrams
 from w2v.formats.fasttext_file import FastTextFile, read_fasttext
-from w2v.keys import Key, PathLike
-from w2v.ngrams import NGrams
 from w2v.vectors.keyed_vectors import KeyedVectors
-from w2v.vectors.matrix import Matrix
 from w2v.vectors.subwords import Subwords
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from w2v.base.keys import Key, composed, has_one_spelling, respelled
+from w2v.base.matrix import Matrix
 from w2v.errors import SettingError, UnknownKeyError
-from w2v.keys import Key, composed, has_one_spelling, respelled
-from w2v.vectors.matrix import Matrix
 
 KEY_TYPES = (str, int, np.integer)
 

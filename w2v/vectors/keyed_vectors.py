@@ -7,15 +7,15 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
+from w2v.base.keys import PathLike
+from w2v.base.matrix import Matrix, rotation, unit
+from w2v.base.ngrams import NGrams
 from w2v.errors import SettingError, UnsupportedError
 from w2v.formats.evaluation_sets import read_analogies, read_pairs
 from w2v.formats.model_file import read_model_file, wants_mapping, write_model_file
 from w2v.formats.word2vec_reader import read_counts, read_word2vec
 from w2v.formats.word2vec_writer import write_word2vec
-from w2v.keys import PathLike
-from w2v.ngrams import NGrams
 from w2v.vectors.evaluation import AnalogyScore, Evaluation, PairScore
-from w2v.vectors.matrix import Matrix, rotation, unit
 from w2v.vectors.similarity import SimilarityQueries
 from w2v.vectors.store import require_float32
 from w2v.vectors.subwords import Subwords

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from w2v.base.keys import Key, PathLike
 from w2v.corpus.phrases import Pairs, Phrases, pairs_of
-from w2v.corpus.tokenizers import CUSTOM, tokenize
+from w2v.corpus.text.tokenizers import CUSTOM, tokenize
 from w2v.errors import FormatError, SettingError
 from w2v.formats.fasttext_file import is_fasttext_file
 from w2v.formats.model_file import (
@@ -18,7 +19,6 @@ from w2v.formats.model_file import (
     is_model_file,
     read_model_file,
 )
-from w2v.keys import Key, PathLike
 from w2v.vectors.fasttext_vectors import load_facebook_vectors
 from w2v.vectors.keyed_vectors import KeyedVectors
 
@@ -74,7 +74,7 @@ def load_phrases(file: ModelFile) -> Phrases:
 
 def read_steady(path: PathLike) -> ModelFile:
     """A model file for long use. It is copied if memory allows, since cp would change a mapping."""
-    from w2v.resources import free_memory
+    from w2v.base.resources import free_memory
 
     return read_model_file(path, mapped=2 * os.path.getsize(path) > free_memory())
 

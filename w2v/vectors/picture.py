@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from w2v.base.keys import Key, PathLike, one_line
+from w2v.base.matrix import unit
 from w2v.errors import SettingError, W2VError
 from w2v.formats.output import atomic_output
-from w2v.keys import Key, PathLike, one_line
-from w2v.vectors.matrix import unit
 from w2v.vectors.ranking import NO_ROW
 from w2v.vectors.similarity import SimilarityQueries
 

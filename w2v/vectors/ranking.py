@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from w2v.base.device import Device
+from w2v.base.job import Search
+from w2v.base.matrix import Matrix
 from w2v.cpu.device import CPU
 from w2v.cpu.search import contenders
-from w2v.devices import Device, choose_device, requested_gpu
+from w2v.devices.choice import choose_device, requested_gpu
 from w2v.errors import DeviceError, SettingError
-from w2v.job import Search
-from w2v.vectors.matrix import Matrix
 
 NO_ROW = -1
 MAX_GPU_TOPN = 1024  # a warp keeps its list in shared memory

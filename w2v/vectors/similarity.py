@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from w2v.base.keys import Key
+from w2v.base.matrix import divisors, row_norms, unit
 from w2v.errors import NoKeysError, SettingError, UntrainedError
-from w2v.keys import Key
 from w2v.vectors.key_index import KEY_TYPES
-from w2v.vectors.matrix import divisors, row_norms, unit
 from w2v.vectors.ranking import NO_ROW, Barred, best_of, check_topn, top_rows
 from w2v.vectors.store import VectorStore
 

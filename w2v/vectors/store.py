@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from w2v.base.job import GRID
+from w2v.base.keys import Key
+from w2v.base.matrix import Matrix, row_norms, unit
 from w2v.errors import SettingError, UnknownKeyError, UntrainedError
 from w2v.formats.model_file import ModelFile, decode_keys, encode_keys
-from w2v.job import GRID
-from w2v.keys import Key
 from w2v.vectors.key_index import COLUMNS, KeyIndex, plain_key, rows_at
-from w2v.vectors.matrix import Matrix, row_norms, unit
 from w2v.vectors.subwords import Subwords
 
 _MARKED_COLUMNS = 16

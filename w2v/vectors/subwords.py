@@ -12,11 +12,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from w2v.base.keys import Key, composed
+from w2v.base.matrix import Matrix
+from w2v.base.ngrams import NGrams
 from w2v.errors import SettingError, UnknownKeyError
 from w2v.formats.model_file import ModelFile
-from w2v.keys import Key, composed
-from w2v.ngrams import NGrams
-from w2v.vectors.matrix import Matrix
 
 BATCH_KEYS = 2**17
 

@@ -1,0 +1,1 @@
+"""Finds files, unpacks them, and cuts them into blocks."""

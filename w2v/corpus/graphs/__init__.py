@@ -1,0 +1,1 @@
+"""Edges become a graph, and its walks a corpus."""

@@ -1,0 +1,155 @@
+"""How data is read, as a value: one kind for text, one for logs and one for graphs.
+
+A corpus carries its reading, and a model remembers the part that gives its keys their meaning.
+The fields have the names of the library's keywords and of the command's options.
+"""
+
+import dataclasses
+import datetime
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from w2v.base.keys import Key
+from w2v.corpus.phrases import Phrases
+from w2v.corpus.text.tokenizers import CUSTOM, Tokenizer, check_tokenizer, tokenize
+from w2v.errors import SettingError
+from w2v.formats.streams import codec_name
+
+DOCUMENTS = ("rows", "lines", "tagged", "files")  # the first two are the same
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    kind: ClassVar[str]
+    lasting: ClassVar[tuple[str, ...]]  # the other fields only describe the files at hand
+
+    encoding: str = "utf-8"
+    errors: str = "strict"
+    header: bool | None = None  # whether a table has one; None leaves that to its reader
+    phrases: Phrases = Phrases()  # that have been joined  # noqa: RUF009
+
+    def __post_init__(self) -> None:
+        codec_name(self.encoding, self.errors)
+        if self.errors not in ("strict", "replace", "ignore"):
+            raise SettingError(f"errors must be strict or replace, not {self.errors!r}")
+
+    def changed(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)
+
+    def remembered(self) -> Self:
+        """What a model keeps of it."""
+        return type(self)(**{name: getattr(self, name) for name in (*self.lasting, "phrases")})
+
+    def tokens_of(self, text: str) -> list[Key]:
+        return list(tokenize(text, "whitespace"))
+
+    def split(self, text: str) -> list[Key]:
+        """A query as a sentence of such a corpus would be."""
+        return self.phrases.join(self.tokens_of(text))
+
+    def _settle(self, **values: Any) -> None:
+        vars(self).update(values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextReading(Reading):
+    kind = "text"
+    lasting = ("tokenize",)
+
+    tokenize: Tokenizer | None = None  # "auto" lets the text choose; None if it came as tokens
+    text: tuple[str, ...] = ()  # columns
+    tags: tuple[str, ...] = ()
+    documents: str | None = None
+    unwrap: bool = False
+    padding: Any = ...  # a token that only fills up short rows. None: there is no such token
+    longest_sentence: int | None = None  # with this, every text file is plain lines
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._settle(text=column_names(self.text, "text"), tags=column_names(self.tags, "tags"))
+        if not (callable(self.tokenize) or self.tokenize in (None, "auto", CUSTOM)):
+            check_tokenizer(str(self.tokenize))
+        if not (self.padding in (None, ...) or isinstance(self.padding, str | int | np.integer)):
+            raise SettingError(f"padding must be a token such as -1, or None; not {self.padding!r}")
+        if self.documents not in (None, *DOCUMENTS):
+            raise SettingError(
+                f"documents must be one of {', '.join(DOCUMENTS)}, not {self.documents!r}"
+            )
+        if self.documents == "tagged" and (self.text or self.tags or self.unwrap):
+            raise SettingError(
+                "--documents tagged reads plain lines. For a table, name its tags with --tag"
+            )
+        if self.documents == "files" and self.tags:
+            raise SettingError("--documents files tags each file with its name, so leave out --tag")
+
+    @property
+    def padding_key(self) -> Key | None:
+        if self.padding is None or self.padding is ...:
+            return None
+        return self.padding if isinstance(self.padding, str) else int(self.padding)
+
+    def tokens_of(self, text: str) -> list[Key]:
+        split = self.tokenize or "whitespace"
+        return list(split(text) if callable(split) else tokenize(text, split))
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogReading(Reading):
+    kind = "sessions"
+    lasting = ("session", "item", "time", "time_format", "gap", "header")
+
+    session: str | None = None  # columns
+    item: str | None = None
+    time: tuple[str, ...] = ()
+    time_format: str | None = None
+    gap: Any = None  # such as "30m", or a number in the time's own unit
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        gap = self.gap.astype("m8[us]") if isinstance(self.gap, np.timedelta64) else self.gap
+        gap = gap.item() if isinstance(gap, np.generic) else gap
+        self._settle(
+            session=_column_name(self.session),
+            item=_column_name(self.item),
+            time=column_names(self.time, "time"),
+            gap=f"{gap.total_seconds():f}s" if isinstance(gap, datetime.timedelta) else gap,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class GraphReading(Reading):
+    kind = "graph"
+    lasting = (
+        *("source", "target", "weight", "header", "directed", "bipartite"),
+        *("walks", "walk_length", "p", "q"),
+    )
+
+    source: str | None = None  # columns
+    target: str | None = None
+    weight: str | bool | None = None  # True: the usual column
+    directed: bool | None = False  # None where an old model does not say
+    bipartite: bool | None = None  # None leaves it to the file
+    walks: int = 10
+    walk_length: int = 80
+    p: float = 1
+    q: float = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._settle(source=_column_name(self.source), target=_column_name(self.target))
+        if not isinstance(self.weight, bool):
+            self._settle(weight=_column_name(self.weight))
+
+
+def _column_name(given: object) -> str | None:
+    return None if given is None else str(given)
+
+
+def column_names(given: object, role: str) -> tuple[str, ...]:
+    """A column is named, or numbered from 1."""
+    names = () if given is None else given if isinstance(given, list | tuple) else (given,)
+    if not all(isinstance(name, str | int) for name in names):
+        raise SettingError(f"{role} must be a column's name, or a list of names, not {given!r:.60}")
+    return tuple(map(str, names))

@@ -1,0 +1,1 @@
+"""A log of events becomes sessions."""

@@ -1,0 +1,1 @@
+"""Text becomes token ids: lines, rows and whole files."""

@@ -1,0 +1,55 @@
+"""How files hold their sentences and documents, and the blocks that follow from that."""
+
+from collections.abc import Generator, Iterator
+from fractions import Fraction
+
+from w2v.base.resources import free_memory, read_ahead
+from w2v.corpus.files.blocks import BLOCK_BYTES, Block, Origin, text_blocks
+from w2v.corpus.files.paths import Part
+from w2v.corpus.files.unpacking import Encoding, OpenFile, open_files
+from w2v.corpus.reading import TextReading
+from w2v.corpus.tables.reader import PARQUET, Wanted, read_table, table_format
+from w2v.errors import CorpusError
+
+UNPACKING_THREADS = 4  # they keep up with the one thread that numbers new words
+AHEAD_BYTES = 2**29  # for all of them, or a sixteenth of the free memory
+NO_TEXT_COLUMN = (
+    ". Name the one to read with --text; for a log, give --session and --item; for edges, --graph. "
+    "If it is not a table, give it a name that ends in .txt"
+)
+
+
+def blocks_of(parts: list[Part], reading: TextReading, workers: int = 1) -> Generator[Block]:
+    """Each file gives at least one. The next few files are unpacked meanwhile."""
+    if reading.documents == "files" or (reading.documents and reading.unwrap):  # none is divided
+        parts = [part._replace(end=Fraction(1)) for part in parts if not part.begin]
+    threads = min(UNPACKING_THREADS, workers // 2, len(parts))
+    if any(part.is_pipe for part in parts):  # a thread that waits on one could not be stopped
+        threads = 0
+    room = min(AHEAD_BYTES, free_memory() / 16) / UNPACKING_THREADS if threads > 1 else 0
+    sources = (_part_blocks(part, reading) for part in parts)
+    return read_ahead(sources, threads, 4 + int(room // BLOCK_BYTES))
+
+
+def _part_blocks(part: Part, reading: TextReading) -> Iterator[Block]:
+    for file in open_files(part):
+        blocks = _file_blocks(file, reading)
+        yield next(blocks, None) or Block(
+            Origin(file.name, file.label, is_from_start=not file.part.begin), bytes
+        )
+        yield from blocks
+
+
+def _file_blocks(file: OpenFile, reading: TextReading) -> Iterator[Block]:
+    kind, encoding = table_format(file), Encoding(reading.encoding, reading.errors)
+    is_lines = reading.documents == "tagged" or reading.longest_sentence is not None
+    if is_lines and kind == PARQUET:
+        raise CorpusError(f"{file.name} is Parquet, not lines of text. Name its columns")
+    if is_lines or not (kind or reading.text or reading.tags):
+        return text_blocks(file, encoding, is_lines)
+    from w2v.corpus.tables.columns import table_blocks
+
+    text = reading.text or ("text",)
+    wanted = Wanted(text + reading.tags, "" if reading.text else NO_TEXT_COLUMN)
+    origin = Origin(file.name, file.label, "row", not file.part.begin)
+    return table_blocks(origin, read_table(file, wanted, encoding), len(text), encoding.errors)

@@ -1,0 +1,1 @@
+"""Tokens that a program gives: lists of objects, and arrays of ids."""
