@@ -135,6 +135,6 @@ def test_a_users_table_is_kept_even_if_it_began_as_an_export(command):
 def test_an_array_and_its_keys_are_replaced_only_as_a_pair():
     assert [export(royals(), "v.npy").exit_code for _ in "12"] == [0, 0]
     Path("v_keys.jsonl").write_text('{"text": "my notes"}\n')
-    assert "v_keys.jsonl exists" in export(royals(), "v.npy").stderr
+    assert "--force" in export(royals(), "v.npy").stderr
     os.remove("v_keys.jsonl")
     assert "v.npy exists" in export(royals(), "v.npy").stderr

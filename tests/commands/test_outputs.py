@@ -13,7 +13,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from tests.models.planted import SENTENCES, saved, trained, write_lines
-from tests.vectors.samples import run
+from tests.vectors.samples import random_vectors, run
 from w2v import KeyedVectors, Word2Vec
 
 PROGRAM = [sys.executable, "-m", "w2v"]
@@ -57,6 +57,44 @@ def test_files_that_only_look_alike_are_kept(folder):
     (folder / "out_metadata.tsv").write_text("my notes\n")
     for name in ("out.w2v", "out.npy", "out.tsv"):
         assert "--force" in run(*WRITERS[name], name).stderr
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"out.tsv": "1\t2\t0.5\n2\t3\t1.5\n"},
+        {"out.tsv": "0.25\t0.5\n0.75\t1.5\n"},
+        {"out.tsv": "1\t2\t0.5\n2\t3\t1.5\n", "out_metadata.tsv": "friend\nfoe\n"},
+        {"out.tsv": "0.25\t0.5\n0.75\t1.5\n", "out_metadata.tsv": "my notes\n"},
+        {"out.tsv": "0.250\t0.500\n0.750\t1.500\n", "out_metadata.tsv": "a\nb\n"},
+        {"out.tsv": "0.25\t0.5\n0.75\t1.5\n", "out_metadata.tsv": "a\tnoun\nb\tverb\n"},
+        {"out.txt": "2 2\n0 1 0.5\n1 0 1.5\n"},
+        {"out.txt": "0 1\n1 2\n2 3 0.5\n"},
+        {"out.txt": "2 1\nchapter 1\nIt cost 2.50\n"},
+        {"out.txt": "7 1\nwidth 0.5\nheight 1.5\n"},
+        {"out.txt": "2 2\nthe 0.250000 0.500000 \nof 0.750000 1.500000 \n"},
+        {"out.txt": "1 1\ncafé crème\x00\x01\n"},
+        {"out.csv": '\ufeff"key","w2v_0","my notes"\n"a",0.5,"good"\n'},
+    ],
+)
+def test_a_users_numbers_are_not_taken_for_an_export(folder, files):
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    assert "--force" in run("export", "m", next(iter(files))).stderr
+    assert {name: (folder / name).read_text(encoding="utf-8") for name in files} == files
+
+
+def test_an_array_beside_other_keys_is_kept(folder):
+    np.save("out.npy", np.ones((3, 2), np.float32))
+    (folder / "out_keys.jsonl").write_text('"a"\n')
+    assert "--force" in run("export", "m", "out.npy").stderr
+
+
+@pytest.mark.parametrize("name", ["v.txt", "v.vec.gz", "v.bin", "v.tsv.xz", "v.npy", "v.csv"])
+@pytest.mark.parametrize(("rows", "dim"), [(1, 3), (40, 1), (30, 4096)])
+def test_an_export_of_any_shape_replaces_itself(name, rows, dim):
+    random_vectors(["é", *range(rows - 1)], dim).save("other")
+    assert [run("export", "other", name).exit_code for _ in "12"] == [0, 0]
 
 
 def test_an_empty_file_may_be_filled_but_an_input_never(folder):

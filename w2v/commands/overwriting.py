@@ -1,4 +1,4 @@
-"""What a command may write over: only a file of the kind that it writes."""
+"""What a command may write over: only a file of the kind that it writes, as it would write it."""
 
 import os
 import re
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import click
+import numpy as np
 
 from w2v.base.keys import PathLike
 from w2v.errors import FormatError, OutputError
@@ -17,9 +18,9 @@ from w2v.formats.model_file import starts_like_model
 from w2v.formats.output import check_writable, is_stream
 from w2v.formats.streams import open_input
 from w2v.formats.word2vec_reader import starts_like_vectors
+from w2v.formats.word2vec_writer import format_rows, labels_path
 
 _ENDS = 2**16  # bytes at either end of a picture, one of which names its maker
-_NUMBER = rb"(-?[\d.]+(e[-+]?\d+)?|nan|-?inf)"
 
 
 def _head(path: Path) -> bytes:
@@ -34,20 +35,52 @@ def is_model(path: Path) -> bool:
     return starts_like_model(head := _head(path)) and b'"__metadata__":{"w2v":' in head[:64]
 
 
+def _line_count(path: Path) -> int | None:
+    try:
+        with open_input(path) as stream:
+            return sum(block.count(b"\n") for block in iter(stream.read1, b""))
+    except (FormatError, OSError):
+        return None
+
+
+def _are_own_rows(lines: list[bytes], separator: bytes) -> bool:
+    """Whether they spell their numbers as we do. A column of whole ones holds ids or counts."""
+    try:
+        with np.errstate(over="ignore"):
+            rows = np.array([line.split(separator) for line in lines], np.float32, ndmin=2)
+    except ValueError:
+        return False
+    if not rows.size or (rows == rows.round()).all(axis=0).any():
+        return False
+    return format_rows(rows, separator) == [line + b"\n" for line in lines]
+
+
 def is_vectors(path: Path) -> bool:
-    return starts_like_vectors(_head(path))
+    header, _, body = (head := _head(path)).partition(b"\n")
+    if not (sizes := re.fullmatch(rb"(\d{1,12}) (\d{1,9})", header)):
+        return False
+    rows, dim = map(int, sizes.groups())
+    lines = [line.partition(b" ")[2] for line in body.split(b"\n")[:-1]]
+    if lines and all(re.fullmatch(rb"[ -~\r]*", line) for line in lines):
+        fits = lines[0].count(b" ") == dim - 1
+        return fits and _are_own_rows(lines, b" ") and _line_count(path) == rows + 1
+    return starts_like_vectors(head) and body.partition(b" ")[2][4 * dim :].startswith(b"\n")
 
 
 def is_projector(path: Path) -> bool:
-    """Rows of numbers that are not all whole."""
-    head = _head(path)
-    return bool(re.match(rb"(%s\t)*%s\n" % (_NUMBER, _NUMBER), head)) and b"." in head
+    """Any table of numbers could be, so it counts only beside a label for each row."""
+    labels = labels_path(path)
+    return (
+        labels.is_file()
+        and b"\t" not in _head(labels)
+        and _are_own_rows(_head(path).split(b"\n")[:-1], b"\t")
+        and _line_count(path) == _line_count(labels)
+    )
 
 
 def is_labels(path: Path) -> bool:
-    """Any text could be, so they count only beside their vectors."""
     vectors = path.with_name("".join(path.name.rsplit("_metadata", 1)))
-    return vectors.is_file() and is_projector(vectors) and b"\t" not in _head(path)
+    return vectors.is_file() and is_projector(vectors)
 
 
 def is_matrix(path: Path) -> bool:
@@ -55,13 +88,16 @@ def is_matrix(path: Path) -> bool:
 
 
 def is_keyed_matrix(path: Path) -> bool:
-    """Any program's array could be, so it counts only beside its keys."""
-    return is_matrix(path) and keys_path(path).is_file()
+    """Any program's array could be, so it counts only beside a key for each row."""
+    keys = keys_path(path)
+    shape = re.match(rb"(?s)\x93NUMPY.{4}\{'descr': '<f4',[^(]+\((\d+), \d+\)", _head(path))
+    return shape is not None and keys.is_file() and _line_count(keys) == int(shape[1])
 
 
 def is_keys(path: Path) -> bool:
     matrix = path.with_name(path.name.removesuffix(KEYS_ENDING) + ".npy")
-    return matrix.is_file() and is_matrix(matrix) and bool(re.match(rb'"|-?\d+\n', _head(path)))
+    are_keys = re.match(rb'"|-?\d+\n', _head(path))
+    return matrix.is_file() and is_keyed_matrix(matrix) and bool(are_keys)
 
 
 def is_vector_table(path: Path) -> bool:
@@ -74,7 +110,8 @@ def is_neighbour_table(path: Path) -> bool:
 
 def _table_kind(path: Path) -> str | None:
     if not (head := _head(path)).startswith(b"PAR1"):
-        return csv_export_kind(head)
+        is_whole = re.match(rb'.*"(w2v_\d+|score)"\n', head)  # a user may have added a column
+        return csv_export_kind(head) if is_whole else None
     from pyarrow import ArrowException, parquet
 
     try:
@@ -95,8 +132,8 @@ def is_picture(path: Path) -> bool:
 NAMES: dict[Callable[[Path], bool], str] = {
     is_model: "a w2v model",
     is_fasttext_file: "a fastText model",
-    is_vectors: "a word2vec file",
-    is_projector: "a table of vectors",
+    is_vectors: "a word2vec file as w2v writes it",
+    is_projector: "an earlier export with its labels beside it",
     is_labels: "the labels of an earlier export",
     is_matrix: "an array of vectors",
     is_keyed_matrix: "an earlier export with its keys beside it",
