@@ -11,7 +11,7 @@ from w2v.api.doc2vec import Doc2Vec
 from w2v.api.word2vec import Word2Vec
 from w2v.corpus import Corpus
 from w2v.errors import CorpusError, SettingError, W2VError
-from w2v.model.inference import known_words
+from w2v.model.known_words import known_words
 from w2v.model.settings import checked
 
 try:
@@ -99,8 +99,8 @@ def _read(texts: Any, tokenize: Any, workers: int | None) -> Corpus:
 
 
 def _means(model: Word2Vec, corpus: Corpus) -> np.ndarray:
-    """Unknown and untrained words are left out, as by `get_mean_vector`."""
-    rows, offsets = known_words(model.network, corpus)
+    """Of the words that inference would use, less the untrained ones."""
+    rows, offsets, _ = known_words(model.network, corpus)
     is_trained = np.ones(len(model.wv), np.float32)
     is_trained[model.wv.untrained_rows] = 0
     bags = sparse.csr_array((is_trained[rows], rows, offsets), (len(corpus), len(model.wv)))

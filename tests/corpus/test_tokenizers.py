@@ -37,6 +37,7 @@ def lines_of(text, tokenizer):
         ("3.14 1,000,000 end.Next 5. .5 1.x", "3.14 1,000,000 end next 5 5 1 x"),
         ("New_York _emphasis_ hy\u00adphen", "new_york emphasis hyphen"),
         ("CAFE\u0301 ΟΔΟΣ J\u030c \u0301x", "café οδος ǰ x"),
+        ("İstanbul İZMİR I\u0307lk i\u0307l ılık", "istanbul izmir ilk il ılık"),
         ("हिन्दी भाषा। น้ำดื่ม", "हिन्दी भाषा น้ำดื่ม"),
         ("می\u200cخواهم، 你好，世界。😀", "می\u200cخواهم 你好 世界"),
     ],

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from w2v.base.device import Device
-from w2v.base.job import SENTENCE_START, WEIGHT_LIMIT, Documents, FrozenModel
+from w2v.base.job import WEIGHT_LIMIT, Documents, FrozenModel
 from w2v.base.keys import Key
+from w2v.base.messages import log
 from w2v.base.random_streams import substream
 from w2v.corpus import Corpus
 from w2v.devices import choose_device
 from w2v.errors import CorpusError, TrainingError
+from w2v.model.known_words import known_words, rows_of_words
 from w2v.model.network import Network
 from w2v.model.settings import Runtime, Settings
-from w2v.model.vocabulary import match_vocabulary
 from w2v.vectors.key_index import KEY_TYPES
 
 BATCH_DOCUMENTS = 2**18
@@ -32,10 +33,12 @@ def infer_one(
         raise CorpusError(
             "tokens must be strings or integers. For many documents, use infer_vectors"
         )
-    rows = network.words.find_rows(network.phrases.join(tokens))
-    if not len(rows := rows[rows >= 0]):
+    rows = rows_of_words(network, tokens)
+    if not len(known := rows[rows >= 0]):
         raise CorpusError(f"no word of {reprlib.repr(tokens)} is in the model's vocabulary")
-    return _infer(network, settings, runtime, rows, np.array([0, len(rows)]))[0]
+    if len(known) < len(rows):
+        _report_unknown(len(known), len(rows))
+    return _infer(network, settings, runtime, known, np.array([0, len(known)]))[0]
 
 
 def infer_many(
@@ -44,7 +47,8 @@ def infer_many(
     """A row for each of the corpus's sentences: NaN for one with no known word."""
     if corpus.phrases.size > network.phrases.size:
         raise CorpusError("the corpus has phrases that the model has not. Leave out with_phrases")
-    words, offsets = known_words(network, corpus)
+    words, offsets, tokens = known_words(network, corpus)
+    _report_unknown(len(words), tokens)
     if unknown := np.count_nonzero(np.diff(offsets) == 0):
         warnings.warn(
             f"{unknown:,} of {len(corpus):,} documents have no word that the model "
@@ -56,23 +60,12 @@ def infer_many(
     return vectors
 
 
-def known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of all known words, and where each sentence's begin."""
-    rows = match_vocabulary(network.words, corpus)
-    words = np.empty(corpus.counts[rows >= 0].sum(), np.int32)
-    starts, filled = [], 0
-    for block in corpus.tokens.blocks():
-        found = rows.take(block & (SENTENCE_START - 1))
-        known = found >= 0
-        begins = np.flatnonzero(block >= SENTENCE_START)
-        starts.append(filled + begins - np.searchsorted(np.flatnonzero(~known), begins))
-        found = found[known]
-        words[filled : filled + len(found)] = found
-        filled += len(found)
-    offsets = np.concatenate([*starts, [filled]])
-    # An empty sentence begins where the next one does.
-    following = corpus.empty_sentences - np.arange(len(corpus.empty_sentences))
-    return words, np.insert(offsets, following, offsets[following])
+def _report_unknown(known: int, tokens: int) -> None:
+    unknown = tokens - known
+    share = 100 * unknown / max(tokens, 1)
+    log.info(
+        "Unknown, and left out: %s of %s tokens (%.1f%%)", f"{unknown:,}", f"{tokens:,}", share
+    )
 
 
 def _infer(

@@ -18,6 +18,7 @@ GAP, LETTER, DIGIT, MARK, JOINER, POINT = range(6)
 
 JOINERS = "'’-\u2010\u2011_\u00ad\u200c\u200d"  # the last three: soft hyphen, ZWNJ and ZWJ
 POINTS = ".,"
+DOTTED_I = "İ".lower()  # an i with a second dot, which nobody types
 
 # A word, as a pattern over the initials of its characters' kinds.
 _INITIALS = " LDMJP"
@@ -32,11 +33,16 @@ def tokenize(text: str, tokenizer: str) -> list[str]:
     in lower case, whole across an inner apostrophe, hyphen or decimal point.
     """
     check_tokenizer(tokenizer)
-    text = unicodedata.normalize("NFC", text)
     if tokenizer == "whitespace":
-        return text.split()
+        return unicodedata.normalize("NFC", text).split()
+    return [normal_form(word, tokenizer) for word in spelled_words(text)]
+
+
+def spelled_words(text: str) -> list[str]:
+    """What `words` cuts out of a text, in the case that it has there."""
+    text = unicodedata.normalize("NFC", text)
     kinds = "".join(map(_initial, text))
-    return [normal_form(text[slice(*word.span())], tokenizer) for word in _WORD.finditer(kinds)]
+    return [text[slice(*word.span())] for word in _WORD.finditer(kinds)]
 
 
 def normal_form(spelling: str, tokenizer: str) -> str:
@@ -46,8 +52,11 @@ def normal_form(spelling: str, tokenizer: str) -> str:
         return token
     if token.isascii():
         return token.lower()
+    token = token.lower().translate(_PLAIN_TYPOGRAPHY)
+    while DOTTED_I in token:
+        token = token.replace(DOTTED_I, "i")
     # Lower case can compose where upper case could not: J + caron has no single form, but ǰ has.
-    return unicodedata.normalize("NFC", token.lower().translate(_PLAIN_TYPOGRAPHY))
+    return unicodedata.normalize("NFC", token)
 
 
 def kind_of(character: str) -> int:

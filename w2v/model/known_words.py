@@ -1,0 +1,133 @@
+"""Finds a model's words in new documents.
+
+A token that is unknown as it stands may be raw prose, such as "Berlin," for a model of prepared
+text. It is split, and its document's phrases are joined again. `rows_of_words` is the definition,
+and `known_words` must agree with it.
+"""
+
+import itertools
+from collections.abc import Iterable
+
+import numpy as np
+
+from w2v.base.job import SENTENCE_START
+from w2v.base.keys import Key
+from w2v.corpus import Corpus
+from w2v.corpus.key_lists import ArrayKeys
+from w2v.corpus.text.tokenizers import DOTTED_I, normal_form, spelled_words
+from w2v.model.network import Network
+from w2v.model.vocabulary import match_vocabulary
+
+BATCH_DOCUMENTS = 2**14
+
+Pieces = dict[int, list[Key]]  # what the token at each of these places is split into
+
+
+def rows_of_words(network: Network, tokens: Iterable[Key]) -> np.ndarray:
+    """For one document: the row of each word, or -1."""
+    tokens = network.phrases.join(tokens)
+    rows = network.words.find_rows(tokens)
+    unknown = np.flatnonzero(rows < 0).tolist()
+    if not (pieces := _as_prose(network, unknown, map(tokens.__getitem__, unknown))):
+        return rows
+    words = (word for place, token in enumerate(tokens) for word in pieces.get(place, [token]))
+    return network.words.find_rows(network.phrases.join(words))
+
+
+def known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarray, int]:
+    """The rows of all known words, where each document's begin, and the number of all words."""
+    rows = match_vocabulary(network.words, corpus)
+    unknown = np.flatnonzero(rows < 0)
+    if not (pieces := _as_prose(network, unknown.tolist(), corpus.keys.take(unknown))):
+        return *_look_up(corpus, rows), corpus.token_count
+
+    ids, offsets = _look_up(corpus, np.arange(len(rows), dtype=np.int32))
+    is_split = np.zeros(len(rows), bool)
+    is_split[list(pieces)] = True
+    lengths = np.diff(offsets)
+    is_raw = lengths > 0
+    is_raw[is_raw] = np.logical_or.reduceat(is_split[ids], offsets[:-1][is_raw])
+    in_raw = np.repeat(is_raw, lengths)
+    raw = _split_up(corpus, pieces, ids[in_raw], lengths[is_raw]).joined(network.phrases)
+
+    # The other documents stay as they are: a second joining might find them other phrases.
+    raw_words, raw_offsets = _look_up(raw, match_vocabulary(network.words, raw))
+    plain = rows[ids[~in_raw]]
+    ends = np.cumsum(lengths[~is_raw])
+    lengths[~is_raw] -= np.diff(np.searchsorted(np.flatnonzero(plain < 0), ends), prepend=0)
+    lengths[is_raw] = np.diff(raw_offsets)
+    words, in_raw = np.empty(lengths.sum(), np.int32), np.repeat(is_raw, lengths)
+    words[in_raw], words[~in_raw] = raw_words, plain[plain >= 0]
+    return words, np.append(0, np.cumsum(lengths)), len(plain) + raw.token_count
+
+
+def _as_prose(network: Network, places: list[int], tokens: Iterable[Key]) -> Pieces:
+    """The unknown tokens that are other words as raw prose. Items and nodes are never split."""
+    if network.history.kind != "text":
+        return {}
+    knows = network.words.has_index_for
+
+    def as_known(spelling: str) -> Key:
+        """A vocabulary may keep its case, or have İ as `str.lower` leaves it."""
+        if knows(spelling):
+            return spelling
+        word = normal_form(spelling, "words")
+        dotted = word[0] == "i" and not knows(word) and knows(DOTTED_I + word[1:])
+        return DOTTED_I + word[1:] if dotted else word
+
+    pieces = {}
+    for place, token in zip(places, tokens, strict=True):
+        if not isinstance(token, str):
+            continue
+        is_plain = token.isalnum() and (
+            token.islower() or token.isdigit()
+        )  # most are, and is quick
+        if is_plain and token[0] != "i":
+            continue
+        words = list(map(as_known, [token] if is_plain else spelled_words(token)))
+        if words != [token]:
+            pieces[place] = words
+    return pieces
+
+
+def _split_up(corpus: Corpus, pieces: Pieces, ids: np.ndarray, lengths: np.ndarray) -> Corpus:
+    """Documents of these lengths, with the pieces in place of their keys."""
+    from w2v.corpus.builder import CorpusBuilder
+
+    is_used = np.zeros(len(corpus.keys), bool)
+    is_used[ids] = True
+    used = np.flatnonzero(is_used)
+    split = list(map(pieces.get, used.tolist(), ([key] for key in corpus.keys.take(used))))
+    sizes = np.zeros(len(corpus.keys), np.int64)
+    sizes[used] = list(map(len, split))
+    stops = np.cumsum(sizes)
+    numbers: dict[Key, int] = {}
+    words = itertools.chain.from_iterable(split)
+    new_ids = np.fromiter((numbers.setdefault(word, len(numbers)) for word in words), np.uint32)
+
+    builder, offsets = CorpusBuilder(), np.append(0, np.cumsum(lengths))
+    for first in range(0, len(lengths), BATCH_DOCUMENTS):
+        edges = offsets[first : first + BATCH_DOCUMENTS + 1]
+        batch = ids[edges[0] : edges[-1]]
+        ends = np.cumsum(counts := sizes[batch])
+        places = np.repeat(stops[batch] - ends, counts) + np.arange(ends[-1])
+        builder.add(new_ids[places], ends[edges[1:] - edges[0] - 1])
+    return Corpus(**vars(builder.finish(ArrayKeys(np.array(list(numbers), object)), workers=1)))
+
+
+def _look_up(corpus: Corpus, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the tokens whose keys have one, and where each document's begin."""
+    words = np.empty(corpus.counts[rows >= 0].sum(), np.int32)
+    starts, filled = [], 0
+    for block in corpus.tokens.blocks():
+        found = rows.take(block & (SENTENCE_START - 1))
+        known = found >= 0
+        begins = np.flatnonzero(block >= SENTENCE_START)
+        starts.append(filled + begins - np.searchsorted(np.flatnonzero(~known), begins))
+        found = found[known]
+        words[filled : filled + len(found)] = found
+        filled += len(found)
+    offsets = np.concatenate([*starts, [filled]])
+    # An empty sentence begins where the next one does.
+    following = corpus.empty_sentences - np.arange(len(corpus.empty_sentences))
+    return words, np.insert(offsets, following, offsets[following])
