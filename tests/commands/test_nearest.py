@@ -36,7 +36,7 @@ def test_a_word2vec_file_will_do_as_the_model(tmp_path, name):
 
 
 def test_standard_input_holds_a_query_a_line(model):
-    queries = "\ufeffking\r\n\nking woman -man\rking woman --minus man\nking woman - man"
+    queries = "\ufeffking\r\nking woman -man\rking woman --minus man\nking woman - man"
     assert best(model, stdin=queries.encode()) == ["prince", "queen", "queen", "queen"]
     assert best(model, "--minus", "man", stdin="king woman\n") == ["queen"]
 
@@ -46,6 +46,12 @@ def test_a_bad_line_gets_an_empty_answer_and_the_rest_go_on(model):
     assert result.exit_code == 1
     assert result.stdout == "prince\t0.9600\n\n\nprince\t0.8000\n\n"
     assert "line 2: 'qeuen'" in result.stderr
+
+
+def test_a_blank_line_gets_an_empty_answer(model):
+    result = run("nearest", model, "--topn", 1, stdin="\nking\n \t\nman\n")
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert result.stdout == "\nprince\t0.9600\n\n\nprince\t0.8000\n\n"
 
 
 def test_standard_input_must_be_utf8(model):

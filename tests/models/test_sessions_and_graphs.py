@@ -48,8 +48,25 @@ def test_a_corpus_brings_defaults_for_what_was_not_chosen(sessions):
 @pytest.mark.parametrize(("context", "step"), [("before", 1), ("after", -1)])
 def test_a_one_sided_window_knows_the_direction(device, sessions, sg, context, step):
     model = Word2Vec(sessions, context=context, window=1, sg=sg, vector_size=16, device=device)
-    rows, _ = model.recommend([[f"i{number}"] for number in range(30)], topn=1)
-    assert keys(model, rows) == [[f"i{(number + step) % 30}"] for number in range(30)]
+    items = [[f"i{number}"] for number in range(30)]
+    predicted, _ = model.predict_output_words(items, topn=1)
+    assert keys(model, predicted) == [items[(number + step) % 30] for number in range(30)]
+    assert keys(model, model.recommend(items, topn=1)[0]) == [*items[1:], items[0]]
+
+
+def test_a_model_of_what_came_before_recommends_what_comes_next(device, sessions):
+    model = Word2Vec(sessions, context="after", window=1, vector_size=16, device=device)
+    rows, _ = model.recommend([["i9", "i3", "unknown"], []], topn=2)
+    after, popular = keys(model, rows)
+    assert (after, popular[0]) == (["i4", "end"], "end")
+
+
+def test_each_line_of_histories_gets_its_own_answer(tmp_path, sessions):
+    (model := Word2Vec(sessions, vector_size=16, device="cpu")).save(tmp_path / "m")
+    result = run("recommend", tmp_path / "m", "--json", stdin="\ni1\t\ti2 \t\n \t\r\ni7\n")
+    answers = [[each["item"] for each in json.loads(line)] for line in result.stdout.splitlines()]
+    assert answers == keys(model, model.recommend([[], ["i1", "i2"], [], ["i7"]])[0])
+    assert (result.exit_code, result.stderr) == (0, "")
 
 
 def test_recommend(device, sessions):

@@ -21,11 +21,14 @@ def show_ranking(ranking: list, noun: str, as_json: bool, end: str = "") -> None
     click.echo("".join(f"{line}\n" for line in lines) + end, nl=False)
 
 
-def answer_lines(answer: Callable[[str], list], noun: str, as_json: bool, example: str) -> None:
+def answer_lines(
+    answer: Callable[[str], list], noun: str, as_json: bool, example: str, takes_blank: bool = False
+) -> None:
+    """Answer n is to line n. A blank line gets an empty one, unless `answer` takes it."""
     failed = False
     for number, line in _query_lines(example):
         try:
-            ranking = answer(line)
+            ranking = answer(line) if takes_blank or line.strip() else []
         except (UnknownKeyError, SettingError) as error:
             click.echo(f"Error: line {number}: {error}", err=True)
             ranking, failed = [], True  # an empty answer keeps the others in step
@@ -42,8 +45,7 @@ def _query_lines(example: str) -> Iterator[tuple[int, str]]:
     text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
     try:
         for number, line in enumerate(text, start=1):
-            if line.strip():
-                yield number, line.rstrip("\n")
+            yield number, line.rstrip("\n")
     except UnicodeError as error:
         raise FormatError("standard input is not UTF-8 text") from error
     finally:

@@ -18,7 +18,7 @@ def recommend(model: Path, items: tuple[str, ...], topn: int, as_json: bool) -> 
     """Print the items that are likeliest to follow some items, given oldest first.
 
     With no ITEM, answer a history on each line of standard input. Its items are split at tabs, or
-    at spaces if there is no tab.
+    at spaces if there is no tab. A blank line is an empty history, and gets the most popular.
     """
     from w2v.api.loading import load_model
 
@@ -35,10 +35,11 @@ def recommend(model: Path, items: tuple[str, ...], topn: int, as_json: bool) -> 
         return [(words.index_to_key[row], score) for row, score in found if row >= 0]
 
     def answer(line: str) -> list:
-        is_one_item = words.has_index_for(line := line.strip())
-        return next_items(line.split("\t" if "\t" in line or is_one_item else None))
+        is_one_item = words.has_index_for(line.strip())
+        cells = line.split("\t" if "\t" in line or is_one_item else None)
+        return next_items([item for item in map(str.strip, cells) if item])
 
     if items:
         show_ranking(next_items(items), "item", as_json)
     else:
-        answer_lines(answer, "item", as_json, "item1 item2")
+        answer_lines(answer, "item", as_json, "item1 item2", takes_blank=True)

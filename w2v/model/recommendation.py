@@ -42,14 +42,22 @@ def rank_next(
 ) -> tuple[np.ndarray, np.ndarray]:
     """For histories of rows. If their `items` are given, one with no row may have features."""
     require_outputs(network, settings)
-    hidden = _latest_vectors(network.words, items, *histories)
+    words = network.words
+    if settings.context == "after":
+        # An item predicts those before it, so the next is the one that best predicts the latest.
+        # By Bayes' rule, that is weighed by its count. One that never follows has no input vector.
+        hidden = _latest_outputs(network.outputs, *histories)
+        table, popularity = words.table, np.log(network.counts()).astype(np.float32)
+        candidates = words.candidate_rows(among)
+    else:
+        hidden = _latest_inputs(words, items, *histories)
+        table, popularity = network.outputs, _popularity(network, settings)
+        candidates = words.rows_among(among)
     queries = np.column_stack([hidden, np.ones(len(hidden), np.float32)])
-    popularity = _popularity(network, settings)
-    scored = network.outputs.derived(
+    scored = table.derived(
         ("with popularity", popularity.tobytes()),
-        lambda outputs: Matrix(np.column_stack([outputs, popularity])),
+        lambda vectors: Matrix(np.column_stack([vectors, popularity])),
     )
-    candidates = network.words.rows_among(among)
     return top_rows(
         scored, queries, topn, cosine=False, among=candidates, exclude=histories, device=device
     )
@@ -75,7 +83,7 @@ def _popularity(network: Network, settings: Settings) -> np.ndarray:
     return (settings.ns_exponent * np.log(counts) - np.log(kept)).astype(np.float32)
 
 
-def _latest_vectors(
+def _latest_inputs(
     words: KeyedVectors, items: list[Key] | None, rows: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
     """For each history, its last item that has a vector, or zeros. Mixing in earlier items helps
@@ -85,14 +93,25 @@ def _latest_vectors(
     has_vector = is_trained[rows]
     if items and words.subwords:
         has_vector[rows < 0] = list(map(words.has_learned, itertools.compress(items, rows < 0)))
-    places = np.flatnonzero(has_vector)
-    stops = np.searchsorted(places, np.cumsum(sizes))
-    has_one = np.diff(stops, prepend=0) > 0
-    latest, vectors = (
-        places[stops[has_one] - 1],
-        np.zeros((len(sizes), words.vector_size), np.float32),
-    )
+    has_one, latest = _latest(has_vector, sizes)
+    vectors = np.zeros((len(sizes), words.vector_size), np.float32)
     vectors[has_one] = (
         words[[items[at] for at in latest]] if items else words.table.read()[rows[latest]]
     )
     return vectors
+
+
+def _latest_outputs(outputs: Matrix, rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    is_trained = outputs.derived("is trained", lambda table: np.append(table.any(axis=1), False))
+    has_one, latest = _latest(is_trained[rows], sizes)
+    vectors = np.zeros((len(sizes), outputs.read().shape[1]), np.float32)
+    vectors[has_one] = outputs.read()[rows[latest]]
+    return vectors
+
+
+def _latest(has_vector: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which histories have an item with a vector, and the place of the last such in each."""
+    places = np.flatnonzero(has_vector)
+    stops = np.searchsorted(places, np.cumsum(sizes))
+    has_one = np.diff(stops, prepend=0) > 0
+    return has_one, places[stops[has_one] - 1]
