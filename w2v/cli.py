@@ -29,6 +29,7 @@ from w2v.commands.tune import tune
 from w2v.errors import W2VError
 
 REPEAT_SECONDS = 0.5
+CLOSED_PIPE = 141  # as if by SIGPIPE, which would skip the cleaning up
 
 
 class Terminated(KeyboardInterrupt):
@@ -46,6 +47,8 @@ class Program(click.Group):
             warnings.showwarning = _show_warning
             try:
                 return super().invoke(ctx)
+            except BrokenPipeError:  # a reader such as head has what it wants
+                ctx.exit(CLOSED_PIPE)
             except (W2VError, OSError, MemoryError) as error:
                 raise click.ClickException(_describe(error)) from error
             except KeyboardInterrupt as interrupt:
@@ -56,14 +59,13 @@ class Program(click.Group):
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
+    with contextlib.suppress(OSError):  # a warning that nobody reads must not stop a run
+        click.echo(f"Warning: {message}", err=True)
 
 
 def _describe(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return f"out of memory. {error}".strip()
-    if isinstance(error, BrokenPipeError):
-        return "the output was closed before all of it was written"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)
@@ -107,10 +109,11 @@ def _stop(number: int, _: Any) -> None:
 
 def _drop_unwritten_output() -> None:
     """After a closed pipe or a full disk, Python would try again at exit and complain."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def main() -> None:
@@ -125,5 +128,5 @@ def main() -> None:
         at_exit.callback(interrupt_heard.set)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # any word, on any terminal
-            at_exit.callback(_drop_unwritten_output)
+        at_exit.callback(_drop_unwritten_output)
         cli(prog_name="w2v")

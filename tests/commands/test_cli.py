@@ -73,12 +73,28 @@ def test_sigterm_unwinds_and_exits_with_143(tmp_path):
         assert (process.wait(), process.stderr.read()) == (143, "Terminated\n")
 
 
-def test_a_closed_pipe_is_one_line(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "arguments", ["info m", "nearest m king", "nearest m", "export m out.txt", "info --help"]
+)
+def test_a_closed_pipe_ends_a_command_quietly(tmp_path, monkeypatch, arguments):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    write_model(tmp_path / "m", royals())
+    (tmp_path / "out.txt").symlink_to("/dev/stdout")
     reader, writer = os.pipe()
     os.close(reader)
-    command = [*PROGRAM, "info", write_model(tmp_path / "m", royals())]
-    result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    pipes = {"input": b"king\n", "stdout": writer, "stderr": subprocess.PIPE}
+    result = subprocess.run([*PROGRAM, *arguments.split()], cwd=tmp_path, **pipes)
     os.close(writer)
-    assert result.returncode == 1
-    assert result.stderr == "Error: the output was closed before all of it was written\n"
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_a_warning_into_a_closed_pipe_stops_nothing(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    (tmp_path / "v").write_text("a 1.5\na 2.5\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = subprocess.run(
+        [*PROGRAM, "info", tmp_path / "v"], stdout=subprocess.PIPE, stderr=writer
+    )
+    os.close(writer)
+    assert (result.returncode, result.stdout.decode()) == (0, run("info", tmp_path / "v").stdout)
