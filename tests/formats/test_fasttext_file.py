@@ -74,6 +74,24 @@ def test_gensim_and_w2v_read_what_we_write(tmp_path, mode):
         assert (other.sg, other.hs, other.window) == (model.sg, model.hs, model.window)
 
 
+@pytest.mark.parametrize(("sample", "share"), [(0, 1), (0.01, 0.01), (10, 26.18 / 6000), (9999, 1)])
+def test_subsampling_is_written_as_the_share_that_fasttext_expects(tmp_path, sample, share):
+    model = FastText(SENTENCES, device="cpu", bucket=99, **SHAPE | {"sample": sample})
+    save_facebook_model(model, path := tmp_path / "m.bin")
+    written = gensim_fasttext.load_facebook_model(str(path)).sample
+    assert written == pytest.approx(share, rel=1e-4)
+    assert written < 1  # or gensim would take it for a count
+    assert load_facebook_model(path).sample == (0 if share == 1 else written)
+
+
+@pytest.mark.parametrize("t", [1, 5])
+def test_a_threshold_of_one_or_more_keeps_every_word(tmp_path, t):
+    model = FastText(SENTENCES, device="cpu", bucket=99, **SHAPE | {"sample": 0.01})
+    save_facebook_model(model, path := tmp_path / "m.bin")
+    path.write_bytes(path.read_bytes().replace(struct.pack("<d", 0.01), struct.pack("<d", t), 1))
+    assert load_facebook_model(path, device="cpu").train(SENTENCES, epochs=1) == (6000, 6000)
+
+
 def test_the_commands_take_and_write_bin_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for kind in FastText, Word2Vec:

@@ -181,6 +181,13 @@ def test_a_gensim_model_is_carried_over_whole(device, kind, objective, tmp_path)
     assert model.loss_history[0] < 0.65 * blank.loss_history[0]
 
 
+def test_a_gensim_model_that_has_no_totals_is_carried_over():
+    theirs = gensim.models.Word2Vec(SENTENCES, workers=1, epochs=1, **SHAPE)
+    theirs.corpus_count = theirs.corpus_total_words = None
+    model = Word2Vec.from_gensim(theirs)
+    assert (model.corpus_count, model.corpus_total_words) == (0, 6000)
+
+
 def test_only_the_same_kind_of_model_is_carried_over():
     theirs = gensim.models.Doc2Vec(documents(SENTENCES[:20]), dm_concat=1, workers=1, **SHAPE)
     for kind, cause in ((Word2Vec, "not a Doc2Vec"), (Doc2Vec, "dm_concat")):

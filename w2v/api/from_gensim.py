@@ -45,9 +45,9 @@ def network_from_gensim(model: Any, kind: str) -> tuple[Network, Settings]:
         network.nodes = Matrix(np.array(model.syn1[: len(model.wv) - 1], np.float32))
         network.tree = _tree(model.wv.expandos["point"], model.wv.expandos["code"])
     seen = 0 if network.knows_nothing(settings) else int(network.counts().sum())
-    network.history = History(
-        int(model.corpus_count), int(model.corpus_total_words), words_seen=seen
-    )
+    # A model that gensim did not count a corpus for, such as an old one, has None for both.
+    tokens = model.corpus_total_words or network.counts().sum()
+    network.history = History(int(model.corpus_count or 0), int(tokens), words_seen=seen)
     network.fit_tables(settings)
     return network, settings
 

@@ -18,6 +18,9 @@ from w2v.vectors.fasttext_vectors import vectors_of
 from w2v.vectors.key_index import rows_at
 
 BLOCK_ROWS = 2**15
+# fastText's -t is always a share: 1 keeps every word, and 0 none. gensim takes 1 for a count, as we
+# would, so the number just below it stands for our sample=0.
+KEEP_ALL = float(np.nextafter(1, 0))
 
 
 def network_from_fasttext(file: FastTextFile) -> tuple[Network, Settings]:
@@ -28,7 +31,7 @@ def network_from_fasttext(file: FastTextFile) -> tuple[Network, Settings]:
         window=header.ws,
         epochs=header.epoch,
         min_count=header.min_count,
-        sample=header.t,
+        sample=header.t if header.t < KEEP_ALL else 0,
         sg=header.model == fasttext_file.SKIPGRAM,
         hs=hs,
         negative=0 if hs else header.neg or 5,
@@ -74,6 +77,7 @@ def write_as_fasttext(
     words, is_ns = network.words, bool(settings.negative)
     if not len(words):
         raise FormatError("the model has no vocabulary, so there is nothing to write")
+    tokens = max(network.history.corpus_total_words, int(network.counts().sum()))
     header = Header(
         dim=settings.vector_size,
         ws=settings.window,
@@ -87,13 +91,18 @@ def write_as_fasttext(
         minn=words.min_n if settings.ngrams else 0,
         maxn=words.max_n if settings.ngrams else 0,
         lr_update_rate=lr_update_rate,
-        t=settings.sample,
+        t=_threshold(settings.sample, tokens),
     )
     outputs = network.outputs.read() if is_ns else _node_rows(network)
     names = encode_words("a fastText file", list(map(str, words)))
-    tokens = max(network.history.corpus_total_words, int(network.counts().sum()))
     inputs = _input_blocks(words, header.bucket)
     write_fasttext(file, header, names, network.counts(), tokens, inputs, outputs)
+
+
+def _threshold(sample: float, tokens: int) -> float:
+    """From 1 up, `sample` is a count: see `keep_thresholds`."""
+    share = sample if sample < 1 else sample * (3 + 5**0.5) / 2 / tokens
+    return min(share, KEEP_ALL) or KEEP_ALL
 
 
 def _node_rows(network: Network) -> np.ndarray:
