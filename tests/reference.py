@@ -285,18 +285,21 @@ def exchange(job, composition, words, sentences, rounds, first, stop, moves):
     offsets, members, own, shared, stiffness, _ = composition
     alpha = (rounds.alpha + first * rounds.alpha_step) * job.settled_rate
     used = {w: members[offsets[w] : offsets[w + 1]] for w in sorted(loads) if not job.locked[w]}
-    seen, settling = [], np.zeros(len(shared))
+    seen, settling = [], np.zeros((len(shared), 2))
     for word, rows in used.items():
         seen.append((own[word] + shared[rows].sum(axis=0)) / (len(rows) + 1))
-        settled = min(alpha * loads[word] * stiffness, 1)
+        settled = np.minimum(alpha * loads[word] * np.array(stiffness), 1)
         np.add.at(settling, rows, settled)
 
     own, shared = own.astype(np.float64), shared.astype(np.float64)
+    drift = moves[list(used)].sum(axis=0)
     for word, rows in used.items():
+        along = drift * (moves[word] @ drift) / (drift @ drift)
+        parts = np.array([along, moves[word] - along])
         rate = job.settled_rate if word >= job.tables[0].first_new_row else 1
         own[word] += moves[word]
         for row in rows:
-            damping = 1 / max(1, settling[row])
-            shared[row] += rate * damping * moves[word]
+            damping = 1 / np.maximum(1, settling[row])
+            shared[row] += rate * damping @ parts
             own[word] += (1 - rate) * moves[word]
     return list(used), np.array(seen), own, shared

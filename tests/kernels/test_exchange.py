@@ -25,7 +25,7 @@ def random_composition(job):
         np.rint(rng.normal(size=(rows, job.objective.dim)) * 64).astype(np.float32) / 64
         for rows in (words, 900)
     )
-    return Composition(np.append(0, np.cumsum(sizes)), members, own, shared, 0.4)
+    return Composition(np.append(0, np.cumsum(sizes)), members, own, shared, (0.4, 0.05))
 
 
 def means(rows):

@@ -208,13 +208,16 @@ class Composition(NamedTuple):
     Tiles train those means. After each *period* of a few rounds, an *exchange* hands each word's
     movement to its rows. A word has *settled* by min(1, alpha × its load × stiffness), and a shared
     row's step is divided by max(1, how far all its words together have settled).
+
+    The words' movements add up to their *drift*. Training is far stiffer in that direction than in
+    the others, so the two parts of a step are damped apart.
     """
 
     offsets: np.ndarray  # int64[words + 1]
     members: np.ndarray  # int32
     own: np.ndarray  # float32[words, dim]
     shared: np.ndarray  # float32[rows, dim]
-    stiffness: float
+    stiffness: tuple[float, float]  # along the drift, and across it
     is_new: bool = False  # all those rows are zero, and need not be read
 
 

@@ -44,7 +44,7 @@ class CpuExchange:
         self._text, self._workers = text, workers
         self._free = np.flatnonzero(~job.locked[: len(rows.own)])
         self._moves = np.empty_like(rows.own)  # by place in a list: the mean, and then its movement
-        self._settling = np.zeros(len(rows.shared), np.int64)
+        self._settling = np.zeros((len(rows.shared), 2), np.int64)
         is_new = np.arange(len(rows.own)) >= job.tables[WORD_TABLE].first_new_row
         self._shared_rates = np.where(is_new, job.settled_rate, 1).astype(np.float32)
 
@@ -60,15 +60,19 @@ class CpuExchange:
         starts = (first + rounds.length * np.arange(rounds.width)) * unit
         _count_loads(self._text(), starts, (stop - first) * unit, *job.objective.window, loads)
         self._words = self._free[loads[self._free] > 0]
-        pull = (rounds.alpha + first * rounds.alpha_step) * job.settled_rate * rows.stiffness
+        rate = (rounds.alpha + first * rounds.alpha_step) * job.settled_rate
         self._settling[:] = 0
-        _settle(rows, self._words, loads, pull, self._settling)
+        _settle(rows, self._words, loads, rate, self._settling)
         self._write_means(self._words)
 
     def spread(self) -> None:
         arguments = self._moves, self._shared_rates
         self._in_parallel(_move_own, self._words, self._weights, *arguments)
-        self._in_parallel(_move_shared, self._words, self._settling, *arguments)
+        moves = self._moves[: len(self._words)]
+        drift = moves.sum(axis=0)
+        drift /= np.linalg.norm(drift) or 1
+        along = np.einsum("ij,j->i", moves, drift)  # BLAS would leave its own threads spinning
+        self._in_parallel(_move_shared, self._words, self._settling, drift, along, *arguments)
 
     def finish(self) -> None:
         self._write_means(self._free)
@@ -119,13 +123,14 @@ def _count_loads(
 
 @jit
 def _settle(
-    rows: Composition, words: np.ndarray, loads: np.ndarray, pull: float, settling: np.ndarray
+    rows: Composition, words: np.ndarray, loads: np.ndarray, rate: float, settling: np.ndarray
 ) -> None:
     for word in words:
         members = rows.members[rows.offsets[word] : rows.offsets[word + 1]]
-        settled = min(pull * loads[word] / LOAD_UNIT, 1)
-        for row in members:
-            settling[row] += math.ceil(settled * SETTLING_UNIT)
+        for part, stiffness in enumerate(rows.stiffness):
+            settled = min(rate * stiffness * loads[word] / LOAD_UNIT, 1)
+            for row in members:
+                settling[row, part] += math.ceil(settled * SETTLING_UNIT)
 
 
 @inner
@@ -185,6 +190,8 @@ def _move_shared(
     thread: int,
     threads: int,
     settling: np.ndarray,
+    drift: np.ndarray,
+    along: np.ndarray,
     moves: np.ndarray,
     shared_rates: np.ndarray,
 ) -> None:
@@ -196,5 +203,9 @@ def _move_shared(
                 prefetch(rows.shared, row * moves.shape[1] + column)
         for row in members:
             if low <= row < high:
-                gain = shared_rates[word] * SETTLING_UNIT / max(settling[row], SETTLING_UNIT)
+                rate = shared_rates[word] * SETTLING_UNIT
+                least = rate / max(settling[row, 0], SETTLING_UNIT)
+                gain = rate / max(settling[row, 1], SETTLING_UNIT)
                 _add_scaled(rows.shared[row], moves[place], gain)
+                if least < gain:
+                    _add_scaled(rows.shared[row], drift, (least - gain) * along[place])

@@ -3,6 +3,7 @@
 //   list_words   a thread owns a position, and adds its pairs to its word's load
 //   compose      a warp owns a listed word, and makes it the mean of its rows
 //   -- the period's rounds --
+//   sum_moves    a warp owns a listed word, and adds its movement to the drift
 //   spread       a warp owns a listed word, and adds its movement to its rows
 //
 // The list's order is chance, but all that is added atomically is an integer or lies on the grid.
@@ -14,7 +15,7 @@ struct Composition {
   const i64* offsets;
   const int* members;
   float *own, *shared, *before;  // [][DIM]; `before` is each word as it was composed
-  float stiffness;
+  float stiffness[2];            // along the drift, and across it
 
   __device__ int size(int word) const { return offsets[word + 1] - offsets[word] + 1; }
 
@@ -25,6 +26,12 @@ struct Composition {
     for (i64 first = offsets[word]; first < stop; first += 32) {
       visit(first + lane() < stop ? members[first + lane()] : -1, (int)min(stop - first, 32ll));
     }
+  }
+
+  __device__ Row movement(const Model& model, int word) const {
+    Row moved = Row::load(row_of(model.weights, word));
+    moved.add(-1, Row::load(row_of<DIM>(before, word)));
+    return moved;
   }
 
   __device__ Row sum(int word) const {
@@ -41,9 +48,14 @@ struct Composition {
 
 // All but `words` begin as zeros.
 struct Period {
-  u64 *count, *loads, *settling;  // one; for each word; for each shared row
+  i64* drift;                     // [DIM], in steps of the grid
+  u64 *count, *loads, *settling;  // one; for each word; for each shared row and stiffness
   int* words;
   float alpha;
+
+  __device__ float damping(int row, int part) const {
+    return row < 0 ? 1 : 1 / fmaxf(1, settling[2ll * row + part] * (1.f / SETTLING_UNIT));
+  }
 };
 
 __device__ Row on_grid(Row row, float factor) {
@@ -86,11 +98,14 @@ extern "C" __global__ void list_words(Model model, Text text, Rounds rounds, int
 extern "C" __global__ void compose(Model model, Composition rows, Period period) {
   for (int place = warp_in_grid(); place < *period.count; place += warps_in_grid()) {
     const int word = period.words[place];
-    const float pull =
-        period.alpha * model.settled_rate * rows.stiffness * period.loads[word] / LOAD_UNIT;
-    const u64 settled = ceilf(fminf(pull, 1) * SETTLING_UNIT);
+    const float rate = period.alpha * model.settled_rate, load = period.loads[word];
     rows.for_each_batch(word, [&](int row, int) {
-      if (row >= 0) atomicAdd(period.settling + row, settled);
+#pragma unroll
+      for (int part = 0; part < 2; part++) {
+        const float settled = fminf(rate * rows.stiffness[part] * load / LOAD_UNIT, 1);
+        const u64 units = ceilf(settled * SETTLING_UNIT);
+        if (row >= 0) atomicAdd(period.settling + 2ll * row + part, units);
+      }
     });
     const Row mean = on_grid(rows.sum(word), 1.f / rows.size(word));
     mean.store(row_of(model.weights, word));
@@ -98,22 +113,37 @@ extern "C" __global__ void compose(Model model, Composition rows, Period period)
   }
 }
 
+extern "C" __global__ void sum_moves(Model model, Composition rows, Period period) {
+  i64 sums[Row::PARTS] = {};
+  for (int place = warp_in_grid(); place < *period.count; place += warps_in_grid()) {
+    const Row moved = rows.movement(model, period.words[place]);
+    Row::for_each([&](int i, int) { sums[i] += llrintf(moved.part[i] / GRID); });
+  }
+  Row::for_each([&](int i, int column) { atomic_add(period.drift + column, sums[i]); });
+}
+
 extern "C" __global__ void spread(Model model, Composition rows, Period period, u64 key) {
+  Row drift;
+  Row::for_each([&](int i, int column) { drift.part[i] = period.drift[column]; });
+  drift.scale(rsqrtf(fmaxf(drift.dot(drift), 1)));
+
   for (int place = warp_in_grid(); place < *period.count; place += warps_in_grid()) {
     const int word = period.words[place];
     const GridRounder rounder(key, 32ll * word + lane());
     const float rate = shared_rate(model, word);
-    Row moved = Row::load(row_of(model.weights, word));
-    moved.add(-1, Row::load(row_of<DIM>(rows.before, word)));
+    const Row moved = rows.movement(model, word);
+    const float along = moved.dot(drift);
 
     rows.for_each_batch(word, [&](int row, int count) {
-      const float damping =
-          row < 0 ? 1 : 1 / fmaxf(1, period.settling[row] * (1.f / SETTLING_UNIT));
+      const float damping = period.damping(row, 1);
+      const float excess = along * (1 - period.damping(row, 0) / damping);
       for (int i = 0; i < count; i++) {
         float* target = row_of<DIM>(rows.shared, __shfl_sync(ALL_LANES, row, i));
         const float gain = rate * __shfl_sync(ALL_LANES, damping, i);
+        Row step = moved;
+        step.add(-__shfl_sync(ALL_LANES, excess, i), drift);
         Row::for_each([&](int part, int column) {
-          atomicAdd(target + column, rounder.product(gain, moved.part[part]));
+          atomicAdd(target + column, rounder.product(gain, step.part[part]));
         });
       }
     });

@@ -19,11 +19,13 @@ class CudaExchange:
         self, job: Job, composition: Composition, model: np.ndarray, subsampler: Subsampler
     ) -> None:
         self._job, self._home, self._model, self._subsampler = job, composition, model, subsampler
-        self._list, self._compose, self._spread, self._reconcile, snap = (
-            load_kernel("exchange.cu", name, **row_defines(job.objective.dim))
-            for name in ("list_words", "compose", "spread", "reconcile", "snap_rows")
+        dim = job.objective.dim
+        self._list, self._compose, self._sum, self._spread, self._reconcile, snap = (
+            load_kernel("exchange.cu", name, **row_defines(dim))
+            for name in ("list_words", "compose", "sum_moves", "spread", "reconcile", "snap_rows")
         )
         self._grid = (8 * multiprocessors(),), (THREADS,)
+        self._small_grid = (2 * multiprocessors(),), (THREADS,)  # its warps all add to one row
         words, shared = len(composition.own), len(composition.shared)
         offsets, members, own, rows, stiffness, is_new = composition
         tables = (
@@ -35,9 +37,10 @@ class CudaExchange:
             *tables,
             cupy.empty(own.shape, "f4"),
         )
-        self._rows = struct(*self._arrays, float(stiffness))
-        self._counters = cupy.empty(1 + words + shared, cupy.uint64)
-        self._lists: list[Any] = [self._counters[start:] for start in (0, 1, 1 + words)]
+        self._rows = struct(*self._arrays, *map(float, stiffness))
+        starts = np.cumsum([0, dim, 1, words, 2 * shared]).tolist()
+        self._counters = cupy.empty(starts.pop(), cupy.uint64)
+        self._lists: list[Any] = [self._counters[start:] for start in starts]
         self._lists.append(cupy.empty(words, cupy.int32))
         snap(*self._grid, (self._arrays[3], np.int32(shared)))
         self._reconcile(*self._grid, (model, self._rows, np.True_))
@@ -56,6 +59,7 @@ class CudaExchange:
         self._compose(*self._grid, (self._model, self._rows, self._period))
 
     def spread(self) -> None:
+        self._sum(*self._small_grid, (self._model, self._rows, self._period))
         self._spread(*self._grid, (self._model, self._rows, self._period, self._key))
 
     def finish(self) -> None:

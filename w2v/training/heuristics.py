@@ -24,6 +24,7 @@ ROUND_FLOATS = 2**30  # of single windows: far from the two seconds that a displ
 # For the rows that words share, as a part of the words' own stiffness; by whether it is CBOW.
 SHARED_STIFFNESS = {False: 0.7, True: 0.8}
 SHARED_ALPHA = 0.05
+ACROSS_DRIFT = {False: 1 / 8, True: 1 / 16}  # as a part of that, from dim 128 up
 EXCHANGES = 800  # in a run
 LONGEST_PERIOD = 2**18  # positions
 
@@ -129,11 +130,16 @@ def round_windows(objective: Objective, tiles: float) -> int:
     return max(1, int(min(TILE * tiles * math.sqrt(10 / max(10, inputs)), ROUND_FLOATS / floats)))
 
 
-def shared_stiffness(objective: Objective, alpha: float) -> float:
-    """All of a CBOW window's words move its mean together, and its outputs grow with the rate."""
-    return SHARED_STIFFNESS[objective.cbow] * (
-        max(1, alpha / SHARED_ALPHA) if objective.cbow else 1
-    )
+def shared_stiffness(objective: Objective, alpha: float, of_words: float) -> tuple[float, float]:
+    """Along the drift, and across it.
+
+    All of a CBOW window's words move its mean together, and its outputs grow with the rate. Most of
+    their length lies in one direction, and the rest is divided among the dimensions.
+    """
+    along = of_words * SHARED_STIFFNESS[objective.cbow]
+    if objective.cbow:
+        along *= max(1, alpha / SHARED_ALPHA)
+    return along, along * min(ACROSS_DRIFT[objective.cbow] * max(128 / objective.dim, 1), 1)
 
 
 def period(positions: float, in_a_round: int) -> int:

@@ -32,8 +32,9 @@ class SubwordTrainer(Trainer):
             members=members,
             own=rows_at(self.network.own_rows, np.arange(len(words))),
             shared=subwords.table.write()[self._rows],
-            stiffness=heuristics.shared_stiffness(job.objective, self._schedule.alpha)
-            * job.tables[WORD_TABLE].stiffness,
+            stiffness=heuristics.shared_stiffness(
+                job.objective, self._schedule.alpha, job.tables[WORD_TABLE].stiffness
+            ),
             is_new=is_new,
         )
         self._exchange = self._backend.open_exchange(self._composition)
