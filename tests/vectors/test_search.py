@@ -3,6 +3,8 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 
 from tests.vectors.samples import random_vectors, royals, vectors_of
@@ -18,6 +20,9 @@ def blocks(request, device, monkeypatch):
         module = search if device == "cpu" else pytest.importorskip("w2v.cuda.search")
         monkeypatch.setattr(module, "_BLOCK_QUERIES", 5)
         monkeypatch.setattr(module, "_BLOCK_WEIGHTS", 4000)
+
+
+STOCK = {"prince": False, "apple": False, "woman": False, "man": True, "queen": True, "king": True}
 
 
 def sorted_rows(scores, topn, among, exclude):
@@ -81,7 +86,21 @@ def test_nearest_is_most_similar_for_each_key_or_vector(device, queries):
 
 
 @pytest.mark.parametrize(
-    "among", [["man", "king", "queen"], np.arange(6) < 3, {"man", "king", "queen"}]
+    "among",
+    [
+        ["man", "king", "queen"],
+        np.arange(6) < 3,
+        {"man", "king", "queen"},
+        STOCK,
+        STOCK | {"prince": None},
+        pd.Series(STOCK),
+        pd.Series(STOCK).iloc[2:],
+        pd.Series(STOCK | {"prince": None}),
+        pd.Series(STOCK | {"prince": None}, dtype="boolean"),
+        pd.Series(["man", "king", "queen"]),
+        pa.array([True, True, True, None, False, False]),
+        pa.array(["man", "king", "queen"]),
+    ],
 )
 def test_among_takes_keys_or_a_mask(device, among):
     rows, scores = royals().nearest(["king", "prince"], among=among, device=device)
@@ -129,6 +148,9 @@ def test_memory_on_the_cpu_is_bounded_by_the_block():
         ({"queries": ["w1", "w01"]}, UnknownKeyError, "'w01'"),
         ({"queries": np.ones((2, 5))}, SettingError, r"shape \(n, 12\)"),
         ({"among": [True, False]}, SettingError, "mask"),
+        ({"among": pd.Series(np.arange(6) < 3)}, SettingError, "keys or places"),
+        ({"among": {"king": 3, "man": 0}}, SettingError, "True or False"),
+        ({"among": pd.DataFrame({"key": ["king"]})}, SettingError, "one column"),
         ({"topn": 0}, SettingError, "topn"),
         ({"device": "tpu"}, SettingError, "device"),
         ({"topn": 1025, "device": "cuda"}, SettingError, "at most 1,024 on a GPU"),
@@ -176,3 +198,12 @@ def test_the_kernel_compiles_without_spills(capability):
 
     _, report = compiler.compile_cubin("top_scores.cu", capability, WARPS=WARPS)
     assert " 0 bytes spill stores" in report
+
+
+def test_the_numbers_of_a_series_are_keys_where_nothing_else_can_be_meant():
+    flags = pd.Series([True, False, False, True])
+    assert random_vectors([0, 1, 2, 3]).rows_among(flags).tolist() == [0, 3]
+    shuffled = random_vectors(["2", "3", "0", "1"])
+    assert shuffled.rows_among(flags.rename_axis("sku")).tolist() == [1, 2]
+    with pytest.raises(SettingError, match="keys or places"):
+        shuffled.rows_among(flags)

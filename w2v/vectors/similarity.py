@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,8 +35,9 @@ class SimilarityQueries(VectorStore):
 
         Both arrays have a row for each query, best first; an index is a place in `index_to_key`.
         A key is never its own neighbour. `among` limits the answers to some keys, given as a
-        list or as a boolean mask over the rows. `exclude` has a list of keys for each query, which
-        it must not return. A place that nothing fills holds -1 and NaN.
+        list, a boolean mask over the rows, or a dict or Series of booleans by key. `exclude` has a
+        list of keys for each query, which it must not return. A place that nothing fills holds -1
+        and NaN.
         """
         table = self.trained_table()
         check_topn(topn)
@@ -82,15 +83,20 @@ class SimilarityQueries(VectorStore):
         return np.setdiff1d(rows, untrained, assume_unique=True) if len(untrained) else rows
 
     def rows_among(self, among: Any) -> np.ndarray:
-        """The rows that a list of keys, a boolean mask or None (all) stands for."""
-        listed = _on_host(among) if hasattr(among, "dtype") else _listed(among)
+        """The rows that keys, booleans by row or by key, or None (all) stand for."""
+        listed = _on_host(among) if _is_array(among) else _listed(among)
+        if isinstance(listed, np.ndarray) and listed.ndim > 1:
+            raise SettingError("among takes one column, not a table")
+        is_mask = _are_flags(listed)
+        if isinstance(among, Mapping) or (is_mask and hasattr(among, "iloc")):
+            listed, is_mask = self._flagged_keys(among), False
         wanted = np.full(len(self), among is None)
-        if len(listed) and isinstance(listed[0], bool | np.bool_):
+        if is_mask:
             if np.shape(listed) != (len(self),):
                 raise SettingError(
                     f"a mask for among needs {len(self):,} entries, one for each key"
                 )
-            wanted[:] = listed
+            wanted[:] = _flags(listed)
         elif len(listed):
             rows = self.find_rows(listed)
             if unknown := np.count_nonzero(rows < 0):
@@ -100,6 +106,25 @@ class SimilarityQueries(VectorStore):
                 )
             wanted[rows[rows >= 0]] = True
         return np.flatnonzero(wanted)
+
+    def _flagged_keys(self, flags: Any) -> list[Key]:
+        """Of a dict or a pandas Series: its labels are keys, in whatever order."""
+        if isinstance(flags, Mapping):
+            if flags and not _are_flags(values := list(flags.values())):
+                raise SettingError(
+                    "the values of a dict for among must be True or False. For all its keys, give "
+                    "list(among)"
+                )
+            return list(itertools.compress(flags, _flags(values))) if flags else []
+        numbers = np.arange(len(flags))
+        is_numbered = flags.index.name is None and np.array_equal(flags.index, numbers)
+        if is_numbered and not np.array_equal(self.find_rows(numbers), numbers):
+            raise SettingError(
+                "among is a Series with the labels 0, 1, 2..., which may be keys or places. Give "
+                "the keys, as table[column][mask] or mask.index[mask]; or mask.to_numpy() if it "
+                "is in the order of index_to_key"
+            )
+        return list(flags.index[_flags(np.asarray(flags))])
 
     def _batch(self, queries: Any) -> tuple[np.ndarray, np.ndarray]:
         """The queries as a matrix, and the row of each one that is a key."""
@@ -362,6 +387,23 @@ def _first_rows(count: int | None) -> slice:
 def _on_host(array: Any) -> np.ndarray:
     on_card = hasattr(array, "__cuda_array_interface__")
     return array.get() if on_card else np.atleast_1d(array)
+
+
+def _is_array(values: Any) -> bool:
+    return hasattr(values, "dtype") or hasattr(values, "__array__")
+
+
+def _are_flags(values: Any) -> bool:
+    """Whether the first that is not missing is a boolean."""
+    present = (value for value in values if isinstance(value, (*KEY_TYPES, np.bool_)))
+    return isinstance(next(present, None), bool | np.bool_)
+
+
+def _flags(values: Any) -> np.ndarray:
+    """A missing value counts as False."""
+    if getattr(values, "dtype", None) == np.bool_:
+        return values
+    return np.array([value is True or value is np.True_ for value in values], bool)
 
 
 def _listed(terms: Any) -> list[Any]:
