@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import tracemalloc
 
 import networkx as nx
 import numpy as np
@@ -85,6 +86,25 @@ def test_hidden_links_and_their_baseline(directed):
     margins = indices[::2, None] - indices[1::2]
     expected = np.mean(margins > 0) + np.mean(margins == 0) / 2
     assert holdout.baselines()["Adamic–Adar"]["AUC"].value == pytest.approx(expected, abs=0.005)
+
+
+def test_the_baselines_do_not_copy_a_hubs_neighbours_for_each_pair():
+    spokes = np.arange(1, 4001)
+    edges = np.r_[np.c_[spokes * 0, spokes], np.c_[spokes[1:], spokes[:-1]]]
+    holdout = hidden_links.HiddenLinks(Corpus.from_graph(edges), np.random.default_rng(0))
+    tracemalloc.start()
+    holdout.baselines()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100 * len(edges)
+
+
+def test_the_baselines_sort_a_popular_items_followers_once(monkeypatch):
+    log = log_of([[number % 30, "home", number % 50] for number in range(600)])
+    holdout = next_item.NextItem(Corpus.from_events(log, "user", "item"), np.random.default_rng(0))
+    sorts, lexsort = [], np.lexsort
+    monkeypatch.setattr(np, "lexsort", lambda keys: sorts.append(keys) or lexsort(keys))
+    assert len(holdout.baselines()) == len(sorts)
 
 
 @pytest.fixture

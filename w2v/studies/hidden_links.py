@@ -87,14 +87,27 @@ class HiddenLinks(Holdout):
 
     def baselines(self) -> dict[str, dict[str, Estimate]]:
         degrees, (first, second) = self._links.sum(axis=1), self._pairs[REPORT].reshape(-1, 2).T
-        common = self._links[first].multiply(self._links[second])
         scores = {
             "popularity": degrees[first] * degrees[second],
-            "Adamic–Adar": common @ (1 / np.log(degrees.clip(2))),
+            "Adamic–Adar": adamic_adar(self._links, first, second),
         }
         return {
             name: {"AUC": bootstrapped(auc, each.reshape(-1, 2))} for name, each in scores.items()
         }
+
+
+def adamic_adar(links: sparse.csr_array, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """For each pair, Σ 1 / ln(degree) over its common neighbours. The fewer neighbours are sought
+    among the more, so that a hub's are never copied."""
+    links.sort_indices()
+    weights = 1 / np.log(np.diff(links.indptr).clip(2))
+
+    def score(*pair: int) -> float:
+        neighbours = (links.indices[links.indptr[node] : links.indptr[node + 1]] for node in pair)
+        few, many = sorted(neighbours, key=len)
+        return weights[few[many.take(many.searchsorted(few), mode="clip") == few]].sum()
+
+    return np.fromiter(map(score, firsts, seconds), float)
 
 
 def with_walks(corpus: Corpus, graph: Graph | None = None, **walking: float) -> Corpus:

@@ -1,5 +1,6 @@
 """Scores a model of sessions on their held-out last items, beside plain counts."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -85,11 +86,17 @@ class NextItem(Holdout):
         popular = np.argsort(-self.corpus.counts, kind="stable")
         ranks = np.argsort(popular)
         sessions = np.split(histories.tokens % SENTENCE_START, histories.offsets[1:-1])
+
+        @functools.cache  # many histories end with a popular item, and its row is the longest
+        def followers(item: int) -> np.ndarray:
+            row = slice(*table.indptr[item : item + 2])
+            items = table.indices[row]
+            return items[np.lexsort((ranks[items], -table.data[row]))]
+
         for history, target in zip(sessions, self._targets[REPORT], strict=True):
-            row = slice(*table.indptr[history[-1] : history[-1] + 2])
-            items, room = table.indices[row], TOP + len(history)
-            counted = items[np.lexsort((ranks[items], -table.data[row]))[:room]]
             seen = set(history.tolist())
+            room = TOP + len(seen)
+            counted = followers(int(history[-1]))[:room]
             ranked = dict.fromkeys([*counted.tolist(), *popular[:room].tolist()])
             hits.append(target in [item for item in ranked if item not in seen][:TOP])
         return np.array(hits)
