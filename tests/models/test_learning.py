@@ -32,7 +32,7 @@ def test_untrained_vectors_have_no_structure():
 def test_each_mode_learns_the_topics(device, kernel, mode):
     # At the default rate, a tree has done most of its learning before the first epoch ends.
     model = trained(device, epochs=10, alpha=0.035 if mode.get("hs") else None, **mode)
-    assert kernel == "tiles" or model.report.kernel == "windows"
+    assert model.report.kernel == kernel
     assert model.loss_history[-1] < 0.8 * model.loss_history[0]
     if not model.wv.refusal:
         assert word_purity(model) == 1
