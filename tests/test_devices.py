@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -20,7 +22,7 @@ def machine(monkeypatch):
     def answer(value):
         return lambda reference: setattr(reference._obj, "value", value) or 0
 
-    def set_up(gpus=1, status=0, version=13000, capability=None):
+    def set_up(gpus=1, status=0, version=13000, capability=None, cupy="14.10.0rc1"):
         """With no capability, CuPy is missing."""
         driver = SimpleNamespace(
             cuInit=lambda _: status,
@@ -36,7 +38,9 @@ def machine(monkeypatch):
             sys.modules, "w2v.cuda.device", SimpleNamespace(Gpu=lambda index, _: f"cuda:{index}")
         )
         monkeypatch.setattr(devices, "_driver", lambda: driver)
-        monkeypatch.setitem(sys.modules, "cupy", capability and SimpleNamespace(cuda=cuda))
+        monkeypatch.setitem(
+            sys.modules, "cupy", capability and SimpleNamespace(cuda=cuda, __version__=cupy)
+        )
 
     devices._open_gpu.cache_clear()
     yield set_up
@@ -64,6 +68,7 @@ def test_with_no_gpu_auto_is_silent_and_cuda_fails_before_the_reading(machine):
     [
         ({"version": 12040}, r'CuPy does not work.*pip install "\.\[cuda12\]"'),
         ({"version": 13000}, r'CuPy does not work.*pip install "\.\[cuda13\]"'),
+        ({"capability": 90, "cupy": "14.1.1"}, r"it is 14\.1\.1, and w2v needs 14\.2.*pip install"),
         ({"capability": 70}, "Card is sm_70"),
         ({"status": 803}, "CUDA error 803"),
     ],
@@ -74,6 +79,30 @@ def test_a_gpu_that_cannot_be_used_is_explained(machine, fault, message):
         devices.choose_device("cuda")
     with pytest.warns(UserWarning, match=f"using the CPU.*{message}"):
         assert devices.choose_device("auto") == CPU
+
+
+def test_the_oldest_cupy_is_the_one_that_is_declared():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    wanted = [each for extra in project["optional-dependencies"].values() for each in extra]
+    floors = {each.split(";")[0].split(">=")[1] for each in wanted if each.startswith("cupy")}
+    assert floors == {".".join(map(str, devices.OLDEST_CUPY))}
+
+
+@pytest.mark.parametrize("stage", ["compiling", "loading"])
+def test_a_kernel_that_cannot_be_built_is_one_line_with_the_cause(monkeypatch, stage):
+    require("cupy")
+    import cupy
+
+    from w2v.cuda import compiler
+
+    def fail(**_):
+        if stage == "loading":
+            raise RuntimeError("CUDA is not found.")
+        cupy.cuda.compiler._NVRTCProgram('#warning first\n#include "is not found"').compile()
+
+    monkeypatch.setattr(cupy, "RawModule", lambda **_: SimpleNamespace(compile=fail))
+    with pytest.raises(DeviceError, match=r"^CuPy .* largest\.cu .*is not found.*device cpu$"):
+        compiler._module("largest.cu", ARCH=0)
 
 
 def test_cupy_starts_for_a_user_with_no_home_and_leaves_nothing(tmp_path):

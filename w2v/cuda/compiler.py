@@ -14,7 +14,7 @@ from w2v.base import job
 from w2v.base.messages import announce_compiling
 from w2v.base.random_streams import LCG_INCREMENT, LCG_MULTIPLIER
 from w2v.cuda.shapes import SHARED_BYTES, Card, as_card
-from w2v.errors import SettingError
+from w2v.errors import DeviceError, SettingError
 
 FOLDER = Path(__file__).parent
 OPTIONS = ("--std=c++17", "--diag-suppress=177")  # not every kernel uses every shared constant
@@ -104,7 +104,16 @@ def _module(file: str, **defines: int) -> Any:
     code = source_text(file, **defines)
     cooperative = "GridBarrier" in code  # all its blocks must be resident, or it would hang
     module = cupy.RawModule(code=code, options=OPTIONS, enable_cooperative_groups=cooperative)
-    module.compile(log_stream=_CompileNotice())
+    try:
+        module.compile(log_stream=_CompileNotice())
+    except (cupy.cuda.compiler.CompileException, RuntimeError) as error:
+        lines = str(error).strip().splitlines() or [type(error).__name__]
+        cause = next((line for line in lines if "error" in line), lines[0])  # warnings come first
+        raise DeviceError(
+            f"CuPy {cupy.__version__} cannot compile or load {file} ({cause.strip()}). Install "
+            "w2v's cuda12 or cuda13 extra, whichever CUDA nvidia-smi shows, and no other CuPy; or "
+            "use device cpu"
+        ) from error
     return module
 
 

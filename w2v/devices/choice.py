@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # the driver is woken before NumPy is imported
     from w2v.base.device import Device
 
 OLDEST_CAPABILITY = 75
+OLDEST_CUPY = 14, 2  # before it, a cooperative launch links a library that it cannot find in wheels
 KERNEL_CACHE_ROOM = 2**21  # bytes: more than one run's kernels take
 NO_GPU_STATUSES = (34, 100)  # from cuInit: the library is a stub; there is no device
 
@@ -112,6 +113,9 @@ def _open_gpu(index: int) -> "Device":
         ensure_kernel_cache()
         import cupy
 
+        if tuple(map(int, re.findall(r"\d+", cupy.__version__)[:2])) < OLDEST_CUPY:
+            oldest = ".".join(map(str, OLDEST_CUPY))
+            raise ImportError(f"it is {cupy.__version__}, and w2v needs {oldest} or later")
         properties = cupy.cuda.runtime.getDeviceProperties(index)
         cupy.cuda.nvrtc.getVersion()
     except (ImportError, RuntimeError, OSError) as error:
