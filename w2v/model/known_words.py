@@ -17,6 +17,7 @@ from w2v.corpus.key_lists import ArrayKeys
 from w2v.corpus.text.tokenizers import DOTTED_I, normal_form, spelled_words
 from w2v.model.network import Network
 from w2v.model.vocabulary import match_vocabulary
+from w2v.vectors import KeyedVectors
 
 BATCH_DOCUMENTS = 2**14
 
@@ -27,8 +28,7 @@ def rows_of_words(network: Network, tokens: Iterable[Key]) -> np.ndarray:
     """For one document: the row of each word, or -1."""
     tokens = network.phrases.join(tokens)
     rows = network.words.find_rows(tokens)
-    unknown = np.flatnonzero(rows < 0).tolist()
-    if not (pieces := _as_prose(network, unknown, map(tokens.__getitem__, unknown))):
+    if not (pieces := _as_prose(network, tokens, rows)):
         return rows
     words = (word for place, token in enumerate(tokens) for word in pieces.get(place, [token]))
     return network.words.find_rows(network.phrases.join(words))
@@ -36,9 +36,12 @@ def rows_of_words(network: Network, tokens: Iterable[Key]) -> np.ndarray:
 
 def known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarray, int]:
     """The rows of all known words, where each document's begin, and the number of all words."""
-    rows = match_vocabulary(network.words, corpus)
-    unknown = np.flatnonzero(rows < 0)
-    if not (pieces := _as_prose(network, unknown.tolist(), corpus.keys.take(unknown))):
+    rows, pieces, first = np.empty(len(corpus.keys), np.int32), Pieces(), 0
+    for keys in corpus.keys.batches():
+        rows[first : first + len(keys)] = found = network.words.find_rows(keys)
+        pieces |= _as_prose(network, keys, found, first)
+        first += len(keys)
+    if not pieces:
         return *_look_up(corpus, rows), corpus.token_count
 
     ids, offsets = _look_up(corpus, np.arange(len(rows), dtype=np.int32))
@@ -61,33 +64,29 @@ def known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarra
     return words, np.append(0, np.cumsum(lengths)), len(plain) + raw.token_count
 
 
-def _as_prose(network: Network, places: list[int], tokens: Iterable[Key]) -> Pieces:
+def _as_prose(network: Network, tokens: list[Key], rows: np.ndarray, first: int = 0) -> Pieces:
     """The unknown tokens that are other words as raw prose. Items and nodes are never split."""
-    if network.history.kind != "text":
-        return {}
-    knows = network.words.has_index_for
-
-    def as_known(spelling: str) -> Key:
-        """A vocabulary may keep its case, or have İ as `str.lower` leaves it."""
-        if knows(spelling):
-            return spelling
-        word = normal_form(spelling, "words")
-        dotted = word[0] == "i" and not knows(word) and knows(DOTTED_I + word[1:])
-        return DOTTED_I + word[1:] if dotted else word
-
     pieces = {}
-    for place, token in zip(places, tokens, strict=True):
-        if not isinstance(token, str):
+    for place in (rows < 0).nonzero()[0].tolist() if network.history.kind == "text" else ():
+        if not isinstance(token := tokens[place], str):
             continue
-        is_plain = token.isalnum() and (
-            token.islower() or token.isdigit()
-        )  # most are, and is quick
-        if is_plain and token[0] != "i":
-            continue
-        words = list(map(as_known, [token] if is_plain else spelled_words(token)))
-        if words != [token]:
-            pieces[place] = words
+        if token.isalnum() and (token.islower() or token.isdigit()):  # most are, and it is quick
+            if token[0] == "i" and (word := _as_known(network.words, token)) != token:
+                pieces[first + place] = [word]
+        elif (words := [_as_known(network.words, w) for w in spelled_words(token)]) != [token]:
+            pieces[first + place] = words
     return pieces
+
+
+def _as_known(words: KeyedVectors, spelling: str) -> Key:
+    """A vocabulary may keep its case, or have İ as `str.lower` leaves it."""
+    if words.has_index_for(spelling):
+        return spelling
+    word = normal_form(spelling, "words")
+    if word[0] == "i" and not words.has_index_for(word):
+        dotted = DOTTED_I + word[1:]
+        return dotted if dotted in words.key_to_index else word
+    return word
 
 
 def _split_up(corpus: Corpus, pieces: Pieces, ids: np.ndarray, lengths: np.ndarray) -> Corpus:
@@ -120,13 +119,12 @@ def _look_up(corpus: Corpus, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     words = np.empty(corpus.counts[rows >= 0].sum(), np.int32)
     starts, filled = [], 0
     for block in corpus.tokens.blocks():
-        found = rows.take(block & (SENTENCE_START - 1))
+        found = rows.take(np.bitwise_and(block, SENTENCE_START - 1, dtype=np.intp), mode="clip")
         known = found >= 0
-        begins = np.flatnonzero(block >= SENTENCE_START)
-        starts.append(filled + begins - np.searchsorted(np.flatnonzero(~known), begins))
-        found = found[known]
-        words[filled : filled + len(found)] = found
-        filled += len(found)
+        begins, gaps = np.flatnonzero(block >= SENTENCE_START), np.flatnonzero(~known)
+        starts.append(filled + begins - np.searchsorted(gaps, begins))
+        first, filled = filled, filled + len(block) - len(gaps)
+        np.compress(known, found, out=words[first:filled])
     offsets = np.concatenate([*starts, [filled]])
     # An empty sentence begins where the next one does.
     following = corpus.empty_sentences - np.arange(len(corpus.empty_sentences))
