@@ -118,3 +118,12 @@ def test_mistakes_are_named(vectorizer):
         vectorizer.set_params(widow=3).fit(TEXTS)
     with pytest.raises(ValueError, match="mean or doc2vec"):
         TextVectorizer("sum").fit(TEXTS)
+
+
+@pytest.mark.parametrize("method", ["mean", "doc2vec"])
+def test_text_without_spaces_gets_zeros_but_is_not_trained_on(method):
+    japanese = ["今日はとても良い天気ですね。"]
+    vectorizer = TextVectorizer(method, vector_size=16, min_count=1, sample=0, device="cpu")
+    assert vectorizer.fit(["a b c"] * 9).transform(japanese).tolist() == [[0] * 16]
+    with pytest.raises(ValueError, match="without spaces"):
+        vectorizer.fit(japanese)

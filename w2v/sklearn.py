@@ -59,7 +59,7 @@ class TextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def transform(self, X: Any) -> np.ndarray:
         """A float32 row for each text."""
         check_is_fitted(self)
-        return self._vectors(_read(X, self._tokenize, self.model_.workers))
+        return self._vectors(_read(X, self._tokenize, self.model_.workers, unspaced=True))
 
     def _train(self, texts: Any) -> Corpus:
         settings = self.get_params()
@@ -87,7 +87,7 @@ class TextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return tags
 
 
-def _read(texts: Any, tokenize: Any, workers: int | None) -> Corpus:
+def _read(texts: Any, tokenize: Any, workers: int | None, unspaced: bool = False) -> Corpus:
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
         raise CorpusError(f"expected a list of texts, such as [{texts!r:.40}]")
     if len(shape := getattr(texts, "shape", ())) > 1:
@@ -95,7 +95,7 @@ def _read(texts: Any, tokenize: Any, workers: int | None) -> Corpus:
             f"expected one column of texts, not a table of shape {shape}. In a ColumnTransformer, "
             'name the column as "text", not ["text"]'
         )
-    return Corpus.from_texts(texts, tokenize=tokenize, workers=workers)
+    return Corpus.from_texts(texts, tokenize=tokenize, unspaced=unspaced, workers=workers)
 
 
 def _means(model: Word2Vec, corpus: Corpus) -> np.ndarray:

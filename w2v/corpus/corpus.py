@@ -130,17 +130,20 @@ class Corpus(TokenIds):
         tags: Any = None,
         tokenize: Tokenizer = "words",
         *,
+        unspaced: bool = False,
         workers: int | None = None,
     ) -> "Corpus":
         """Read raw texts: a list or any other iterable, or a pandas, Polars or Arrow column.
 
         A missing text is an empty one. `tags` has a tag, or a list of tags, for each text.
-        `tokenize` may be a function from a string to a list of tokens.
+        `tokenize` may be a function from a string to a list of tokens. `unspaced` lets through
+        text with no spaces between its words, for a corpus that is not to be trained on.
         """
         from w2v.corpus.text.sources import read_texts
 
+        reading = TextReading(tokenize=tokenize, unspaced=unspaced)
         with explain_memory_errors():
-            return Corpus(**vars(read_texts(strings, tags, tokenize, workers or available_cores())))
+            return Corpus(**vars(read_texts(strings, tags, reading, workers or available_cores())))
 
     @classmethod
     def from_tokens(

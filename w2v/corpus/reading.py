@@ -65,6 +65,7 @@ class TextReading(Reading):
     unwrap: bool = False
     padding: Any = ...  # a token that only fills up short rows. None: there is no such token
     longest_sentence: int | None = None  # with this, every text file is plain lines
+    unspaced: bool = False  # allow text with no spaces, which may be asked about but not trained on
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -35,7 +35,8 @@ class Scan(NamedTuple):
 
 def read_blocks(blocks: Iterator[Block], reading: TextReading, workers: int) -> TokenIds:
     sample, blocks = take_sample(blocks)
-    refuse_unspaced(sample)
+    if not reading.unspaced:
+        refuse_unspaced(sample)
     if reading.tokenize == "auto":
         if not (reading.text or reading.tags or reading.documents or reading.unwrap):
             refuse_edge_list(sample)

@@ -8,7 +8,6 @@ from w2v.corpus.reading import TextReading
 from w2v.corpus.text.layout import blocks_of
 from w2v.corpus.text.prose import take_sample, tokenizer_for
 from w2v.corpus.text.reader import read_blocks
-from w2v.corpus.text.tokenizers import Tokenizer
 from w2v.corpus.token_ids import TokenIds
 
 
@@ -26,12 +25,12 @@ def read_files(
     return ids
 
 
-def read_texts(strings: Any, tags: Any, tokenize: Tokenizer, workers: int) -> TokenIds:
+def read_texts(strings: Any, tags: Any, reading: TextReading, workers: int) -> TokenIds:
     from w2v.corpus.tables.columns import column_blocks, split_texts
     from w2v.corpus.tokens.sentences import read_sentences
 
-    reading = TextReading(tokenize=tokenize, tags=() if tags is None else ("tags",))
-    if not callable(tokenize):
+    reading = reading.changed(tags=() if tags is None else ("tags",))
+    if not callable(tokenize := reading.tokenize):
         return read_blocks(column_blocks(strings, tags), reading, workers)
     ids = read_sentences(split_texts(strings, tags, tokenize), tags is not None, None, workers)
     ids.reading = reading
