@@ -76,7 +76,7 @@ def test_an_error_is_one_line_and_loses_nothing(folder, arguments, message):
     model.wv.save_word2vec_format("vectors.txt")
     (folder / "cut").write_bytes((folder / "m").read_bytes()[:-1])
     (folder / "latin").write_bytes(b"caf\xe9\n")
-    np.save("out.npy", np.ones((1, 2), np.float32))
+    run("infer", "m", "text", "-o", "out.npy", "--device", "cpu")
     before = {path: path.read_bytes() for path in folder.iterdir()}
     result = run("infer", "-o", "out.npy", "--quiet", *arguments.split())
     assert result.exit_code == 1

@@ -10,6 +10,7 @@ import types
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from safetensors.numpy import save_file
 
 from tests.models.planted import SENTENCES, saved, trained, write_lines
@@ -53,9 +54,11 @@ def test_only_a_file_of_its_own_kind_is_replaced(folder, name):
 
 def test_files_that_only_look_alike_are_kept(folder):
     save_file({"weights": np.ones(3)}, "out.w2v")
-    np.save("out.npy", np.ones((3, 3), int))
+    np.save("out.npy", np.ones((3, 16), np.float32))
     (folder / "out_metadata.tsv").write_text("my notes\n")
-    for name in ("out.w2v", "out.npy", "out.tsv"):
+    for name in ("out.png", "out.pdf", "out.svg"):
+        Figure(figsize=(1, 1)).savefig(name)
+    for name in ("out.w2v", "out.npy", "out.tsv", "out.png", "out.pdf", "out.svg"):
         assert "--force" in run(*WRITERS[name], name).stderr
 
 

@@ -61,14 +61,13 @@ def infer(
     from w2v.devices.choice import choose_device, wake_gpu
 
     wake_gpu(device)
-    from numpy.lib import format as npy
-
     from w2v.api.loading import load_model
     from w2v.base.messages import log, remarks_on_stderr
     from w2v.commands import overwriting
     from w2v.corpus import Corpus
     from w2v.corpus.files.paths import input_files
     from w2v.errors import CorpusError
+    from w2v.formats.matrix_file import write_matrix
     from w2v.formats.output import atomic_output
     from w2v.model.settings import Runtime
 
@@ -100,7 +99,5 @@ def infer(
         if not len(vectors):
             raise CorpusError("the input is empty: it has no lines")
         with atomic_output(output) as stream:
-            # np.save would ask for the position, which a pipe does not have.
-            npy.write_array_header_1_0(stream, npy.header_data_from_array_1_0(vectors))
-            stream.write(vectors.data)
+            write_matrix(stream, vectors)
         log.info("Wrote %s vectors to %s", f"{len(vectors):,}", output)

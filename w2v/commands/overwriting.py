@@ -14,8 +14,9 @@ from w2v.errors import FormatError, OutputError
 from w2v.formats.array_writer import KEYS_ENDING, keys_path
 from w2v.formats.exported_tables import NEIGHBOURS, VECTORS, csv_export_kind, parquet_export_kind
 from w2v.formats.fasttext_file import is_fasttext_file
+from w2v.formats.matrix_file import starts_like_own_matrix
 from w2v.formats.model_file import starts_like_model
-from w2v.formats.output import check_writable, is_stream
+from w2v.formats.output import PICTURE_MARK, check_writable, is_stream
 from w2v.formats.streams import open_input
 from w2v.formats.word2vec_reader import starts_like_vectors
 from w2v.formats.word2vec_writer import format_rows, labels_path
@@ -84,7 +85,7 @@ def is_labels(path: Path) -> bool:
 
 
 def is_matrix(path: Path) -> bool:
-    return bool(re.match(rb"\x93NUMPY.{4,6}\{'descr': '<f4'", _head(path), re.DOTALL))
+    return starts_like_own_matrix(_head(path))
 
 
 def is_keyed_matrix(path: Path) -> bool:
@@ -126,7 +127,7 @@ def is_picture(path: Path) -> bool:
         ends = file.read(_ENDS)
         file.seek(max(0, path.stat().st_size - _ENDS))
         ends += file.read()
-    return ends.startswith((b"\x89PNG", b"%PDF", b"<?xml")) and b"Matplotlib v" in ends
+    return ends.startswith((b"\x89PNG", b"%PDF", b"<?xml")) and PICTURE_MARK.encode() in ends
 
 
 NAMES: dict[Callable[[Path], bool], str] = {
@@ -135,12 +136,12 @@ NAMES: dict[Callable[[Path], bool], str] = {
     is_vectors: "a word2vec file as w2v writes it",
     is_projector: "an earlier export with its labels beside it",
     is_labels: "the labels of an earlier export",
-    is_matrix: "an array of vectors",
+    is_matrix: "an array that infer wrote",
     is_keyed_matrix: "an earlier export with its keys beside it",
     is_keys: "the keys of an earlier export",
     is_vector_table: "a table of vectors that w2v wrote",
     is_neighbour_table: "a table of neighbours that w2v wrote",
-    is_picture: "a plot",
+    is_picture: "a plot that w2v drew",
 }
 
 

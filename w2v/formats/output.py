@@ -13,6 +13,7 @@ from w2v.base.keys import PathLike
 from w2v.errors import OutputError, W2VError
 
 PRIVATE = 0o600
+PICTURE_MARK = "w2v plot, with Matplotlib"
 
 _OPEN_FILES = "/proc/self/fd"
 _MOST_LINKS = 40

@@ -9,7 +9,7 @@ import numpy as np
 from w2v.base.keys import Key, PathLike, one_line
 from w2v.base.matrix import unit
 from w2v.errors import SettingError, W2VError
-from w2v.formats.output import atomic_output
+from w2v.formats.output import PICTURE_MARK, atomic_output
 from w2v.vectors.ranking import NO_ROW
 from w2v.vectors.similarity import SimilarityQueries
 
@@ -34,7 +34,12 @@ _COLOURS = (
     *("#1f63a8", "#c2410c", "#15803d", "#a21caf", "#8a6d00"),
     *("#0e7490", "#be123c", "#5b3fc4", "#7c4a2d", "#475569"),
 )
-_NO_DATE: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+# No date, so that a picture repeats; and a maker, so that it can be told from a user's own.
+_METADATA: dict[str, Any] = {
+    "png": {"Software": PICTURE_MARK},
+    "svg": {"Date": None, "Creator": PICTURE_MARK},
+    "pdf": {"CreationDate": None, "Creator": PICTURE_MARK},
+}
 
 _STEPS = 300
 _DOT = 6.0  # pixels kept clear around a dot's centre
@@ -57,7 +62,7 @@ def plot_neighbours(
     kind = Path(path).suffix.lower().removeprefix(".")
     with atomic_output(path) as file, _style():
         figure = draw_neighbours(vectors, keys, topn)
-        figure.savefig(file, format=kind, metadata=_NO_DATE.get(kind))
+        figure.savefig(file, format=kind, metadata=_METADATA.get(kind))
     return len(figure.axes[0].texts)
 
 
