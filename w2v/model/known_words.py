@@ -27,8 +27,8 @@ Pieces = dict[int, list[Key]]  # what the token at each of these places is split
 def rows_of_words(network: Network, tokens: Iterable[Key]) -> np.ndarray:
     """For one document: the row of each word, or -1."""
     tokens = network.phrases.join(tokens)
-    rows = network.words.find_rows(tokens)
-    if not (pieces := _as_prose(network, tokens, rows)):
+    rows, pieces = _find(network, tokens)
+    if not pieces:
         return rows
     words = (word for place, token in enumerate(tokens) for word in pieces.get(place, [token]))
     return network.words.find_rows(network.phrases.join(words))
@@ -38,8 +38,8 @@ def known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarra
     """The rows of all known words, where each document's begin, and the number of all words."""
     rows, pieces, first = np.empty(len(corpus.keys), np.int32), Pieces(), 0
     for keys in corpus.keys.batches():
-        rows[first : first + len(keys)] = found = network.words.find_rows(keys)
-        pieces |= _as_prose(network, keys, found, first)
+        rows[first : first + len(keys)], more = _find(network, keys, first)
+        pieces |= more
         first += len(keys)
     if not pieces:
         return *_look_up(corpus, rows), corpus.token_count
@@ -64,29 +64,45 @@ def known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarra
     return words, np.append(0, np.cumsum(lengths)), len(plain) + raw.token_count
 
 
-def _as_prose(network: Network, tokens: list[Key], rows: np.ndarray, first: int = 0) -> Pieces:
-    """The unknown tokens that are other words as raw prose. Items and nodes are never split."""
-    pieces = {}
-    for place in (rows < 0).nonzero()[0].tolist() if network.history.kind == "text" else ():
+def _find(network: Network, tokens: list[Key], first: int = 0) -> tuple[np.ndarray, Pieces]:
+    """Each token's row, and the unknown ones that are other words as raw prose."""
+    words, pieces = network.words, Pieces()
+    rows = np.fromiter(map(words.key_to_index.get, tokens, itertools.repeat(-1)), np.int32)
+    doubtful = [  # most unknown tokens are rare words, which can be read in no other way
+        place
+        for place in (rows < 0).nonzero()[0].tolist()
+        if not (type(t := tokens[place]) is str and t.isalpha() and t.islower() and t.isascii())
+        or t[0] == "i"
+    ]
+    if not doubtful:
+        return rows, pieces
+    rows[doubtful] = found = words.find_rows(map(tokens.__getitem__, doubtful))
+    if network.history.kind != "text":  # items and nodes are never split
+        return rows, pieces
+    for place in itertools.compress(doubtful, (found < 0).tolist()):
         if not isinstance(token := tokens[place], str):
             continue
-        if token.isalnum() and (token.islower() or token.isdigit()):  # most are, and it is quick
-            if token[0] == "i" and (word := _as_known(network.words, token)) != token:
-                pieces[first + place] = [word]
-        elif (words := [_as_known(network.words, w) for w in spelled_words(token)]) != [token]:
-            pieces[first + place] = words
-    return pieces
+        if token.isalnum() and (token.islower() or token.isdigit()):
+            split = [_dotted(words, token)]
+        else:
+            split = [_as_known(words, spelling) for spelling in spelled_words(token)]
+        if split != [token]:
+            pieces[first + place] = split
+    return rows, pieces
 
 
 def _as_known(words: KeyedVectors, spelling: str) -> Key:
-    """A vocabulary may keep its case, or have İ as `str.lower` leaves it."""
+    """A vocabulary may keep its case."""
     if words.has_index_for(spelling):
         return spelling
     word = normal_form(spelling, "words")
-    if word[0] == "i" and not words.has_index_for(word):
-        dotted = DOTTED_I + word[1:]
-        return dotted if dotted in words.key_to_index else word
-    return word
+    return word if words.has_index_for(word) else _dotted(words, word)
+
+
+def _dotted(words: KeyedVectors, word: str) -> Key:
+    """A vocabulary may have İstanbul as `str.lower` leaves it."""
+    is_dotted = word[0] == "i" and DOTTED_I + word[1:] in words.key_to_index
+    return DOTTED_I + word[1:] if is_dotted else word
 
 
 def _split_up(corpus: Corpus, pieces: Pieces, ids: np.ndarray, lengths: np.ndarray) -> Corpus:
@@ -119,12 +135,13 @@ def _look_up(corpus: Corpus, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     words = np.empty(corpus.counts[rows >= 0].sum(), np.int32)
     starts, filled = [], 0
     for block in corpus.tokens.blocks():
-        found = rows.take(np.bitwise_and(block, SENTENCE_START - 1, dtype=np.intp), mode="clip")
+        found = rows.take(block & (SENTENCE_START - 1))
         known = found >= 0
-        begins, gaps = np.flatnonzero(block >= SENTENCE_START), np.flatnonzero(~known)
-        starts.append(filled + begins - np.searchsorted(gaps, begins))
-        first, filled = filled, filled + len(block) - len(gaps)
-        np.compress(known, found, out=words[first:filled])
+        begins = np.flatnonzero(block >= SENTENCE_START)
+        starts.append(filled + begins - np.searchsorted(np.flatnonzero(~known), begins))
+        found = found[known]
+        words[filled : filled + len(found)] = found
+        filled += len(found)
     offsets = np.concatenate([*starts, [filled]])
     # An empty sentence begins where the next one does.
     following = corpus.empty_sentences - np.arange(len(corpus.empty_sentences))
