@@ -16,9 +16,8 @@ from benchmarks.process import HEADINGS, report_command, run_command
 from benchmarks.stability import report_norms
 from benchmarks.trials import Trial, jobs_option, mean_scores, seeds_option, shown
 from w2v.base.resources import available_cores
-from w2v.model.settings import SUBWORD_DEFAULTS
 
-OURS = SUBWORD_DEFAULTS | {"alpha": None, "vector_size": 128}
+OURS = {"sg": 1, "vector_size": 128}
 FASTTEXT = OURS | {"alpha": 0.05, "sample": 1e-4, "negative": 5, "ns_exponent": 0.5}
 OPTIONS = [
     "--subwords",

@@ -79,7 +79,7 @@ def test_the_examples_run(name, thinned_corpus, tmp_path, monkeypatch, request):
 
 def test_every_option_of_train_is_described():
     options = {max(option.opts, key=len) for option in cli.commands["train"].params}
-    assert set(re.findall(r"`(--[\w-]+)", page("commands"))) == options - {"corpus", "--output"}
+    assert set(re.findall(r"`(--[\w-]+)", page("commands"))) == options - {"data", "--output"}
 
 
 def test_every_setting_is_listed_with_its_default():

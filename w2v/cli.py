@@ -26,14 +26,10 @@ from w2v.commands.recommend import recommend
 from w2v.commands.similarity import similarity
 from w2v.commands.train import train
 from w2v.commands.tune import tune
-from w2v.errors import W2VError
+from w2v.errors import CombinationError, Terminated, W2VError
 
 REPEAT_SECONDS = 0.5
 CLOSED_PIPE = 141  # as if by SIGPIPE, which would skip the cleaning up
-
-
-class Terminated(KeyboardInterrupt):
-    """SIGTERM, raised so that whatever cleans up after Ctrl-C runs for it too."""
 
 
 class Program(click.Group):
@@ -49,6 +45,8 @@ class Program(click.Group):
                 return super().invoke(ctx)
             except BrokenPipeError:  # a reader such as head has what it wants
                 ctx.exit(CLOSED_PIPE)
+            except CombinationError as error:
+                raise click.UsageError(str(error)) from error
             except (W2VError, OSError, MemoryError) as error:
                 raise click.ClickException(_describe(error)) from error
             except KeyboardInterrupt as interrupt:

@@ -13,6 +13,10 @@ class UnsupportedError(SettingError, TypeError):
     """A keyword that w2v does not have, or a value that it cannot take."""
 
 
+class CombinationError(UnsupportedError):
+    """Two things cannot be used together, or one lacks another that it needs."""
+
+
 class CorpusError(W2VError, ValueError):
     """The text, walks or documents cannot be read, or hold nothing to train on."""
 
@@ -69,3 +73,7 @@ class DeviceError(W2VError, RuntimeError):
 
 class TrainingError(W2VError, RuntimeError):
     """Training cannot start, or has gone wrong."""
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, raised so that whatever cleans up after Ctrl-C runs for it too."""

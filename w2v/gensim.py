@@ -1,39 +1,24 @@
 """Puts w2v's classes in the place of gensim's, for packages that import gensim themselves."""
 
 import contextlib
-import functools
-import importlib
 import sys
 import types
 from typing import Any
 
-import w2v
-from w2v.errors import W2VError
-
-HOMES = {
-    "Word2Vec": "word2vec",
-    "Doc2Vec": "doc2vec",
-    "KeyedVectors": "keyedvectors",
-    **dict.fromkeys(
-        ["FastText", "load_facebook_model", "load_facebook_vectors", "save_facebook_model"],
-        "fasttext",
-    ),
-}
-
-
-@functools.cache
-def original(name: str) -> Any:
-    """gensim's own class, whether or not it has been replaced."""
-    try:
-        return getattr(importlib.import_module(f"gensim.models.{HOMES[name]}"), name)
-    except ImportError as error:
-        raise W2VError("this needs gensim. Run pip install gensim") from error
+from w2v.api.doc2vec import Doc2Vec
+from w2v.api.fasttext import FastText, load_facebook_model, save_facebook_model
+from w2v.api.word2vec import Word2Vec
+from w2v.base.gensims import HOMES, gensims_own
+from w2v.vectors import KeyedVectors
+from w2v.vectors.fasttext_vectors import load_facebook_vectors
 
 
 def replace_gensim() -> contextlib.ExitStack:
     """Make gensim's models and `KeyedVectors` w2v's, however they are or have been imported
     from gensim. Used in a `with` statement, it is undone when the block ends."""
-    swaps = {name: (original(name), getattr(w2v, name)) for name in HOMES}
+    classes = Word2Vec, Doc2Vec, FastText, KeyedVectors
+    own: list[Any] = [*classes, load_facebook_model, load_facebook_vectors, save_facebook_model]
+    swaps = {each.__name__: (gensims_own(each.__name__), each) for each in own}
     undo = contextlib.ExitStack()
 
     def rebind(namespace: dict[str, Any], name: str, value: Any) -> None:

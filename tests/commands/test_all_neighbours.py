@@ -21,7 +21,7 @@ def table(model, name, *options):
 
 @pytest.mark.parametrize("name", ["n.csv", "n.csv.gz", "n.parquet"])
 def test_every_key_has_the_neighbours_that_a_query_gives(name, device, monkeypatch):
-    monkeypatch.setattr("w2v.commands.all_neighbours.BATCH_PAIRS", 20)
+    monkeypatch.setattr("w2v.vectors.exports.BATCH_PAIRS", 20)
     vectors = random_vectors(25)
     found = table(write_model("m", vectors), name, "--topn", 3, "--device", device)
     assert found.to_pylist() == [
@@ -60,7 +60,7 @@ def test_both_columns_of_keys_stay_text_in_a_spreadsheet():
     [
         ("--all", 2, "such as -o"),
         ("--all -o n.txt", 2, "must end in .csv or .parquet"),
-        ("--all -o n.parquet.gz", 2, "must end in .csv or .parquet"),
+        ("--all -o n.parquet.gz", 2, "Name it n.parquet"),
         ("--all -o n.csv king", 2, "takes no WORD"),
         ("--all -o n.csv --minus king", 2, "--minus"),
         ("--all -o n.csv --json", 2, "--json"),

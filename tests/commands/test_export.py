@@ -4,7 +4,7 @@ import os
 import numpy as np
 import pytest
 
-from tests.models.planted import trained
+from tests.models.planted import trained, untrained
 from tests.vectors.samples import assert_same, random_vectors, royals, run, write_model
 from w2v import KeyedVectors, Word2Vec
 
@@ -88,8 +88,8 @@ def test_output_vectors_come_in_the_rows_of_the_words():
     ],
 )
 def test_a_model_without_output_vectors_says_why(arguments, message):
-    write_model("tree", royals(), hs=1, negative=0)
-    write_model("untrained", royals(), tensors={"syn1neg": np.zeros((6, 3), np.float32)})
+    trained("cpu", hs=1, negative=0, epochs=1).save("tree")
+    untrained("cpu").save("untrained")
     royals().save("bare.w2v")
     royals().save_word2vec_format("bare.txt")
     assert message in run("export", *arguments.split(), "v.csv", "--outputs").stderr

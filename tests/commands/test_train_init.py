@@ -39,7 +39,7 @@ def test_a_model_goes_on_with_its_own_settings(device, folder):
     model = trained(device, sg=1, hs=1, negative=0, optimizer="adagrad", seed=5, epochs=3)
     model.save("old")
     report = json.loads(train_on(device, "--init", "old").stdout)
-    assert (report["vocabulary"], report["found"], report["locked"]) == (80, 60, 0)
+    assert (report["vocabulary"], report["found"], report["locked"]) == (80, 10, 0)
     model.build_vocab(MORE, update=True)
     model.train(MORE)
     assert (folder / "new").read_bytes() == saved(model)

@@ -9,7 +9,7 @@ from w2v.corpus import LineSentence
 from w2v.corpus.files import blocks as text_blocks
 from w2v.corpus.files.paths import input_files
 from w2v.corpus.key_lists import MAX_TOKEN_BYTES
-from w2v.corpus.text.tokenizers import TOKENIZERS
+from w2v.corpus.tokenizers import TOKENIZERS
 from w2v.errors import CorpusError, SettingError
 
 NOT_UTF8 = {

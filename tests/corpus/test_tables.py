@@ -16,7 +16,7 @@ from pyarrow import parquet
 
 from tests.corpus.checks import assert_holds, share_of
 from w2v import Corpus
-from w2v.corpus.text.tokenizers import tokenize
+from w2v.corpus.tokenizers import tokenize
 from w2v.errors import CorpusError, SettingError
 
 TEXTS = [

@@ -10,7 +10,7 @@ import pytest
 from tests.corpus.checks import assert_holds
 from w2v import Corpus
 from w2v.corpus.text import splitter
-from w2v.corpus.text.tokenizers import GAP, TOKENIZERS, kind_of, tokenize
+from w2v.corpus.tokenizers import GAP, TOKENIZERS, kind_of, tokenize
 from w2v.errors import SettingError
 
 SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace()]

@@ -46,7 +46,7 @@ def edit_header(path, change):
 def test_we_and_safetensors_read_back_every_kind_of_array(path):
     write_model_file(path, {"kind": "é", "loss": [0.1]}, TENSORS)
     file = read_model_file(path)
-    assert (file.version, file.meta, file.path) == (3, {"kind": "é", "loss": [0.1]}, path)
+    assert (file.version, file.meta, file.path) == (4, {"kind": "é", "loss": [0.1]}, path)
     for tensors in (file.tensors, safetensors.numpy.load_file(path)):
         assert tensors.keys() == TENSORS.keys()
         for name, expected in TENSORS.items():
@@ -150,8 +150,8 @@ def test_a_missing_tensor_is_named(path):
 
 
 def test_a_newer_file_asks_for_an_upgrade(path):
-    edit_header(path, lambda header: header["__metadata__"].update(w2v='{"version": 4}'))
-    with pytest.raises(FormatError, match=r"format version 4.*Upgrade"):
+    edit_header(path, lambda header: header["__metadata__"].update(w2v='{"version": 5}'))
+    with pytest.raises(FormatError, match=r"format version 5.*Upgrade"):
         read_model_file(path)
 
 

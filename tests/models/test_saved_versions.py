@@ -73,7 +73,10 @@ def test_every_part_is_read(kind, version):
             assert np.array_equal(value, json.loads(bytes(stored)) if "keys" in name else stored)
     assert header["version"] == version
     assert model.loss_history == header["meta"]["history"]["loss"]
-    assert header["meta"]["settings"].items() <= vars(model.settings).items()
+    assert (
+        header["meta"]["settings"].items()
+        <= (vars(model.settings) | {"tokenize": model.tokenize}).items()
+    )
     assert all(getattr(model, name) == value for name, value in RECIPES[kind].items())
     assert sorted(model.locked_words) == ["a1", "b2"]
 

@@ -12,8 +12,7 @@ from tests.models.planted import purity, saved
 from tests.training.breaks import at_step, signal_self
 from tests.vectors.samples import run
 from w2v import Corpus, Doc2Vec, Word2Vec
-from w2v.errors import CorpusError, SettingError
-from w2v.model.settings import CORPUS_DEFAULTS
+from w2v.errors import CombinationError, SettingError
 from w2v.training import trainer
 
 # Each session counts upward for a while. "end" only ever comes last.
@@ -39,7 +38,7 @@ def test_a_corpus_brings_defaults_for_what_was_not_chosen(sessions):
     model = Word2Vec(negative=5, alpha=0.01)
     model.epochs = 5
     model.build_vocab(sessions)
-    expected = CORPUS_DEFAULTS["sessions"] | {"negative": 5, "epochs": 5, "alpha": 0.01}
+    expected = {"sg": 1, "min_count": 1, "sample": 0} | {"negative": 5, "epochs": 5, "alpha": 0.01}
     assert expected.items() <= vars(model.settings).items()
     assert Word2Vec(sessions, vector_size=16, device="cpu").alpha == Word2Vec(sg=1).alpha
 
@@ -125,7 +124,7 @@ def test_walks_resume_to_the_same_bytes(device, tmp_path, monkeypatch):
 
 def test_walks_are_neither_documents_nor_phrases():
     for use in Doc2Vec, Corpus.with_phrases:
-        with pytest.raises(CorpusError, match="walks change"):
+        with pytest.raises(CombinationError, match="walks change"):
             use(Corpus.from_graph(CAVES))
 
 
@@ -138,7 +137,6 @@ def test_the_commands_do_what_the_library_does(tmp_path, monkeypatch):
     model = Word2Vec(Corpus.from_graph("edges", walks=3, p=2), vector_size=16, device="cpu")
     assert (tmp_path / "m").read_bytes() == saved(model)
 
-    assert "--graph" in run("train", "edges", "--init", "m", "-o", "n").stderr
     assert "--session" in run("train", "log.csv", *usual).stderr
     columns = ["--session", "user", "--item", "item", "--time", "at", "--context", "before"]
     assert "4,200 tokens in 600 sessions" in run("train", "log.csv", *columns, *usual).stdout

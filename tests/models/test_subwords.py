@@ -221,7 +221,7 @@ def test_gensims_model_carries_over():
 
 
 def test_what_is_refused():
-    with pytest.raises(UnsupportedError, match="not adagrad"):
+    with pytest.raises(UnsupportedError, match="by sgd alone"):
         FastText(TEXT, optimizer="adagrad")
     with pytest.raises(UnsupportedError, match="min_n is a keyword of FastText"):
         Word2Vec(min_n=3)

@@ -84,8 +84,6 @@ def test_aligned_to_undoes_a_rotation():
 def test_what_an_ensemble_refuses():
     with pytest.raises(SettingError, match="from 2"):
         Ensemble(SENTENCES, 1)
-    with pytest.raises(SettingError, match="neither subwords"):
-        Ensemble(SENTENCES, subwords=True)
 
 
 def test_intervals_have_their_textbook_values():

@@ -143,10 +143,10 @@ def test_the_printed_command_gives_the_same_model(folder, data, baseline):
 def test_an_explosion_is_a_bad_trial_and_an_interrupt_keeps_the_best(sessions, monkeypatch):
     train, calls = Word2Vec.train, iter(range(99))
 
-    def troubled(model, corpus):
+    def troubled(model, *arguments, **keywords):
         if error := {2: TrainingError, 5: KeyboardInterrupt}.get(next(calls)):
             raise error
-        train(model, corpus)
+        return train(model, *arguments, **keywords)
 
     monkeypatch.setattr(Word2Vec, "train", troubled)
     result = tune(sessions, 50, device="cpu", **SMALL)

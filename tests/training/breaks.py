@@ -6,6 +6,7 @@ import os
 
 import pytest
 
+from w2v.api.base import run_classes
 from w2v.base import token_store
 from w2v.training import monitor, schedule, trainer
 from w2v.training.checkpoint import Checkpoint
@@ -52,7 +53,7 @@ def train_through_crashes(make_model, path, every_steps, **options):
     """A finished model, and the number of crashes on the way. Each comes just after a save."""
     for crashes in itertools.count():
         model = make_model()
-        kind = model.run_classes()[1]
+        kind = run_classes(model.runtime)[1]
         with pytest.MonkeyPatch.context() as patch:
 
             def save_and_crash(checkpoint, network, position, model=model, save=kind.save):

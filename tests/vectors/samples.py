@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from w2v.base.matrix import Matrix
 from w2v.cli import cli
+from w2v.corpus.reading import TextReading
 from w2v.formats.model_file import write_model_file
 from w2v.vectors import KeyedVectors
 
@@ -40,8 +41,9 @@ def royals():
     )
 
 
-def write_model(path, words, tags=None, tensors=(), history=(), **settings):
+def write_model(path, words, tags=None, tensors=(), history=(), tokenize=None, **settings):
     """A file laid out as a trained model's."""
+    words.reading = TextReading(tokenize=tokenize)
     meta = {"kind": "Word2Vec", "words": words.to_meta()}
     meta |= {"settings": settings, "history": dict(history)}
     tensors = dict(tensors) | words.to_tensors("words")

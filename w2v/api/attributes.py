@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from w2v.base.matrix import Matrix
-from w2v.corpus.text.tokenizers import CUSTOM
 from w2v.errors import SettingError
 from w2v.model.network import Network
 
@@ -29,7 +28,8 @@ class Setting(Attribute):
     def __set__(self, model: Any, value: Any) -> None:
         changed = getattr(model, self._group).changed(**{self.name: value})
         setattr(model, self._group, changed)
-        model.chosen |= {self.name}
+        if self._group == "settings":  # another mode may have replaced a rate that was given
+            model.given = {name: getattr(changed, name) for name in (*model.given, self.name)}
 
 
 class Structural(Setting):
@@ -41,18 +41,8 @@ class Structural(Setting):
         if len(model.wv) or (model.wv.subwords and model.wv.subwords.feature_count):
             raise SettingError(f"{self.name} cannot change once the model has words or features")
         super().__set__(model, value)
-        model.network = Network(model.settings)
-
-
-class Tokenize(Setting):
-    """A function is kept with the model, whose settings only say that there was one."""
-
-    def __get__(self, model: Any, owner: type | None = None) -> Any:
-        return self if model is None else vars(model).get("_tokenizer") or model.settings.tokenize
-
-    def __set__(self, model: Any, value: Any) -> None:
-        super().__set__(model, CUSTOM if callable(value) else value)
-        vars(model)["_tokenizer"] = value if callable(value) else None
+        reading, model.network = model.reading, Network(model.settings)
+        model.wv.reading = reading
 
 
 class Recorded(Attribute):

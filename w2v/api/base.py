@@ -1,5 +1,6 @@
 """What Word2Vec and Doc2Vec share: training, locks, inference and files."""
 
+import os
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -9,22 +10,26 @@ import numpy as np
 
 from w2v.api.callbacks import check_callbacks
 from w2v.api.from_gensim import network_from_gensim
-from w2v.api.keywords import check_keywords
+from w2v.api.keywords import DEFAULT, RUNTIME_NAMES, SETTING_NAMES, check_keywords, take
 from w2v.api.reading import CorpusReader
 from w2v.api.sources import Source, as_corpus_if_texts
+from w2v.base.combinations import check_combination
 from w2v.base.keys import Key, PathLike
+from w2v.corpus.files.unpacking import Encoding
 from w2v.devices import choose_device
-from w2v.errors import FormatError, SettingError, TrainingError, UnsupportedError
-from w2v.formats.model_file import read_model_file, wants_mapping
+from w2v.errors import FormatError, SettingError, TrainingError
+from w2v.formats.model_file import ModelFile, read_model_file, wants_mapping
 from w2v.model import inference, locks, prediction, recommendation
 from w2v.model.encoded_corpus import learn_vocabulary
 from w2v.model.network import Network
-from w2v.model.settings import Runtime, Settings
+from w2v.model.settings import Runtime, Settings, resolve_settings
 from w2v.model.storage import load_network, save_network
 from w2v.training.checkpoint import CHECKPOINT_SECONDS, Checkpoint
 from w2v.training.preparation import Freeze
 from w2v.training.run import Run
+from w2v.vectors import KeyedVectors
 from w2v.vectors.keyed_vectors import check_save_keywords
+from w2v.vectors.subwords import Subwords
 
 
 class Model(CorpusReader):
@@ -34,6 +39,33 @@ class Model(CorpusReader):
         model = cls.__new__(cls)
         Model.__init__(model, settings, runtime, network)
         return model
+
+    def _configure(self, keywords: dict[str, Any], *uses: str) -> None:
+        """What each class's constructor does with its keywords, up to the corpus."""
+        given = {name: value for name, value in keywords.items() if value is not DEFAULT}
+        settings, runtime = take(given, SETTING_NAMES), take(given, RUNTIME_NAMES)
+        tokenizer, features = given.pop("tokenize", "whitespace"), given.pop("features", None)
+        check_keywords(given)
+        Model.__init__(self, resolve_settings(settings, {*uses, "text"}), Runtime(**runtime))
+        chosen = [name for name, value in settings.items() if value is not None or name != "alpha"]
+        self.given, self.tokenize = (
+            {name: getattr(self.settings, name) for name in chosen},
+            tokenizer,
+        )
+        if "subwords" in uses:  # even with max_n=0, which turns them off
+            self.given |= self.settings.ngrams._asdict()
+        if features is not None:
+            self.add_features(features)
+
+    def add_features(self, features: Any) -> None:
+        """From now on, each of these keys is the mean of its own row and its features' rows."""
+        if isinstance(features, str | os.PathLike):
+            from w2v.corpus.tables.features import read_features
+
+            features = read_features(features, Encoding(self.encoding), None)
+        subwords = self.wv.subwords or Subwords(self.vector_size, self.settings.ngrams)
+        subwords.add_features(features)
+        self.wv.subwords = subwords
 
     def _start(self, corpus: Any, corpus_file: Any, callbacks: Sequence[Any]) -> None:
         if corpus is not None or corpus_file is not None:
@@ -57,10 +89,11 @@ class Model(CorpusReader):
         check_keywords(gensim_keywords)
         if len(self.wv) and not update:
             raise TrainingError("the model has a vocabulary. To add to it, pass update=True")
-        self.check_subwords()
+        check_combination(self.uses)
         choose_device(self.device)  # a missing GPU is reported before the reading
         source = Source(corpus_iterable, corpus_file)
         corpus = self._read(source, is_first=not len(self.wv))
+        check_combination({*self.uses, corpus.kind})  # with the defaults that it has brought
         encoded = learn_vocabulary(self.network, corpus, self.settings, self.workers)
         self._latest = source.remembered(), encoded
         if source.file is not None:
@@ -92,13 +125,13 @@ class Model(CorpusReader):
         settings = self.settings.for_run(start_alpha, end_alpha, epochs)
         if checkpoint is None and checkpoint_every != CHECKPOINT_SECONDS:
             raise SettingError("checkpoint_every needs checkpoint, the file to save to")
-        run_class, checkpoint_class = self.run_classes()
+        run_class, checkpoint_class = run_classes(self.runtime)
         saver = (
             None if checkpoint is None else checkpoint_class(checkpoint, checkpoint_every, settings)
         )
         callbacks = check_callbacks(callbacks)
         freeze = self._freeze(train_words, train_outputs)
-        self.check_subwords()
+        check_combination(self.uses)
         encoded = self._encoded(Source(corpus_iterable, corpus_file))
         run = run_class(
             self.network, settings, self.runtime, encoded, freeze, saver, start_alpha is not None
@@ -116,21 +149,6 @@ class Model(CorpusReader):
                 encoded.corpus.tokens.on_cards.clear()
             run.release_memory()
         return self.report.kept, self.report.words
-
-    def check_subwords(self) -> None:
-        if self.wv.subwords and self.optimizer != "sgd":
-            raise UnsupportedError(
-                f"subwords and features need optimizer sgd, not {self.optimizer}"
-            )
-        if self.wv.subwords and self.rank_count > 1:
-            raise UnsupportedError("subwords and features cannot be distributed. Use one process")
-
-    def run_classes(self) -> tuple[type[Run], type[Checkpoint]]:
-        if self.rank_count == 1:
-            return Run, Checkpoint
-        from w2v.training.distributed.together import DistributedRun, SharedCheckpoint
-
-        return DistributedRun, SharedCheckpoint
 
     def _freeze(self, train_words: bool, train_outputs: bool) -> Freeze:
         network = self._built()
@@ -199,9 +217,9 @@ class Model(CorpusReader):
         """`infer_vector` for each text, list or line. One with no known word gets a row of NaN."""
         network, settings = self._built(), self.settings.for_inference(alpha, min_alpha, epochs)
         source = Source(as_corpus_if_texts(documents, self.tokenize, self.workers), corpus_file)
-        corpus = self._in_own_tokens(
-            source.read(self.tokenize, self.runtime, None, documents=False)
-        )
+        reading = self._text_reading(padding=None, unspaced=True)
+        corpus = source.read(reading, self.workers, documents=False)
+        self._check_tokenizer(corpus)
         return inference.infer_many(network, settings, self.runtime, corpus)
 
     def predict_output_word(
@@ -247,6 +265,15 @@ class Model(CorpusReader):
             device or self.device,
         )
 
+    def output_vectors(self) -> KeyedVectors:
+        """`syn1neg` with the words' keys and counts, so that both export in one order."""
+        if self._built().outputs.is_zero():
+            raise SettingError(
+                "the model has no output vectors: only negative sampling trains them. Train it "
+                "with --negative above 0"
+            )
+        return KeyedVectors.from_table(self.wv.index_to_key, self.network.outputs, self.wv.counts)
+
     def save(self, fname_or_handle: PathLike | BinaryIO, **gensim_keywords: Any) -> None:
         """Write one file that holds all that is needed to train on."""
         check_save_keywords(gensim_keywords)
@@ -263,16 +290,16 @@ class Model(CorpusReader):
     ) -> Self:
         """With `mmap="r"` the tables are read as needed. Edits never reach the file."""
         file = read_model_file(fname, wants_mapping(mmap))
+        return cls.from_model_file(file, Runtime(device, workers, distributed=distributed))
+
+    @classmethod
+    def from_model_file(cls, file: ModelFile, runtime: Runtime) -> Self:
         network, settings = load_network(file)
         if settings.documents != hasattr(cls, "dv"):
             kind = file.meta["kind"]
-            raise FormatError(f"{fname} holds a {kind} model. Open it with {kind}.load")
-        tagged = network.history.tagged_lines
-        return cls.assemble(
-            settings,
-            Runtime(device, workers, tagged_lines=tagged, distributed=distributed),
-            network,
-        )
+            raise FormatError(f"{file.path} holds a {kind} model. Open it with {kind}.load")
+        runtime = runtime.changed(tagged_lines=network.history.tagged_lines)
+        return cls.assemble(settings, runtime, network)
 
     @classmethod
     def from_gensim(cls, model: Any, device: str = "auto", workers: Any = None) -> Self:
@@ -282,3 +309,11 @@ class Model(CorpusReader):
 
     def init_sims(self, replace: bool = False) -> None:
         self.wv.init_sims(replace)
+
+
+def run_classes(runtime: Runtime) -> tuple[type[Run], type[Checkpoint]]:
+    if runtime.ranks.count == 1:
+        return Run, Checkpoint
+    from w2v.training.distributed.together import DistributedRun, SharedCheckpoint
+
+    return DistributedRun, SharedCheckpoint

@@ -7,12 +7,13 @@ import numpy as np
 
 from w2v.api.attributes import Setting
 from w2v.api.base import Model
-from w2v.api.keywords import configure
+from w2v.api.keywords import DEFAULT
 from w2v.base.keys import Key, PathLike
 from w2v.base.matrix import unit
-from w2v.errors import UnsupportedError
+from w2v.base.ngrams import NGrams
+from w2v.errors import CombinationError, UnsupportedError
 from w2v.model import locks
-from w2v.model.settings import DOCUMENT_DEFAULTS, checked
+from w2v.model.settings import checked
 from w2v.vectors import KeyedVectors
 
 
@@ -20,7 +21,8 @@ class Doc2Vec(Model):
     """PV-DM (`dm=1`) or PV-DBOW: a vector in `.dv` for each tag of the `TaggedDocument`s.
 
     The lines of a `corpus_file` are tagged with their numbers, unless `tagged_lines=True`. PV-DBOW
-    trains word vectors only with `dbow_words=1`. The other settings are `Word2Vec`'s.
+    trains word vectors only with `dbow_words=1`. `subwords` adds `FastText`'s n-grams. The other
+    settings are `Word2Vec`'s.
     """
 
     kind = "Doc2Vec"
@@ -32,21 +34,26 @@ class Doc2Vec(Model):
         documents: Any = None,
         corpus_file: Any = None,
         *,
-        dm: int = 1,
+        dm: int = DEFAULT,
         dm_mean: int | None = None,
-        dbow_words: int = 0,
-        epochs: int = DOCUMENT_DEFAULTS["epochs"],
+        dbow_words: int = DEFAULT,
+        epochs: int = DEFAULT,
+        subwords: bool = False,
         callbacks: Sequence[Any] = (),
         tagged_lines: bool = False,
         **other: Any,
     ) -> None:
         if "sg" in other:
             raise UnsupportedError("sg is not a keyword of Doc2Vec. For PV-DBOW write dm=0")
-        keywords = {**other, "epochs": epochs, "sg": not checked("dm", dm)}
+        keywords = {**other, "epochs": epochs, "dbow_words": dbow_words, "documents": True}
+        if dm is not DEFAULT:
+            keywords["sg"] = not checked("dm", dm)
         if dm_mean is not None:
             keywords["cbow_mean"] = checked("dm_mean", dm_mean)
-        own = {"documents": True, "dbow_words": dbow_words, "tagged_lines": tagged_lines}
-        super().__init__(*configure(keywords, None, **own))
+        if other.keys() & NGrams._fields and not subwords:
+            raise CombinationError("min_n, max_n and bucket need subwords=True")
+        uses = "documents", *["subwords"] * bool(subwords)
+        self._configure(keywords | {"tagged_lines": tagged_lines}, *uses)
         self._start(documents, corpus_file, callbacks)
 
     @property

@@ -12,7 +12,7 @@ from w2v.errors import UnsupportedError
 from w2v.formats.fasttext_file import read_fasttext
 from w2v.formats.streams import codec_name, open_output
 from w2v.model.fasttext_network import network_from_fasttext, write_as_fasttext
-from w2v.model.settings import SUBWORD_DEFAULTS, Runtime
+from w2v.model.settings import Runtime
 
 
 class FastText(Word2Vec):
@@ -25,7 +25,6 @@ class FastText(Word2Vec):
 
     min_n, max_n, bucket = Structural(), Structural(), Structural()
     kind = "FastText"
-    own_defaults = SUBWORD_DEFAULTS
 
     def __init__(self, sentences: Any = None, corpus_file: Any = None, **settings: Any) -> None:
         super().__init__(sentences, corpus_file, **settings)  # gensim's next arguments are others

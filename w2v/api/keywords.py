@@ -1,17 +1,19 @@
 """Sorts keywords into settings, gensim's options that change nothing here, and errors."""
 
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
-from w2v.errors import SettingError, UnsupportedError
-from w2v.model.settings import DOCUMENT_DEFAULTS, Runtime, Settings
+from w2v.errors import UnsupportedError
+from w2v.model.settings import Runtime, Settings
 
+SETTING_NAMES = {field.name for field in fields(Settings)}
 RUNTIME_NAMES = {field.name for field in fields(Runtime)}
-DOC2VEC_NAMES = {"documents", "dbow_words", "tagged_lines"}
-SUBWORD_NAMES = {"min_n", "max_n", "bucket"}
-SETTING_NAMES = ({field.name for field in fields(Settings)} | RUNTIME_NAMES) - DOC2VEC_NAMES
+OF_ONE_CLASS = {
+    **dict.fromkeys(["documents", "dbow_words", "tagged_lines"], "Doc2Vec"),
+    **dict.fromkeys(["min_n", "max_n", "bucket"], "FastText"),
+}
 DEFAULT: Any = type("Default", (), {"__repr__": lambda _: "default"})()  # None has other meanings
-OPTIMIZERS_USING = {"rho": ("rmsprop", "adadelta"), "momentum": ("nesterov",)}
 
 WITHOUT_EFFECT = {
     "batch_words",
@@ -44,20 +46,9 @@ RENAMED = {
 }
 
 
-def configure(
-    keywords: dict[str, Any], base: Settings | None = None, **of_doc2vec: Any
-) -> tuple[Settings, Runtime]:
-    """The settings that are not given are those of `base`, or the defaults."""
-    check_keywords({name: value for name, value in keywords.items() if name not in SETTING_NAMES})
-    given = {name: keywords[name] for name in keywords.keys() & SETTING_NAMES} | of_doc2vec
-    if given.get("documents") and not base:
-        given = DOCUMENT_DEFAULTS | given
-    make = base.changed if base else Settings
-    settings = make(**{name: given[name] for name in given.keys() - RUNTIME_NAMES})
-    for name, optimizers in OPTIMIZERS_USING.items():
-        if name in given and settings.optimizer not in optimizers:
-            raise SettingError(f"{name} needs optimizer {' or '.join(optimizers)}")
-    return settings, Runtime(**{name: given[name] for name in given.keys() & RUNTIME_NAMES})
+def take(keywords: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Removes those of the names that are there, and returns them."""
+    return {name: keywords.pop(name) for name in names if name in keywords}
 
 
 def check_keywords(keywords: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""How a model reads text and corpora: with its own tokenizer and phrases, on every rank."""
+"""How a model takes in a corpus: in its own tokens, and read only once where it can be."""
 
 import dataclasses
 import warnings
@@ -6,26 +6,19 @@ from typing import Any
 
 from w2v.api.sources import Source, with_integers
 from w2v.api.state import ModelState
-from w2v.base.keys import Key
 from w2v.corpus import Corpus
-from w2v.corpus.text.tokenizers import CUSTOM, tokenize
+from w2v.corpus.reading import TextReading
+from w2v.corpus.tokenizers import CUSTOM
 from w2v.errors import CorpusError
 from w2v.model.encoded_corpus import EncodedCorpus, encode
+from w2v.model.settings import resolve_settings
 
 
 class CorpusReader(ModelState):
-    def split(self, text: str) -> list[Key]:
-        """Raw text as this model's tokens, with its phrases joined."""
-        if not isinstance(text, str):
-            raise CorpusError(f"split takes one string, not {text!r:.60}")
-        tokens = self.tokenize(text) if callable(self.tokenize) else tokenize(text, self.tokenize)
-        return self.network.phrases.join(tokens)
-
     def _has_users_corpus(self, given: Any) -> bool:
         """A `Corpus` of the user's keeps its ids on the card, for the next model."""
-        return isinstance(given, Corpus) or bool(
-            self._latest and isinstance(self._latest[0].iterable, Corpus)
-        )
+        earlier = self._latest and self._latest[0].iterable
+        return isinstance(given, Corpus) or isinstance(earlier, Corpus)
 
     def _encoded(self, source: Source) -> EncodedCorpus:
         if self._latest and source.stands_for(self._latest[0]):
@@ -35,30 +28,29 @@ class CorpusReader(ModelState):
             return dataclasses.replace(earlier, corpus=corpus)
         return encode(self.network, corpus)
 
+    def _text_reading(self, **options: Any) -> TextReading:
+        """For `corpus_file` and `LineSentence`, which are text as they are in gensim."""
+        own = {"tokenize": self.tokenize, "phrases": self.reading.phrases}
+        return TextReading(**own, encoding=self.encoding, **options)
+
     def _read(self, source: Source, is_first: bool = False) -> Corpus:
-        def read(partition: tuple[int, int] = (0, 1)) -> Corpus:
-            documents = bool(self.settings.documents)
-            corpus = source.read(
-                self.tokenize, self.runtime, self.padding_to_read, documents, partition
-            )
-            if is_first:
-                self._adopt_tokenizer(corpus)
-                self.adopt_defaults(corpus.kind)
-            return self._in_own_tokens(corpus)
+        documents = bool(self.settings.documents)
+        reading = self._text_reading(
+            documents=("tagged" if self.runtime.tagged_lines else "lines") if documents else None,
+            padding=self.padding_to_read(self.padding),
+        )
+        corpus = source.read(reading, self.workers, documents, self.runtime.ranks)
+        if is_first:
+            self._adopt(corpus)
+        self._check_tokenizer(corpus)
+        return with_integers(corpus, self.network)
 
-        if self.rank_count == 1:
-            return with_integers(read(), self.network)
-        from w2v.training.distributed.partition import read_together
-
-        return with_integers(read_together(source.paths, read, self.runtime.ranks), self.network)
-
-    @property
-    def padding_to_read(self) -> Any:
+    def padding_to_read(self, given: Any) -> Any:
         """A model that has trained -1 need not ask whether it is padding."""
-        return None if self.padding is ... and self.wv.has_index_for(-1) else self.padding
+        return None if given is ... and self.wv.has_index_for(-1) else given
 
-    def _adopt_tokenizer(self, corpus: Corpus) -> None:
-        """A model splits all later text as its first corpus was split."""
+    def _adopt(self, corpus: Corpus) -> None:
+        """The first corpus brings its defaults, and its way of splitting all later text."""
         if self.tokenize not in ("whitespace", corpus.tokenizer):
             warnings.warn(
                 f"tokenize={self.tokenize!r} is unused, as the corpus is split already. For raw "
@@ -66,12 +58,12 @@ class CorpusReader(ModelState):
                 stacklevel=5,
             )
         self.tokenize = corpus.tokenizer or "whitespace"
+        self.settings = resolve_settings(self.given, {*self.settings.uses, corpus.kind})
 
-    def _in_own_tokens(self, corpus: Corpus) -> Corpus:
-        theirs = CUSTOM if callable(corpus.tokenizer) else corpus.tokenizer
-        if theirs not in (None, self.settings.tokenize):
+    def _check_tokenizer(self, corpus: Corpus) -> None:
+        theirs, own = (CUSTOM if callable(it) else it for it in (corpus.tokenizer, self.tokenize))
+        if theirs not in (None, own):
             raise CorpusError(
-                f"the corpus was split by the {theirs} tokenizer, and the model's is "
-                f"{self.settings.tokenize}. Read it with tokenize=model.tokenize"
+                f"the corpus was split by the {theirs} tokenizer, and the model's is {own}. Read "
+                "it with tokenize=model.tokenize"
             )
-        return corpus.joined(self.network.phrases)

@@ -11,11 +11,11 @@ import numpy as np
 from w2v.base.keys import Key, PathLike, as_integer
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.key_lists import ArrayKeys
-from w2v.corpus.reading import TextReading
+from w2v.corpus.reading import Reading, TextReading
 from w2v.corpus.text.line_sentence import LineSentence
+from w2v.devices.ranks import ALONE, MpiRanks, Ranks
 from w2v.errors import UnsupportedError
 from w2v.model.network import Network
-from w2v.model.settings import Runtime
 from w2v.vectors.keyed_vectors import KeyedVectors
 
 
@@ -51,31 +51,44 @@ class Source(NamedTuple):
             raise UnsupportedError("corpus_file must be a path or a list of paths")
         return paths
 
-    def read(
-        self,
-        tokenizer: Any,
-        runtime: Runtime,
-        padding: Any,
-        documents: bool,
-        partition: tuple[int, int] = (0, 1),
+    def read(self, reading: Reading, workers: int, documents: bool, ranks: Ranks = ALONE) -> Corpus:
+        """With the phrases of `reading` joined. Each rank reads its share."""
+
+        def read_share(partition: tuple[int, int]) -> Corpus:
+            return self._read(reading, workers, documents, partition).joined(reading.phrases)
+
+        if not (isinstance(ranks, MpiRanks) and ranks.count > 1):
+            return read_share((0, 1))
+        from w2v.training.distributed.partition import read_together
+
+        return read_together(self.paths, read_share, ranks)
+
+    def _read(
+        self, reading: Reading, workers: int, documents: bool, partition: tuple[int, int]
     ) -> Corpus:
-        given, options = self.iterable, {"padding": padding, "workers": runtime.workers}
-        if isinstance(given, Corpus) and self.file is None:
-            return given.as_documents() if documents else dataclasses.replace(given, tags=None)
-        if (paths := self.paths) is not None and not (documents and given):
-            reading = TextReading(
-                documents=("tagged" if runtime.tagged_lines else "lines") if documents else None,
-                tokenize=tokenizer,
-                encoding=runtime.encoding,
-                longest_sentence=given and int(given.max_sentence_length),
-                padding=padding,
+        given, paths = self.iterable, self.paths
+        if isinstance(given, Corpus):
+            corpus = given
+        elif not isinstance(reading, TextReading):
+            corpus = Corpus.read(paths or given, reading, workers, partition)
+        elif paths is not None and not (documents and given):
+            longest = given and int(given.max_sentence_length)
+            corpus = Corpus.read(
+                paths, reading.changed(longest_sentence=longest), workers, partition
             )
-            return Corpus.read(paths, reading, runtime.workers, partition)
-        if type(given) is LineSentence:
-            lines = given.sentences(tokenizer, runtime.encoding)
-            corpus = Corpus.from_tokens(lines, tagged=documents, **options)
-            return dataclasses.replace(corpus, reading=TextReading(tokenize=tokenizer))
-        return Corpus.from_tokens(given, tagged=documents, **options)
+        else:
+            if is_lines := type(given) is LineSentence:
+                reading = (
+                    reading.changed(tokenize="whitespace")
+                    if reading.tokenize == "auto"
+                    else reading
+                )
+            sentences = given.sentences(reading) if is_lines else given
+            corpus = Corpus.from_tokens(
+                sentences, padding=reading.padding, tagged=documents, workers=workers
+            )
+            corpus.reading = TextReading(tokenize=reading.tokenize if is_lines else None)
+        return corpus.as_documents() if documents else dataclasses.replace(corpus, tags=None)
 
 
 def as_corpus_if_texts(documents: Any, tokenizer: Any, workers: int) -> Any:
@@ -89,7 +102,7 @@ def as_corpus_if_texts(documents: Any, tokenizer: Any, workers: int) -> Any:
     if any(
         isinstance(item, str | float | None) or type(item).__name__ == "NAType" for item in items
     ):
-        return Corpus.from_texts(documents, tokenize=tokenizer, workers=workers)
+        return Corpus.from_texts(documents, tokenize=tokenizer, workers=workers, unspaced=True)
     return documents
 
 

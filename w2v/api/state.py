@@ -3,12 +3,15 @@
 import math
 from typing import Any, ClassVar
 
-from w2v.api.attributes import Absent, OutputTable, Recorded, Setting, Structural, Tokenize
+from w2v.api.attributes import Absent, OutputTable, Recorded, Setting, Structural
 from w2v.api.sources import Source
-from w2v.errors import SettingError
+from w2v.base.keys import Key
+from w2v.corpus.reading import Reading, TextReading
+from w2v.corpus.tokenizers import CUSTOM, check_tokenizer
+from w2v.errors import CorpusError, SettingError
 from w2v.model.encoded_corpus import EncodedCorpus
 from w2v.model.network import Network
-from w2v.model.settings import CORPUS_DEFAULTS, Runtime, Settings
+from w2v.model.settings import Runtime, Settings
 from w2v.training.run import Report
 from w2v.vectors import KeyedVectors
 
@@ -17,9 +20,8 @@ class ModelState:
     kind: ClassVar[str]  # gensim's name for the class
     vector_size, window, shrink_windows, sample = Structural(), Setting(), Setting(), Setting()
     alpha, min_alpha, epochs, seed = Setting(), Setting(), Setting(), Setting()
-    min_count, max_final_vocab, tokenize = Setting(), Setting(), Tokenize()
+    min_count, max_final_vocab, context = Setting(), Setting(), Setting()
     sg, cbow_mean, hs, negative, ns_exponent = Setting(), Setting(), Setting(), Setting(), Setting()
-    context = Setting()
     optimizer, rho, momentum = Setting(), Setting(), Setting()
     device, workers = Setting("runtime"), Setting("runtime")
     encoding, progress, distributed = Setting("runtime"), Setting("runtime"), Setting("runtime")
@@ -34,7 +36,7 @@ class ModelState:
         self, settings: Settings, runtime: Runtime, network: Network | None = None
     ) -> None:
         self.settings, self.runtime = settings, runtime
-        self.chosen = frozenset(vars(settings))  # the others may take a first corpus's defaults
+        self.given: dict[str, Any] = dict(vars(settings))  # the rest follow the first corpus
         self.network = network or Network(settings)
         self.report: Report | None = None  # of the latest call of train
         self._latest: tuple[Source, EncodedCorpus] | None = None  # what build_vocab read
@@ -56,13 +58,41 @@ class ModelState:
             raise SettingError("wv cannot be replaced. To start from vectors, use init_vectors")
 
     @property
+    def reading(self) -> Reading:
+        """How its latest corpus was read. `Corpus.read` takes it."""
+        return self.wv.reading
+
+    @property
+    def tokenize(self) -> Any:
+        return getattr(self.reading, "tokenize", None) or "whitespace"
+
+    @tokenize.setter
+    def tokenize(self, tokenizer: Any) -> None:
+        if not (callable(tokenizer) or tokenizer == CUSTOM):
+            check_tokenizer(tokenizer)
+        self.wv.reading = TextReading(tokenize=tokenizer, phrases=self.reading.phrases)
+
+    def split(self, text: str) -> list[Key]:
+        """Raw text as this model's tokens, with its phrases joined."""
+        if not isinstance(text, str):
+            raise CorpusError(f"split takes one string, not {text!r:.60}")
+        return self.reading.split(text)
+
+    @property
+    def uses(self) -> set[str]:
+        """By the names in `combinations.REFUSED`."""
+        has_features = bool(self.wv.subwords and self.wv.subwords.feature_count)
+        others = ["features"] * has_features + ["distributed"] * self.distributed
+        return {*self.settings.uses, *others}
+
+    @property
     def rank(self) -> int:
         """With `distributed`, which of the `rank_count` processes this is."""
-        return self.runtime.ranks.rank if self.distributed else 0
+        return self.runtime.ranks.rank
 
     @property
     def rank_count(self) -> int:
-        return self.runtime.ranks.count if self.distributed else 1
+        return self.runtime.ranks.count
 
     @property
     def loss_history(self) -> list[float]:
@@ -72,11 +102,3 @@ class ModelState:
     def get_latest_training_loss(self) -> float:
         """The total loss of the finished epochs in the latest call of `train`."""
         return self.network.history.running_loss
-
-    def adopt_defaults(self, kind: str) -> None:
-        """Those for a kind of corpus, in place of each setting that was not chosen."""
-        defaults = CORPUS_DEFAULTS[kind]
-        changes = {name: value for name, value in defaults.items() if name not in self.chosen}
-        if "alpha" in self.chosen or self.optimizer != "sgd":
-            changes["alpha"] = self.alpha
-        self.settings = self.settings.changed(**changes)

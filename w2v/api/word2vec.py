@@ -1,13 +1,19 @@
 """Word vectors."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 from w2v.api.base import Model
-from w2v.api.keywords import DEFAULT, SETTING_NAMES, SUBWORD_NAMES, configure
-from w2v.base.keys import Key
+from w2v.api.keywords import (
+    DEFAULT,
+    OF_ONE_CLASS,
+    RUNTIME_NAMES,
+    SETTING_NAMES,
+)
+from w2v.base.keys import Key, PathLike
 from w2v.errors import UnsupportedError
-from w2v.vectors.subwords import Subwords
+
+_NAMED = {*SETTING_NAMES, *RUNTIME_NAMES, "features"}
 
 
 class Word2Vec(Model):
@@ -19,7 +25,6 @@ class Word2Vec(Model):
     """
 
     kind = "Word2Vec"
-    own_defaults: ClassVar[dict[str, Any]] = {}
 
     def __init__(
         self,
@@ -43,27 +48,16 @@ class Word2Vec(Model):
         shrink_windows: bool = DEFAULT,
         max_final_vocab: int | None = None,
         context: str = DEFAULT,
-        features: Mapping[Key, Any] | None = None,
+        features: Mapping[Key, Any] | PathLike | None = None,
         callbacks: Sequence[Any] = (),
         device: str = "auto",
         optimizer: str = "sgd",
         progress: bool = False,
         **other: Any,
     ) -> None:
-        named = {name: value for name, value in locals().items() if name in SETTING_NAMES}
-        given = {name: value for name, value in (named | other).items() if value is not DEFAULT}
-        for name in SUBWORD_NAMES & (given.keys() - self.own_defaults.keys()):
-            raise UnsupportedError(f"{name} is a keyword of FastText")
-        super().__init__(*configure(self.own_defaults | given))
-        self.chosen = frozenset(
-            name for name in self.own_defaults | given if (name, alpha) != ("alpha", None)
-        )
-        if features is not None:
-            self.add_features(features)
+        named = {name: value for name, value in locals().items() if name in _NAMED}
+        for name in other.keys() & OF_ONE_CLASS.keys():
+            if OF_ONE_CLASS[name] != self.kind:
+                raise UnsupportedError(f"{name} is a keyword of {OF_ONE_CLASS[name]}")
+        self._configure(named | other, *["subwords"] * (self.kind == "FastText"))
         self._start(sentences, corpus_file, callbacks)
-
-    def add_features(self, features: Mapping[Any, Any]) -> None:
-        """From now on, each of these keys is the mean of its own row and its features' rows."""
-        subwords = self.wv.subwords or Subwords(self.vector_size, self.settings.ngrams)
-        subwords.add_features(features)
-        self.wv.subwords = subwords

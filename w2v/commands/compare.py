@@ -1,9 +1,12 @@
-"""`w2v compare`. `studies.py` does the work."""
+"""`w2v compare`."""
 
+import json
 from typing import Any
 
 import click
 
+from w2v.base.keys import one_line
+from w2v.base.messages import log, remarks_on_stderr
 from w2v.commands import options, training_options
 from w2v.devices.choice import wake_gpu
 
@@ -30,16 +33,27 @@ from w2v.devices.choice import wake_gpu
 )
 @training_options.text
 @training_options.sessions
-@training_options.training
+@training_options.model("--skipgram", window=2, negative=15)
 @training_options.running
-def compare(**given: Any) -> None:
+def compare(a: str, b: str, fdr: float, as_json: bool, **parsed: Any) -> None:
     """List the words that are used differently in two corpora, with their neighbours in each.
 
-    A word is judged against runs in which the documents are shuffled between A and B. The defaults
-    here are --skipgram, --window 2 and --negative 15.
+    A word is judged against runs in which the documents are shuffled between A and B.
     """
-    training_options.check_usage(given)
-    wake_gpu(given["device"])
-    from w2v.commands.studies import run_comparison
+    keywords = training_options.keywords(parsed)
+    wake_gpu(parsed["device"])
+    from w2v.studies import comparison
 
-    run_comparison(given)
+    with remarks_on_stderr(not parsed["quiet"]):
+        changes = comparison.compare(a, b, **keywords)
+        listed = [change for change in changes if change.q <= fdr]
+        listed.sort(key=lambda change: -change.shift)  # the surest are often merely frequent
+        counts = f"{len(listed):,} of {len(changes):,}"
+        log.info("%s shared words differ, at a false discovery rate of %s", counts, fdr)
+    if as_json:
+        click.echo(json.dumps([change._asdict() for change in changes]))
+        return
+    click.echo("word\tshift\tq\tneighbours in A\tneighbours in B\n" * bool(listed), nl=False)
+    for word, shift, q, *sides in listed:
+        neighbours = (" ".join(map(one_line, side)) for side in sides)
+        click.echo("\t".join([one_line(word), f"{shift:.2f}", f"{q:.3f}", *neighbours]))

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -44,15 +45,12 @@ def infer(
     epochs: int | None,
     alpha: float | None,
     min_alpha: float | None,
-    text: tuple[str, ...],
     documents: str,
-    unwrap: bool,
-    encoding: str,
-    encoding_errors: str,
     force: bool,
     device: str,
     workers: int | None,
     quiet: bool,
+    **of_files: Any,
 ) -> None:
     """Infer a vector for each line or row of FILE, a folder or standard input.
 
@@ -66,6 +64,7 @@ def infer(
     from w2v.commands import overwriting
     from w2v.corpus import Corpus
     from w2v.corpus.files.paths import input_files
+    from w2v.corpus.reading import TextReading
     from w2v.errors import CorpusError
     from w2v.formats.matrix_file import write_matrix
     from w2v.formats.output import atomic_output
@@ -84,17 +83,14 @@ def infer(
         runtime = Runtime(str(choose_device(device)), workers)  # type: ignore[arg-type]
         trained = load_model(model, runtime)
         trained.settings.for_inference(alpha, min_alpha, epochs)  # refuses them before the reading
-        corpus = Corpus.from_files(
-            file,
-            text,
-            documents="files" if documents == "files" else None,
+        reading = TextReading(
             tokenize=trained.tokenize,
-            unwrap=unwrap,
-            encoding=encoding,
-            errors=encoding_errors,
+            documents="files" if documents == "files" else None,
             padding=None,
-            workers=workers,
+            unspaced=True,
+            **of_files,
         )
+        corpus = Corpus.read(file, reading, workers)
         vectors = trained.infer_vectors(corpus, alpha, min_alpha, epochs)
         if not len(vectors):
             raise CorpusError("the input is empty: it has no lines")

@@ -28,18 +28,11 @@ def info(model: Path, as_json: bool) -> None:
 
 
 def _describe(path: Path) -> dict[str, Any]:
-    from w2v.formats.fasttext_file import is_fasttext_file
-    from w2v.formats.model_file import is_model_file, read_model_file
-    from w2v.vectors import KeyedVectors, open_vectors
-    from w2v.vectors.opening import load_phrases
+    from w2v.vectors.opening import identify, vectors_in
 
-    if not is_model_file(path):
-        words = open_vectors(path)
-        kind = "fastText file" if is_fasttext_file(path) else "word2vec file"
-        return {"kind": kind, "vocabulary": len(words), "vector_size": words.vector_size}
-
-    file = read_model_file(path)
-    words = KeyedVectors.from_model_file(file, "words")
+    words = vectors_in(path, file := identify(path, mapped=True))
+    if isinstance(file, str):
+        return {"kind": file, "vocabulary": len(words), "vector_size": words.vector_size}
     facts = {
         "kind": file.meta.get("kind"),
         "format_version": file.version,
@@ -48,10 +41,10 @@ def _describe(path: Path) -> dict[str, Any]:
         "vector_size": words.vector_size,
     }
     if "tags" in file.meta:
-        facts["tags"] = len(KeyedVectors.from_model_file(file, "tags"))
+        facts["tags"] = len(vectors_in(path, file, tags=True))
     if words.subwords:
         facts["subwords"] = len(words.subwords.ids)
-    if phrases := load_phrases(file).size:
+    if phrases := words.reading.phrases.size:
         facts["phrases"] = phrases
     if len(words.untrained_rows) == len(words) > 0:
         facts["words_trained"] = False
@@ -63,6 +56,7 @@ def _describe(path: Path) -> dict[str, Any]:
     for name in ("corpus_count", "corpus_total_words", "loss"):
         if name in history:
             facts[name] = history[name]
+    facts["reading"] = words.reading.to_meta()
     if "settings" in file.meta:
         facts["settings"] = file.meta["settings"]
     facts |= file.meta.get("ensemble", {})

@@ -6,16 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 from w2v.commands import options
 from w2v.commands.queries import answer_lines, show_ranking
 
 if TYPE_CHECKING:
-    from w2v import Doc2Vec
-    from w2v.vectors.opening import OpenedVectors
-
-_ONLY_FOR_ALL = ("output", "device", "force")
+    from w2v.api.base import Model
+    from w2v.vectors import KeyedVectors
 
 
 @click.command(short_help="Print the nearest words or documents.")
@@ -58,79 +55,104 @@ def nearest(
             )
         if output is None:
             raise click.UsageError("--all needs a file to write, such as -o neighbours.csv")
-        from w2v.commands.all_neighbours import write_all_neighbours
-
-        write_all_neighbours(model, output, topn, documents, device, force)
+        _write_all(model, output, topn, documents, device, force)
         return
-    for name in _ONLY_FOR_ALL:
-        if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
-            raise click.UsageError(f"--{name} needs --all")
+    for name in filter(options.was_typed, ("output", "device", "force")):
+        raise click.UsageError(f"--{name} needs --all")
+    from w2v.vectors.opening import check_unchanged, identify, keys_for, vectors_in
 
-    from w2v.vectors.opening import open_model
-
-    opened = open_model(model, tags=documents, briefly=bool(words))
-    opened.vectors.trained_table()
-    source: Any = opened.vectors
+    file = identify(model, mapped=True if words else None)
     if interval:
         from w2v.studies.ensemble import Ensemble
 
-        source = Ensemble.load(model, mmap="r")
+        source: Any = Ensemble.load(model, mmap="r")
+    else:
+        source = vectors_in(model, file, documents)
+    vectors = getattr(source, "wv", source)
+    vectors.trained_table()
 
     @functools.cache
-    def whole_model() -> "Doc2Vec":
-        from w2v import Doc2Vec
+    def whole_model() -> "Model":
+        from w2v.api.doc2vec import Doc2Vec
 
         return Doc2Vec.load(model, device="cpu")  # one document takes less than a GPU's start
 
     def terms(texts: Sequence[str]) -> list[Any]:
         if not documents:
-            return opened.keys_for(texts)
-        return [_tag_or_vector(text, opened, whole_model) for text in texts]
+            return keys_for(vectors, texts)
+        return [_tag_or_vector(text, vectors, whole_model) for text in texts]
 
-    always_subtracted = terms(minus)
+    always_subtracted = [term for text in minus for term in terms([text])]
 
     def neighbours(added: Sequence[str], subtracted: Sequence[str] = ()) -> list:
-        negative = terms(subtracted) + always_subtracted
-        opened.check_unchanged()
+        negative = [term for text in subtracted for term in terms([text])] + always_subtracted
+        check_unchanged(file)
         ranking = source.most_similar(terms(added), negative, topn)
-        opened.check_unchanged()
+        check_unchanged(file)
         return ranking
 
     if words:
         show_ranking(neighbours(words), "word", as_json)
     else:
+        example = "king woman -man"
         answer_lines(
-            lambda line: neighbours(*_split_query(line, opened)), "word", as_json, "king woman -man"
+            lambda line: neighbours(*_split_query(line, vectors)), "word", as_json, example
         )
 
 
-def _tag_or_vector(text: str, opened: "OpenedVectors", load: "Callable[[], Doc2Vec]") -> Any:
+def _write_all(model: Path, output: Path, topn: int, tags: bool, device: str, force: bool) -> None:
+    from tqdm import tqdm
+
+    from w2v.commands import overwriting
+    from w2v.vectors.exports import TABLE_SUFFIXES, export_neighbours, suffix_of
+    from w2v.vectors.opening import check_unchanged, identify, vectors_in
+
+    suffix_of(output, TABLE_SUFFIXES)
+    overwriting.check_output(output, overwriting.is_neighbour_table, [model], force)
+    overwriting.keep_private(model)
+    vectors = vectors_in(model, file := identify(model), tags)
+    keys = len(vectors) - (untrained := len(vectors.untrained_rows))
+
+    def on_batch(size: int) -> None:
+        check_unchanged(file)
+        bar.update(size)
+
+    with tqdm(total=keys, unit=" keys", leave=False, disable=None) as bar:
+        pairs = export_neighbours(vectors, output, topn, device, on_batch)
+    left_out = f", leaving out {untrained:,} that were never trained" * bool(untrained)
+    click.echo(f"Wrote {pairs:,} neighbours of {keys:,} keys to {output}{left_out}", err=True)
+
+
+def _tag_or_vector(text: str, tags: "KeyedVectors", load: "Callable[[], Model]") -> Any:
     """A text's vector is inferred. But a number, or one unknown word, is a mistyped tag."""
     from w2v.base.matrix import unit
 
-    if opened.spells_key(text) or text.strip().lstrip("-").isdigit():
-        return opened.keys_for([text])[0]
+    if tags.has_index_for(text) or text.strip().lstrip("-").isdigit():
+        return tags.key_for(text)
+    from w2v.model.inference import rows_of_words
+
     model = load()
-    known = [model.wv.has_index_for(word) for word in model.split(text)]
+    known = rows_of_words(model.network, model.split(text)) >= 0
     if not any(known) or (len(text.split()) == 1 and not all(known)):
-        return opened.keys_for([text])[0]
+        return tags.key_for(text)
     return unit(model.infer_vector(text))
 
 
-def _split_query(line: str, opened: "OpenedVectors") -> tuple[list[str], list[str]]:
+def _split_query(line: str, vectors: "KeyedVectors") -> tuple[list[str], list[str]]:
     """The words to add and to subtract. What is a key as it stands is never taken apart."""
+    from w2v.vectors.opening import spells_key
+
     for whole in (line, line.strip()):
-        if opened.spells_key(whole):
+        if spells_key(vectors, whole):
             return [whole], []
     added, subtracted = [], []
     words = iter(line.split())
     for word in words:
-        if opened.spells_key(word) or not word.startswith("-"):
+        if spells_key(vectors, word) or not word.startswith("-"):
             added.append(word)
         elif word in ("-", "--minus"):
             subtracted.append(next(words, word))
         else:
             subtracted.append(word[1:])
-    is_text = opened.tokenizer is None and not all(map(opened.spells_key, added))
-    is_phrase = opened.tokenizer and opened.phrases.size and len(opened.split(" ".join(added))) == 1
-    return [" ".join(added)] if added and (is_text or is_phrase) else added, subtracted
+    is_text = vectors.are_tags and not all(map(vectors.has_index_for, added))
+    return [" ".join(added)] if added and is_text else added, subtracted

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 
 def file(name: str) -> Path:
@@ -15,6 +16,10 @@ def file(name: str) -> Path:
 
 def output_file(name: str) -> Path:
     return file("/dev/stdout" if name == "-" else name)
+
+
+def was_typed(name: str) -> bool:
+    return click.get_current_context().get_parameter_source(name) == ParameterSource.COMMANDLINE
 
 
 force = click.option(
@@ -65,6 +70,7 @@ encoding = click.option(
 )
 encoding_errors = click.option(
     "--encoding-errors",
+    "errors",
     type=click.Choice(["strict", "replace"]),
     default="strict",
     show_default=True,

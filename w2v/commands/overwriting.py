@@ -20,6 +20,7 @@ from w2v.formats.output import PICTURE_MARK, check_writable, is_stream
 from w2v.formats.streams import open_input
 from w2v.formats.word2vec_reader import starts_like_vectors
 from w2v.formats.word2vec_writer import format_rows, labels_path
+from w2v.vectors.exports import TABLE_SUFFIXES, suffix_of
 
 _ENDS = 2**16  # bytes at either end of a picture, one of which names its maker
 
@@ -143,6 +144,15 @@ NAMES: dict[Callable[[Path], bool], str] = {
     is_neighbour_table: "a table of neighbours that w2v wrote",
     is_picture: "a plot that w2v drew",
 }
+
+
+def exported(out: Path) -> dict[Path, Callable[[Path], bool]]:
+    """The files that an export to `out` writes, and how to know an earlier one."""
+    if (suffix := suffix_of(out)) == ".npy":
+        return {out: is_keyed_matrix, keys_path(out): is_keys}
+    if suffix == ".tsv":
+        return {out: is_projector, labels_path(out): is_labels}
+    return {out: is_vector_table if suffix in TABLE_SUFFIXES else is_vectors}
 
 
 def check_output(

@@ -33,10 +33,9 @@ def plot(
     if output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise click.UsageError(f"the output must end in .png, .svg or .pdf, and {output} does not")
     from w2v.commands.overwriting import check_output, is_picture
-    from w2v.vectors.opening import open_model
-    from w2v.vectors.picture import plot_neighbours
+    from w2v.vectors.opening import keys_for, open_vectors
 
     check_output(output, is_picture, [model], force)
-    opened = open_model(model, tags=documents)
-    drawn = plot_neighbours(opened.vectors, opened.keys_for(words), output, topn)
+    vectors = open_vectors(model, tags=documents)
+    drawn = vectors.plot([key for word in words for key in keys_for(vectors, [word])], output, topn)
     click.echo(f"Drew {drawn} {'documents' if documents else 'words'} in {output}", err=True)

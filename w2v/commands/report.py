@@ -2,12 +2,14 @@
 
 import dataclasses
 import json
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from w2v.api.base import Model
+from w2v.api.plan import Plan
 from w2v.corpus import Corpus
 from w2v.cuda.shapes import as_card
 from w2v.formats.output import is_open_as
@@ -15,42 +17,69 @@ from w2v.formats.output import is_open_as
 NOUNS = {"text": ("lines", "words"), "sessions": ("sessions", "items"), "graph": ("walks", "nodes")}
 
 
-def print_report(report: dict[str, Any], given: dict[str, Any], plain: str | None = None) -> None:
-    output = given["output"]
-    if given["as_json"] or not given["quiet"]:
-        text = json.dumps(report) if given["as_json"] else plain or _plain_report(report)
-        click.echo(text, err=is_open_as(output, 1) and not output.is_char_device())
+class Report:
+    def __init__(self, plan: Plan, output: Path) -> None:
+        self._plan, self._output, self._since = plan, output, time.perf_counter()
+        self._facts: dict[str, Any] = {"model": str(output)}
+        self._seconds: dict[str, float] = {}
+
+    def lap(self, name: str) -> None:
+        now = time.perf_counter()
+        self._seconds[name], self._since = now - self._since, now
+
+    def add_corpus(self, corpus: Corpus) -> None:
+        self._facts |= {
+            "kind": corpus.kind,
+            "files": corpus.file_count,
+            "tokenize": corpus.tokenizer,
+        }
+        self._facts |= {"tokens": corpus.token_count, "sentences": corpus.sentence_count}
+        if corpus.phrases.passes:
+            self._facts["phrases"] = corpus.phrases.size
+        if self._plan.start.known is not None:
+            self._facts["found"] = self._plan.start.found_in(corpus)
+
+    def add_result(self, result: Any) -> None:
+        facts, words, uses = self._facts, result.wv, self._plan.uses
+        facts |= {"objective": self._plan.settings.objective_name, "vocabulary": len(words)}
+        if hasattr(result, "dv"):
+            facts["tags"] = len(result.dv)
+        if "features" in uses and words.subwords:
+            facts["with_features"] = sum(map(words.subwords.has_features, words))
+        if uses & {"init", "lock"}:
+            facts["locked"] = int(words.locked.sum())
+        if self._plan.ensemble:
+            facts["runs"] = len(result)
+        elif run := result.report:
+            facts |= {name: getattr(run, name) for name in ("device", "kernel", "loss")}
+            facts["words_per_second"] = run.words_per_second
+            if as_card() and run.device != "cpu":
+                facts["as_card"] = as_card()
+            if run.traffic:
+                facts |= {"ranks": result.rank_count, "traffic": dataclasses.asdict(run.traffic)}
+            read, whole, save = self._seconds.values()
+            self._seconds = {
+                "read": read,
+                "prepare": whole - run.seconds,
+                "train": run.seconds,
+                "save": save,
+            }
+        facts["seconds"] = self._seconds
+
+    def show(self, as_json: bool, quiet: bool) -> None:
+        show_report(self._facts, _plain_report, self._output, as_json, quiet)
 
 
-def describe_corpus(corpus: Corpus) -> dict[str, Any]:
-    return {
-        "kind": corpus.kind,
-        "files": corpus.file_count,
-        "tokens": corpus.token_count,
-        "sentences": corpus.sentence_count,
-        "tokenize": corpus.tokenizer,
-        **({"phrases": corpus.phrases.size} if corpus.phrases.passes else {}),
-    }
-
-
-def report_of(
-    model: Model, output: Path, extras: dict[str, Any], seconds: dict[str, float]
-) -> dict[str, Any]:
-    assert model.report is not None
-    traffic = model.report.traffic
-    return {
-        "model": str(output),
-        "objective": model.settings.objective_name,
-        "device": model.report.device,
-        "kernel": model.report.kernel,
-        **({"as_card": as_card()} if as_card() and model.device != "cpu" else {}),
-        "vocabulary": len(model.wv),
-        **extras,
-        "loss": model.report.loss,
-        "words_per_second": model.report.words_per_second,
-        "seconds": seconds,
-        **({"ranks": model.rank_count, "traffic": dataclasses.asdict(traffic)} if traffic else {}),
-    }
+def show_report(
+    facts: dict[str, Any],
+    plain: Callable[[dict[str, Any]], str],
+    output: Path,
+    as_json: bool,
+    quiet: bool,
+) -> None:
+    if as_json or not quiet:
+        is_taken = is_open_as(output, 1) and not output.is_char_device()  # by the model
+        click.echo(json.dumps(facts) if as_json else plain(facts), err=is_taken)
 
 
 def _plain_report(report: dict[str, Any]) -> str:

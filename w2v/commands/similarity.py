@@ -15,15 +15,16 @@ from w2v.errors import SettingError
 @click.option("--json", "as_json", is_flag=True, help="Print one object.")
 def similarity(model: Path, words: tuple[str, str], as_json: bool) -> None:
     """Print the cosine between two words. For an ensemble, its 95% interval follows."""
+    from w2v.formats.model_file import ModelFile
     from w2v.studies.ensemble import Ensemble
-    from w2v.vectors.opening import open_model
+    from w2v.vectors.opening import identify, keys_for, vectors_in
 
-    opened = open_model(model, briefly=True)
-    if len(keys := opened.keys_for(words)) != 2:
+    vectors = vectors_in(model, file := identify(model, mapped=True))
+    if len(keys := [key for word in words for key in keys_for(vectors, [word])]) != 2:
         raise SettingError(f"give two words; to this model, those are {keys}")
-    if opened.file and "ensemble" in opened.file.meta:
-        scores = [*Ensemble.from_model_file(opened.file).similarity(*keys)]
+    if isinstance(file, ModelFile) and "ensemble" in file.meta:
+        scores = [*Ensemble.from_model_file(file).similarity(*keys)]
     else:
-        scores = [float(opened.vectors.similarity(*keys))]
+        scores = [float(vectors.similarity(*keys))]
     named = dict(zip(("score", "low", "high"), scores, strict=False))
     click.echo(json.dumps(named) if as_json else "\t".join(f"{score:.4f}" for score in scores))

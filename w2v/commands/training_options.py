@@ -1,6 +1,5 @@
 """The options that say what to train on and how, in the groups that --help shows."""
 
-import itertools
 from typing import Any
 
 import click
@@ -8,39 +7,12 @@ import click
 from w2v.commands import options
 from w2v.commands.options import Decorator, group
 
-EXCLUDE_EACH_OTHER = [
-    ("skipgram", "cbow"),
-    ("dbow-words", "cbow"),
-    ("phrases", "distributed"),
-    ("session", "graph"),
-    ("bootstrap", "graph"),
-    *itertools.product(
-        ["ensemble"],
-        ["documents", "subwords", "features", "init", "lock", "checkpoint", "distributed"],
-    ),
-    *itertools.product(
-        ["session", "graph"],
-        ["text", "tag", "documents", "tokenize", "unwrap", "phrases", "padding"],
-    ),
-    *itertools.product(["subwords", "features"], ["distributed", "documents"]),
-]
-NEEDS = {
-    **dict.fromkeys(["item", "time"], "session"),
-    **dict.fromkeys(["directed", "weight", "walks", "walk-length", "p", "q"], "graph"),
-    "session": "item",
-    "gap": "time",
-    "bootstrap": "ensemble",
-    "dbow-words": "documents",
-    "lock-init": "init",
-    "checkpoint-every": "checkpoint",
-    "phrase-threshold": "phrases",
-    "phrase-passes": "phrases",
-    **dict.fromkeys(["min-n", "max-n", "bucket"], "subwords"),
-}
+OPTIMIZERS = ("sgd", "adagrad", "rmsprop", "adadelta", "nesterov")
+CAN_BE_NONE = ("padding", "gap", "weight", "time_format")  # as --init may have brought one
 
 
 def setting(name: str, kind: Any, default: object, about: str) -> Decorator:
-    """Left out, a setting is None here, and comes from the library or from the --init model."""
+    """Left out, a setting comes from the library or from the --init model."""
     return click.option(name, type=kind, help=f"{about}  [default: {default}]")
 
 
@@ -53,7 +25,7 @@ def path(name: str, metavar: str, about: str) -> Decorator:
 
 
 data = click.argument(
-    "corpus", metavar="DATA...", nargs=-1, required=True, type=click.Path(allow_dash=True)
+    "data", metavar="DATA...", nargs=-1, required=True, type=click.Path(allow_dash=True)
 )
 output = group(
     "Output",
@@ -97,6 +69,7 @@ documents = group(
     "Documents",
     click.option(
         "--tag",
+        "tags",
         metavar="COLUMN",
         multiple=True,
         help="Train a vector for each value of this column. May be repeated.",
@@ -138,38 +111,51 @@ graphs = group(
         default=None,
         help="Whether those are two kinds of node, such as users and items.",
     ),
-    flag("--directed", "An edge leads only from its first node to its second."),
+    flag(
+        "--directed/--undirected", "Whether an edge leads only from its first node to its second."
+    ),
     click.option("--weight", metavar="COLUMN", help="Its weight, by name or by number from 1."),
     setting("--walks", int, 10, "From each node, in each epoch."),
     setting("--walk-length", int, 80, "Nodes in a walk."),
     setting("--p", float, 1, "node2vec: lower goes back more often."),
     setting("--q", float, 1, "node2vec: lower goes further afield."),
 )
-training = group(
-    "Model",
-    flag("--skipgram", "Each word predicts its neighbours."),
-    flag("--cbow", "The neighbours together predict each word.  [default for text]"),
-    flag("--hs", "Hierarchical softmax; with --negative, both."),
-    setting("--negative", int, "5, or 0 with --hs", "Negative samples for each prediction."),
-    setting("--vector-size", int, 100, "Dimensions."),
-    setting("--window", int, 5, "The furthest neighbour on either side."),
-    setting("--min-count", int, 5, "Leave out rarer words."),
-    setting("--max-final-vocab", int, "all", "Keep only this many words."),
-    setting("--sample", float, 0.001, "Thin out words above this frequency; 0 for none."),
-    setting("--ns-exponent", float, 0.75, "Negatives are drawn by count to this power."),
-    setting("--epochs", int, "5, or 10 with --documents", "Passes over the corpus."),
-    setting("--alpha", float, "by mode", "The first learning rate."),
-    setting("--min-alpha", float, 0.0001, "The last learning rate."),
-    setting("--seed", int, 1, "The same seed gives the same bytes."),
-    setting(
-        "--optimizer",
-        click.Choice(["sgd", "adagrad", "rmsprop", "adadelta", "nesterov"]),
-        "sgd",
-        "The update rule.",
-    ),
-    setting("--rho", float, 0.95, "The memory of rmsprop and adadelta."),
-    setting("--momentum", float, 0.5, "The memory of nesterov."),
-)
+
+
+def model(mode: str = "--cbow", window: int = 5, negative: int = 5) -> Decorator:
+    """With the defaults that the command has for text."""
+    return group(
+        "Model",
+        flag(
+            "--skipgram", "Each word predicts its neighbours." + "  [default]" * (mode != "--cbow")
+        ),
+        flag(
+            "--cbow",
+            "The neighbours together predict each word." + "  [default]" * (mode == "--cbow"),
+        ),
+        flag("--hs", "Hierarchical softmax; with --negative, both."),
+        setting(
+            "--negative",
+            int,
+            f"{negative}, or 0 with --hs",
+            "Negative samples for each prediction.",
+        ),
+        setting("--vector-size", int, 100, "Dimensions."),
+        setting("--window", int, window, "The furthest neighbour on either side."),
+        setting("--min-count", int, 5, "Leave out rarer words."),
+        setting("--max-final-vocab", int, "all", "Keep only this many words."),
+        setting("--sample", float, 0.001, "Thin out words above this frequency; 0 for none."),
+        setting("--ns-exponent", float, 0.75, "Negatives are drawn by count to this power."),
+        setting("--epochs", int, 5, "Passes over the corpus."),
+        setting("--alpha", float, "by mode", "The first learning rate."),
+        setting("--min-alpha", float, 0.0001, "The last learning rate."),
+        setting("--seed", int, 1, "The same seed gives the same bytes."),
+        setting("--optimizer", click.Choice(OPTIMIZERS), "sgd", "The update rule."),
+        setting("--rho", float, 0.95, "The memory of rmsprop and adadelta."),
+        setting("--momentum", float, 0.5, "The memory of nesterov."),
+    )
+
+
 subwords = group(
     "Subwords and features",
     flag("--subwords", "Add character n-grams, as fastText does. Unknown words then have vectors."),
@@ -212,16 +198,31 @@ running = group(
 )
 
 
-def check_usage(given: dict[str, Any]) -> None:
-    def has(name: str) -> bool:
-        value = given.get(name.replace("-", "_"))
-        return value is not None and value is not False and value != ()
+def of_train(command: Any) -> Any:
+    """All of `train`'s, which `tune` takes too."""
+    groups = data, output, text, documents, sessions, graphs, model(), subwords, ensemble
+    for add in reversed([*groups, known_vectors, long_runs, running]):
+        command = add(command)
+    return command
 
-    if has("tag"):
-        given["documents"] = given["documents"] or "rows"
-    for first, second in EXCLUDE_EACH_OTHER:
-        if has(first) and has(second):
-            raise click.UsageError(f"--{first} and --{second} cannot be used together")
-    for option, needed in NEEDS.items():
-        if has(option) and not has(needed):
-            raise click.UsageError(f"--{option} needs --{needed}")
+
+def keywords(parsed: dict[str, Any]) -> dict[str, Any]:
+    """Those of the options that were typed, as the keywords of `w2v.train`."""
+    typed = {name: value for name, value in parsed.items() if options.was_typed(name)}
+    typed |= {name: None for name in CAN_BE_NONE if typed.get(name) == "none"}
+    if "cbow" in typed and typed.keys() & {"skipgram", "dbow_words"}:
+        raise click.UsageError("--cbow cannot be used with --skipgram or --dbow-words")
+    if typed.keys() & {"skipgram", "cbow", "dbow_words"}:
+        typed["sg"] = int("cbow" not in typed)
+    if "hs" in typed:
+        typed.setdefault("negative", 0)
+    finding = {
+        name: typed.pop(f"phrase_{name}")
+        for name in ("threshold", "passes")
+        if f"phrase_{name}" in typed
+    }
+    if finding and "phrases" not in typed:
+        raise click.UsageError(f"--phrase-{next(iter(finding))} needs --phrases")
+    typed |= {"phrases": finding} if finding else {}
+    typed["progress"] = not typed.pop("quiet", False)
+    return {name: value for name, value in typed.items() if name not in ("skipgram", "cbow")}

@@ -4,13 +4,14 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any, Self
 
+from w2v.base.combinations import check_combination
 from w2v.base.resources import available_cores, explain_memory_errors
 from w2v.corpus.documents import numbered_tags
 from w2v.corpus.files.paths import Paths
 from w2v.corpus.phrases import Phrases, check_phrase_settings
 from w2v.corpus.reading import GraphReading, LogReading, Reading, TextReading
-from w2v.corpus.text.tokenizers import Tokenizer
 from w2v.corpus.token_ids import TokenIds
+from w2v.corpus.tokenizers import Tokenizer
 from w2v.errors import CorpusError
 
 Columns = str | int | Sequence[str | int] | None
@@ -176,7 +177,7 @@ class Corpus(TokenIds):
         second finds longer phrases.
         """
         check_phrase_settings(min_count, threshold, passes)
-        self._refuse_walks("phrases")
+        check_combination({self.kind, "phrases"})
         from w2v.corpus.collocations import with_new_pairs
 
         corpus = self
@@ -193,7 +194,7 @@ class Corpus(TokenIds):
                 "joins its own in whatever it is given"
             )
         for pairs in phrases.passes[done:]:
-            self._refuse_walks("phrases")
+            check_combination({self.kind, "phrases"})
             from w2v.corpus.collocations import with_pairs
 
             corpus = with_pairs(corpus, pairs)
@@ -203,17 +204,13 @@ class Corpus(TokenIds):
         """The same tokens, with each sentence tagged by its number unless it has tags."""
         if self.tags:
             return self
-        self._refuse_walks("paragraph vectors")
+        check_combination({self.kind, "documents"})
         tags = numbered_tags(self.sentence_lengths())
         return dataclasses.replace(self, tags=tags, sentence_count=len(self))
 
     def __repr__(self) -> str:
         unit = "sentences" if self.tags is None else "documents"
         return f"Corpus<{len(self):,} {unit}, {self.token_count:,} tokens>"
-
-    def _refuse_walks(self, use: str) -> None:
-        if self.kind == "graph":
-            raise CorpusError(f"walks change with each epoch, so they cannot have {use}")
 
 
 def _reading(kind: type[Reading], arguments: dict[str, Any]) -> Reading:

@@ -6,6 +6,7 @@ The fields have the names of the library's keywords and of the command's options
 
 import dataclasses
 import datetime
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -13,8 +14,8 @@ import numpy as np
 
 from w2v.base.keys import Key
 from w2v.corpus.phrases import Phrases
-from w2v.corpus.text.tokenizers import CUSTOM, Tokenizer, check_tokenizer, tokenize
-from w2v.errors import SettingError
+from w2v.corpus.tokenizers import CUSTOM, Tokenizer, check_tokenizer, tokenize
+from w2v.errors import CombinationError, SettingError
 from w2v.formats.streams import codec_name
 
 DOCUMENTS = ("rows", "lines", "tagged", "files")  # the first two are the same
@@ -31,6 +32,7 @@ class Reading:
     phrases: Phrases = Phrases()  # that have been joined  # noqa: RUF009
 
     def __post_init__(self) -> None:
+        self._settle(**{name: _plain(value) for name, value in vars(self).items()})
         codec_name(self.encoding, self.errors)
         if self.errors not in ("strict", "replace", "ignore"):
             raise SettingError(f"errors must be strict or replace, not {self.errors!r}")
@@ -41,6 +43,12 @@ class Reading:
     def remembered(self) -> Self:
         """What a model keeps of it."""
         return type(self)(**{name: getattr(self, name) for name in (*self.lasting, "phrases")})
+
+    def to_meta(self) -> dict[str, Any]:
+        """That part for a model file, but for the phrases."""
+        values = {name: getattr(self, name) for name in self.lasting}
+        plain = {name: CUSTOM if callable(each) else each for name, each in values.items()}
+        return {"kind": self.kind, **plain}
 
     def tokens_of(self, text: str) -> list[Key]:
         return list(tokenize(text, "whitespace"))
@@ -72,7 +80,7 @@ class TextReading(Reading):
         self._settle(text=column_names(self.text, "text"), tags=column_names(self.tags, "tags"))
         if not (callable(self.tokenize) or self.tokenize in (None, "auto", CUSTOM)):
             check_tokenizer(str(self.tokenize))
-        if not (self.padding in (None, ...) or isinstance(self.padding, str | int | np.integer)):
+        if not (self.padding in (None, ...) or isinstance(self.padding, str | int)):
             raise SettingError(f"padding must be a token such as -1, or None; not {self.padding!r}")
         if self.documents not in (None, *DOCUMENTS):
             raise SettingError(
@@ -87,9 +95,7 @@ class TextReading(Reading):
 
     @property
     def padding_key(self) -> Key | None:
-        if self.padding is None or self.padding is ...:
-            return None
-        return self.padding if isinstance(self.padding, str) else int(self.padding)
+        return None if self.padding is ... else self.padding
 
     def tokens_of(self, text: str) -> list[Key]:
         split = self.tokenize or "whitespace"
@@ -109,13 +115,11 @@ class LogReading(Reading):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        gap = self.gap.astype("m8[us]") if isinstance(self.gap, np.timedelta64) else self.gap
-        gap = gap.item() if isinstance(gap, np.generic) else gap
         self._settle(
+            header=self.header is not False,
             session=_column_name(self.session),
             item=_column_name(self.item),
             time=column_names(self.time, "time"),
-            gap=f"{gap.total_seconds():f}s" if isinstance(gap, datetime.timedelta) else gap,
         )
 
 
@@ -140,8 +144,50 @@ class GraphReading(Reading):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._settle(source=_column_name(self.source), target=_column_name(self.target))
+        self._settle(**{name: float(it) for name in "pq" if type(it := getattr(self, name)) is int})
         if not isinstance(self.weight, bool):
             self._settle(weight=_column_name(self.weight))
+
+
+READINGS: dict[str, type[Reading]] = {
+    each.kind: each for each in (TextReading, LogReading, GraphReading)
+}
+OPTIONS = {kind: {*each.__dataclass_fields__} - {"phrases"} for kind, each in READINGS.items()}
+_ASKED_FOR_BY = {"text": "text", "sessions": "--session", "graph": "--graph"}
+
+
+def resolve_reading(given: Mapping[str, Any], earlier: Reading | None = None) -> Reading:
+    """The options that were `given`, and for the rest what a model remembers, or the defaults."""
+    if given.get("graph"):
+        kind = "graph"
+    elif "session" in given:
+        kind = "sessions"
+    elif given.keys() & {"tokenize", "text", "tags", "unwrap"} or not earlier:
+        kind = "text"
+    else:
+        kind = earlier.kind
+    options = {name: value for name, value in given.items() if name != "graph"}
+    for name in sorted(options.keys() - OPTIONS[kind]):
+        option = "--" + name.replace("_", "-")
+        if kind == "text":
+            needed = next(each for each in OPTIONS if name in OPTIONS[each])
+            raise CombinationError(f"{option} needs {_ASKED_FOR_BY[needed]}")
+        raise CombinationError(f"{option} and {_ASKED_FOR_BY[kind]} cannot be used together")
+    if not earlier or earlier.kind != kind:
+        earlier = READINGS[kind](phrases=earlier.phrases if earlier else Phrases())
+    reading = earlier.changed(**options)
+    if isinstance(reading, TextReading) and reading.tokenize is None:
+        return reading.changed(tokenize="auto")
+    if isinstance(reading, GraphReading) and reading.directed is None and given.get("graph"):
+        return reading.changed(directed=False)
+    return reading
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it."""
+    value = value.astype("m8[us]") if isinstance(value, np.timedelta64) else value
+    value = value.item() if isinstance(value, np.generic) else value
+    return f"{value.total_seconds():f}s" if isinstance(value, datetime.timedelta) else value
 
 
 def _column_name(given: object) -> str | None:

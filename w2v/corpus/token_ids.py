@@ -16,7 +16,7 @@ from w2v.corpus.documents import Tags
 from w2v.corpus.key_lists import Keys
 from w2v.corpus.phrases import Phrases
 from w2v.corpus.reading import Reading, TextReading
-from w2v.corpus.text.tokenizers import Tokenizer
+from w2v.corpus.tokenizers import Tokenizer
 from w2v.errors import CorpusError
 
 

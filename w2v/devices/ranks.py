@@ -33,6 +33,29 @@ class _Failure(NamedTuple):
 
 
 class Ranks:
+    """One process alone, for which there is nothing to agree on."""
+
+    rank, count, _rivals = 0, 1, 1
+
+    @property
+    def cores(self) -> int:
+        """How many threads this rank can run without crowding the others."""
+        return max(1, available_cores() // self._rivals)
+
+    def place(self, device: str) -> str:
+        return device
+
+    def gather(self, value: Value) -> list[Value]:
+        return [value]
+
+    def together(self) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+
+ALONE = Ranks()
+
+
+class MpiRanks(Ranks):
     def __init__(self) -> None:
         try:
             import threadpoolctl  # noqa: F401  # better missed now than after the reading
@@ -54,11 +77,6 @@ class Ranks:
         self._known: Exception | None = None  # the latest error that all ranks have heard of
         self._departed: _Failure | None = None
         atexit.register(self._depart)
-
-    @property
-    def cores(self) -> int:
-        """How many threads this rank can run without crowding the others."""
-        return max(1, available_cores() // self._rivals)
 
     def place(self, device: str) -> str:
         """The device setting, with a machine's ranks taking its GPUs in turn."""
@@ -155,6 +173,6 @@ def _check_launcher(ranks: int) -> None:
 
 
 @functools.cache
-def join() -> Ranks:
+def join() -> MpiRanks:
     """The ranks of this MPI job. The first call returns when all of them have made it."""
-    return Ranks()
+    return MpiRanks()

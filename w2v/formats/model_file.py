@@ -26,7 +26,7 @@ from w2v.base.keys import Key, PathLike
 from w2v.errors import FormatError, NotAModelError, SettingError
 from w2v.formats.output import atomic_output
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 _LENGTH_BYTES = 8
 _MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit

@@ -34,7 +34,9 @@ def learn_vocabulary(
     if corpus.tags:
         network.add_tags(keys, corpus.tags.counts, settings.seed, workers)
     network.fit_tables(settings)
-    network.phrases, network.history.kind = corpus.phrases, corpus.kind
+    came_as_tokens = corpus.kind == "text" and not corpus.tokenizer
+    reading = network.words.reading if came_as_tokens else corpus.reading.remembered()
+    network.words.reading = reading.changed(phrases=corpus.phrases)
     network.history.corpus_count = corpus.sentence_count
     network.history.corpus_total_words = corpus.token_count
     tags = network.tags.find_rows(keys)
@@ -45,7 +47,7 @@ def learn_vocabulary(
 
 def encode(network: Network, corpus: Corpus) -> EncodedCorpus:
     """Unknown words are left out, as they are below min_count. An unknown tag is an error."""
-    if corpus.phrases.size > network.phrases.size:
+    if corpus.phrases.size > network.words.reading.phrases.size:
         raise CorpusError("the corpus has new phrases. Add them with build_vocab(..., update=True)")
     lines = LineNumbers(network, corpus) if corpus.tags and corpus.tags.numbered else None
     keys = lines.tags if lines else corpus.tags.keys if corpus.tags else []

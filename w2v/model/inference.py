@@ -45,7 +45,7 @@ def infer_many(
     network: Network, settings: Settings, runtime: Runtime, corpus: Corpus
 ) -> np.ndarray:
     """A row for each of the corpus's sentences: NaN for one with no known word."""
-    if corpus.phrases.size > network.phrases.size:
+    if corpus.phrases.size > network.words.reading.phrases.size:
         raise CorpusError("the corpus has phrases that the model has not. Leave out with_phrases")
     words, offsets, tokens = known_words(network, corpus)
     _report_unknown(len(words), tokens)

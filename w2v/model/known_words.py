@@ -14,7 +14,7 @@ from w2v.base.job import SENTENCE_START
 from w2v.base.keys import Key
 from w2v.corpus import Corpus
 from w2v.corpus.key_lists import ArrayKeys
-from w2v.corpus.text.tokenizers import DOTTED_I, normal_form, spelled_words
+from w2v.corpus.tokenizers import DOTTED_I, normal_form, spelled_words
 from w2v.model.network import Network
 from w2v.model.vocabulary import match_vocabulary
 from w2v.vectors import KeyedVectors
@@ -26,12 +26,12 @@ Pieces = dict[int, list[Key]]  # what the token at each of these places is split
 
 def rows_of_words(network: Network, tokens: Iterable[Key]) -> np.ndarray:
     """For one document: the row of each word, or -1."""
-    tokens = network.phrases.join(tokens)
+    tokens = network.words.reading.phrases.join(tokens)
     rows, pieces = _find(network, tokens)
     if not pieces:
         return rows
     words = (word for place, token in enumerate(tokens) for word in pieces.get(place, [token]))
-    return network.words.find_rows(network.phrases.join(words))
+    return network.words.find_rows(network.words.reading.phrases.join(words))
 
 
 def known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarray, int]:
@@ -51,7 +51,9 @@ def known_words(network: Network, corpus: Corpus) -> tuple[np.ndarray, np.ndarra
     is_raw = lengths > 0
     is_raw[is_raw] = np.logical_or.reduceat(is_split[ids], offsets[:-1][is_raw])
     in_raw = np.repeat(is_raw, lengths)
-    raw = _split_up(corpus, pieces, ids[in_raw], lengths[is_raw]).joined(network.phrases)
+    raw = _split_up(corpus, pieces, ids[in_raw], lengths[is_raw]).joined(
+        network.words.reading.phrases
+    )
 
     # The other documents stay as they are: a second joining might find them other phrases.
     raw_words, raw_offsets = _look_up(raw, match_vocabulary(network.words, raw))
@@ -77,7 +79,7 @@ def _find(network: Network, tokens: list[Key], first: int = 0) -> tuple[np.ndarr
     if not doubtful:
         return rows, pieces
     rows[doubtful] = found = words.find_rows(map(tokens.__getitem__, doubtful))
-    if network.history.kind != "text":  # items and nodes are never split
+    if network.words.reading.kind != "text":  # items and nodes are never split
         return rows, pieces
     for place in itertools.compress(doubtful, (found < 0).tolist()):
         if not isinstance(token := tokens[place], str):

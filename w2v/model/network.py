@@ -14,7 +14,7 @@ from w2v.base.job import OPTIMIZERS, TABLES, WEIGHT_LIMIT, SamplingTables
 from w2v.base.keys import Key
 from w2v.base.matrix import Matrix
 from w2v.corpus import Corpus
-from w2v.corpus.phrases import Phrases
+from w2v.corpus.reading import TextReading
 from w2v.errors import SettingError
 from w2v.model.huffman import HuffmanTree, graft, huffman_tree, rearranged
 from w2v.model.sampling import keep_thresholds, noise_table
@@ -40,7 +40,6 @@ class History:
     first_line_tags: dict[str, int] = field(default_factory=dict)  # by corpus fingerprint
     words_seen: int = 0  # the known tokens of every finished run's corpus
     tagged_lines: bool = False  # whether its latest file of documents had tags
-    kind: str = "text"  # of its latest corpus
 
 
 class Weights(NamedTuple):
@@ -59,6 +58,7 @@ class Weights(NamedTuple):
 class Network:
     def __init__(self, settings: Settings) -> None:
         self.words = KeyedVectors(settings.vector_size)
+        self.words.reading = TextReading(tokenize="whitespace")
         if settings.ngrams:
             self.words.subwords = Subwords(settings.vector_size, settings.ngrams)
         # With subwords, each word's own row as training left it. It follows from the rest, but for
@@ -72,10 +72,7 @@ class Network:
         self.optimizer = settings.optimizer  # whose state this is
         self.state: dict[str, np.ndarray] = {}  # float32[states, rows, dim], by table
         self.history = History()
-        self.phrases = Phrases()
-        self.unfinished: tuple[dict, dict] | None = (
-            None  # a broken-off run's last and first checksums
-        )
+        self.unfinished: tuple[dict, dict] | None = None  # a broken run's last and first checksums
         self._sampling: tuple[Any, object, SamplingTables] | None = None
         self._sampling_copies: dict[str, tuple[SamplingTables, int]] = {}  # by device
         self._keys: dict[str, list[Key]] = {}  # in whose order the other tables' rows are

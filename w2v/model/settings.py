@@ -3,6 +3,7 @@
 import dataclasses
 import numbers
 import secrets
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,12 +11,10 @@ import numpy as np
 
 from w2v.base.job import OPTIMIZERS, Objective, Window
 from w2v.base.ngrams import NGrams
-from w2v.base.resources import available_cores
 from w2v.corpus.reading import TextReading
-from w2v.corpus.text.tokenizers import CUSTOM, check_tokenizer
 from w2v.devices.choice import requested_gpu
+from w2v.devices.ranks import ALONE, Ranks, join
 from w2v.errors import SettingError
-from w2v.formats.streams import codec_name
 
 WHOLE_RANGES = {
     "vector_size": (1, 4096),
@@ -38,22 +37,19 @@ REAL_RANGES = {
     "rho": (0.0, 0.9999),
     "momentum": (0.0, 0.99),
 }
-# What differs from Settings' own defaults. docs/ has the measurements.
-DOCUMENT_DEFAULTS: dict[str, Any] = {"epochs": 10}
-SUBWORD_DEFAULTS: dict[str, Any] = {
-    "min_n": 3,
-    "max_n": 6,
-    "bucket": 2_000_000,
-    "sg": 1,
-    "sample": 3e-4,
-    "negative": 10,
-    "ns_exponent": 0.5,
-}
-CORPUS_DEFAULTS: dict[str, dict[str, Any]] = {
-    "text": {},
-    "sessions": {"sg": 1, "min_count": 1, "sample": 0, "negative": 15, "epochs": 10},
-    "graph": {"sg": 1, "min_count": 1, "sample": 0, "epochs": 1, "window": 10, "alpha": 0.025},
-}
+# What differs from Settings' own defaults where all of some uses meet. Later rows win, and docs/
+# has the measurements.
+DEFAULTS: list[tuple[set[str], dict[str, Any]]] = [
+    ({"subwords"}, {"min_n": 3, "max_n": 6, "bucket": 2_000_000}),
+    ({"subwords", "text"}, {"sg": 1, "sample": 3e-4, "negative": 10, "ns_exponent": 0.5}),
+    ({"documents", "text"}, {"sg": 0, "epochs": 10}),
+    ({"sessions"}, {"sg": 1, "min_count": 1, "sample": 0, "negative": 15, "epochs": 10}),
+    ({"documents", "sessions"}, {"dbow_words": 1}),
+    ({"graph"}, {"sg": 1, "min_count": 1, "sample": 0, "epochs": 1, "window": 10}),
+    ({"graph", "sgd"}, {"alpha": 0.025}),
+    ({"compare"}, {"sg": 1, "window": 2, "negative": 15}),  # a wide window would see topics
+]
+OPTIMIZERS_USING = {"rho": ("rmsprop", "adadelta"), "momentum": ("nesterov",)}
 CONTEXTS = ("both", "before", "after")
 DECIDE_ALPHA = {"optimizer", "sg", "hs"}
 FLAGS = {
@@ -122,7 +118,6 @@ class Settings(_Checked):
     momentum: float = 0.5
     documents: int = 0
     dbow_words: int = 0
-    tokenize: str = "whitespace"
     context: str = "both"
     min_n: int = 0
     max_n: int = 0
@@ -144,14 +139,10 @@ class Settings(_Checked):
         for name in ("alpha", "min_alpha"):
             if (rate := getattr(self, name)) > 1 and self.optimizer in ("sgd", "nesterov"):
                 raise SettingError(f"{name} must be at most 1 for {self.optimizer}, not {rate:g}")
-        if self.tokenize != CUSTOM:
-            check_tokenizer(self.tokenize)
         if not self.negative and not self.hs:
             raise SettingError("with negative=0 and hs=0 nothing is trained. Raise one of them")
         if self.context not in CONTEXTS:
             raise SettingError(f"context must be both, before or after, not {self.context!r}")
-        if self.ngrams and self.documents:
-            raise SettingError("paragraph vectors cannot be trained with subwords")
         if self.bucket and 0 < self.max_n < self.min_n:
             raise SettingError(f"max_n must be at least min_n, {self.min_n}; or 0 for no n-grams")
         if not self.window and not self.documents:
@@ -197,6 +188,13 @@ class Settings(_Checked):
         return NGrams(self.min_n, self.max_n, self.bucket)
 
     @property
+    def uses(self) -> set[str]:
+        """By the names in `combinations.REFUSED`."""
+        found = {"documents": self.documents, "subwords": self.ngrams}
+        found |= {"optimizer": self.optimizer != "sgd", "PV-DBOW": not self.word_window}
+        return {name for name, is_used in found.items() if is_used}
+
+    @property
     def word_window(self) -> int:
         """How far words reach as inputs. Plain PV-DBOW predicts from tags alone."""
         return 0 if self.documents and self.sg and not self.dbow_words else self.window
@@ -236,19 +234,30 @@ class Runtime(_Checked):
         return dataclasses.replace(self, **changes)
 
     @property
-    def ranks(self) -> Any:
-        """Only with `distributed`."""
-        from w2v.devices.ranks import join
-
-        return join()
+    def ranks(self) -> Ranks:
+        return join() if checked("distributed", self.distributed) else ALONE
 
     def __post_init__(self) -> None:
         if self.workers is None:
-            cores = (
-                self.ranks.cores if checked("distributed", self.distributed) else available_cores()
-            )
-            object.__setattr__(self, "workers", cores)
+            object.__setattr__(self, "workers", self.ranks.cores)
         self._check_fields()
         requested_gpu(self.device)
-        codec_name(self.encoding)
-        TextReading(padding=self.padding)
+        TextReading(encoding=self.encoding, padding=self.padding)
+
+
+def resolve_settings(
+    given: Mapping[str, Any], uses: Set[str] = frozenset(), earlier: Settings | None = None
+) -> Settings:
+    """What was `given`; and for the rest an `earlier` model's, or the defaults for these uses."""
+    given = {name: value for name, value in given.items() if name != "alpha" or value is not None}
+    if earlier:
+        settings = earlier.changed(**given)
+    else:
+        uses = {*uses, str(given.get("optimizer", "sgd"))}
+        defaults = {name: row[name] for needed, row in DEFAULTS if needed <= uses for name in row}
+        settings = Settings(**defaults | given)
+    for name, optimizers in OPTIMIZERS_USING.items():
+        is_unusual = name in given and given[name] != getattr(Settings, name)
+        if is_unusual and settings.optimizer not in optimizers:
+            raise SettingError(f"{name} needs optimizer {' or '.join(optimizers)}")
+    return settings

@@ -15,7 +15,6 @@ from w2v.model.huffman import HuffmanTree
 from w2v.model.network import History, Network
 from w2v.model.settings import Settings
 from w2v.vectors import KeyedVectors
-from w2v.vectors.opening import load_phrases, phrase_tensors
 
 
 def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarray]:
@@ -31,7 +30,7 @@ def network_tensors(network: Network, settings: Settings) -> dict[str, np.ndarra
         tensors["syn1"] = network.nodes.read()
         tensors["tree.leaf_steps"] = network.tree.leaf_steps
         tensors["tree.node_steps"] = network.tree.node_steps
-    return tensors | phrase_tensors(network.phrases)
+    return tensors
 
 
 def save_network(
@@ -51,10 +50,9 @@ def load_network(file: ModelFile) -> tuple[Network, Settings]:
     if "settings" not in file.meta:
         raise NotAModelError(f"{file.path} holds only vectors. Open it with KeyedVectors.load")
     try:
-        settings = Settings(**file.meta["settings"])
+        settings = Settings(**_without(file.meta["settings"], "tokenize"))
         network = Network(settings)
-        network.history = History(**file.meta["history"])
-        network.phrases = load_phrases(file)
+        network.history = History(**_without(file.meta["history"], "kind"))
         _load_tables(file, network, settings)
         network.fit_tables(settings)
         if file.version == 1:
@@ -64,6 +62,11 @@ def load_network(file: ModelFile) -> tuple[Network, Settings]:
     except (TypeError, ValueError, KeyError) as error:
         raise file.damaged(str(error)) from error
     return network, settings
+
+
+def _without(fields: dict[str, Any], moved: str) -> dict[str, Any]:
+    """Since version 4, that one is a part of the words' reading."""
+    return {name: value for name, value in dict(fields).items() if name != moved}
 
 
 def _upgrade_version_1(network: Network) -> None:

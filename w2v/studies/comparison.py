@@ -6,22 +6,24 @@ So the documents are also dealt out at random, many times, and each word is judg
 differences then. Two models that are trained apart differ by far more noise.
 """
 
+import dataclasses
 import numbers
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from w2v.api.plan import Plan
 from w2v.base.keys import Key
 from w2v.base.resources import in_order
 from w2v.corpus import Corpus
+from w2v.corpus.files.paths import input_parts, is_paths
 from w2v.corpus.resampling import Sentences, concatenated, paired_bounds, sentences_in
 from w2v.errors import CorpusError, SettingError
 from w2v.model.vocabulary import match_vocabulary
-from w2v.studies.runs import as_corpus, many_runs, refuse_subwords, untrained
+from w2v.studies.runs import many_runs
 
 SHUFFLES = 39  # one word alone is then listed only if no word in any shuffle scores as high
 LEAST_USES = 20  # on each side
-DEFAULTS = {"sg": 1, "window": 2, "negative": 15}  # a wide window sees topics, which come in bursts
 PULL_RATE = 2e-4  # so low that a vector moves by the sum of its gradients, in any order
 NEIGHBOURS = 5
 PRIOR_SHUFFLES = 10  # how much the spread of words that are as frequent counts toward a word's own
@@ -45,24 +47,16 @@ class Split(NamedTuple):
 class Splitter:
     """The model of both corpora, and what the two sides of a split make of it."""
 
-    def __init__(
-        self,
-        corpora: list[Corpus],
-        by_lines: bool,
-        phrases: dict[str, Any] | None,
-        settings: dict[str, Any],
-    ) -> None:
+    def __init__(self, plan: Plan, corpora: list[Corpus], by_lines: bool) -> None:
         first, second = paired_bounds(corpora, by_lines)
         self._bounds = np.append(first, first[-1] + second[1:])
         self.real = np.split(np.arange(len(self._bounds) - 1), [len(first) - 1])
         whole = concatenated(*corpora)
-        whole = whole if phrases is None else whole.with_phrases(**phrases)
+        whole = plan.with_phrases(whole)
         self._sentences = Sentences(whole)
         self._sizes = np.diff(self._sentences.offsets[self._bounds])
 
-        self.model = untrained(whole, **DEFAULTS | settings)
-        refuse_subwords(self.model, "compare")
-        self.model.train(whole)
+        self.model = plan.train(plan.untrained(whole))
         self.model.optimizer, self.epochs = "sgd", self.model.epochs
         self._shared = self.model.wv.table.read().copy()
         rows = match_vocabulary(self.model.wv, whole)
@@ -104,22 +98,23 @@ def compare(
     shuffles: int = SHUFFLES,
     min_uses: int = LEAST_USES,
     by_lines: bool = False,
-    phrases: dict[str, Any] | None = None,
     progress: bool = True,
-    **settings: Any,
+    **options: Any,
 ) -> list[Change]:
     """A `Change` for each word that has `min_uses` on both sides, the surest first.
 
     `by_lines` shuffles single lines, which is right only if each is a document of its own.
-    `phrases` is the keywords of `Corpus.with_phrases`, to find some in both together. The other
-    settings are `Word2Vec`'s.
+    The other options are those of `w2v.train`. Phrases are found in both together.
     """
-    check_shuffles(shuffles, min_uses)
-    corpora = [as_corpus(corpus_a), as_corpus(corpus_b)]
-    if any(corpus.kind == "graph" for corpus in corpora):
-        raise CorpusError("a graph has no documents to shuffle, so it cannot be compared")
-    with many_runs(shuffles, "shuffles", progress, settings.get("device", "auto")) as bar:
-        splitter = Splitter(corpora, by_lines, phrases, settings)
+    if not (isinstance(shuffles, numbers.Integral) and 5 <= shuffles <= 10_000):
+        raise SettingError(f"shuffles must be from 5 to 10,000, not {shuffles!r}")
+    if not (isinstance(min_uses, numbers.Integral) and min_uses >= 1):
+        raise SettingError(f"min_uses must be at least 1, not {min_uses!r}")
+    like = corpus_b if isinstance(corpus_b, Corpus) else corpus_a
+    plan = Plan.of(like, options | {"progress": progress}, "compare")
+    corpora = _read_alike(plan, [corpus_a, corpus_b])
+    with many_runs(shuffles, "shuffles", plan.runtime) as bar:
+        splitter = Splitter(plan.for_runs(), corpora, by_lines)
         real, splits = splitter.split(splitter.real), []
         if not (real.counts.min(axis=0) >= min_uses).any():
             raise CorpusError(f"no word occurs {min_uses} times on each side. Lower min_uses")
@@ -136,11 +131,26 @@ def compare(
     return list(map(Change, words, shifts.tolist(), rates.tolist(), *neighbours))
 
 
-def check_shuffles(shuffles: int, min_uses: int) -> None:
-    if not (isinstance(shuffles, numbers.Integral) and 5 <= shuffles <= 10_000):
-        raise SettingError(f"shuffles must be from 5 to 10,000, not {shuffles!r}")
-    if not (isinstance(min_uses, numbers.Integral) and min_uses >= 1):
-        raise SettingError(f"min_uses must be at least 1, not {min_uses!r}")
+def _read_alike(plan: Plan, sides: list[Any]) -> list[Corpus]:
+    """If either is raw prose, both are split as such. A pipe goes last, as it is read only once."""
+    parts = [input_parts(side) if is_paths(side) else [] for side in sides]
+    input_parts([part.path for each in parts for part in each])  # refuses - for both
+    is_pipe = [any(part.is_pipe for part in each) for each in parts]
+    early, late = (1, 0) if is_pipe[0] else (0, 1)
+    plan = dataclasses.replace(plan, phrases=None)
+    is_open = getattr(plan.reading, "tokenize", None) == "auto"
+    prose = (
+        dataclasses.replace(plan, reading=plan.reading.changed(tokenize="words"))
+        if is_open
+        else plan
+    )
+    first = plan.read(sides[early])
+    second = (prose if first.tokenizer == "words" else plan).read(sides[late])
+    if is_open and (first.tokenizer, second.tokenizer) == ("whitespace", "words"):
+        if is_pipe[early]:
+            raise CorpusError("only one of the two pipes is raw prose. Give --tokenize words")
+        first = prose.read(sides[early])
+    return [first, second] if early == 0 else [second, first]
 
 
 def judge(

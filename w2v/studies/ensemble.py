@@ -1,24 +1,23 @@
 """The mean of several runs, which changes far less from seed to seed than one run does."""
 
 import dataclasses
-import numbers
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, BinaryIO, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import numpy as np
 
 from w2v.base.keys import Key, PathLike
 from w2v.base.matrix import Matrix, rotation, unit
 from w2v.base.random_streams import substream
-from w2v.corpus.phrases import Phrases
-from w2v.errors import FormatError, SettingError
+from w2v.errors import FormatError
 from w2v.formats.model_file import ModelFile, read_model_file, wants_mapping, write_model_file
 from w2v.vectors import KeyedVectors
 from w2v.vectors.intervals import Estimate
 from w2v.vectors.key_index import KEY_TYPES
-from w2v.vectors.opening import load_phrases, phrase_tensors
 
-MOST_RUNS = 1000
+if TYPE_CHECKING:  # a query has no use for them
+    from w2v.api.plan import Plan
+    from w2v.corpus import Corpus
 
 
 class Ensemble:
@@ -26,6 +25,9 @@ class Ensemble:
     its vectors scaled to length 1, and is rotated on to those before it. `.wv` is their mean."""
 
     wv: KeyedVectors
+    bootstrap: bool
+    settings: dict[str, Any]
+    _runs: np.ndarray
 
     def __init__(
         self,
@@ -36,12 +38,20 @@ class Ensemble:
         progress: bool = True,
         **settings: Any,
     ) -> None:
-        from w2v.corpus.resampling import Sentences, document_bounds, sentences_in
-        from w2v.studies.runs import as_corpus, many_runs, refuse_subwords, side_by_side, untrained
+        from w2v.api.plan import Plan
 
-        check_size(size)
-        first = untrained(corpus := as_corpus(corpus), **settings)
-        refuse_subwords(first, "an ensemble")
+        options = {"ensemble": size, "bootstrap": bootstrap, "progress": progress}
+        plan = Plan.of(corpus, settings | options)
+        vars(self).update(vars(self.of(plan, plan.read(corpus))))
+
+    @classmethod
+    def of(cls, plan: "Plan", corpus: "Corpus") -> Self:
+        from w2v.corpus.resampling import Sentences, document_bounds, sentences_in
+        from w2v.studies.runs import many_runs, side_by_side
+
+        self, size, bootstrap = cls.__new__(cls), plan.ensemble or 0, "bootstrap" in plan.uses
+        each = plan.for_runs()
+        first = each.untrained(corpus)
         if bootstrap:
             sentences, bounds = Sentences(corpus), document_bounds(corpus)
 
@@ -50,13 +60,12 @@ class Ensemble:
             if bootstrap:
                 drawn = np.random.default_rng(seed).integers(0, len(bounds) - 1, len(bounds) - 1)
                 sample = sentences.corpus_of(sentences_in(bounds, drawn))
-            model = untrained(corpus, **settings | {"seed": seed})
-            model.train(sample)
+            model = each.train(each.changed(seed=seed).untrained(corpus), sample)
             return unit(model.wv.exported_matrix())
 
         total = np.zeros_like(first.wv.table.read())
         self._runs = np.empty((size, *total.shape), np.float16)
-        with many_runs(size, "runs", progress, first.device) as bar, ThreadPoolExecutor(2) as pool:
+        with many_runs(size, "runs", plan.runtime) as bar, ThreadPoolExecutor(2) as pool:
             for number, vectors in enumerate(side_by_side(train, range(size), first)):
                 aligned = vectors @ rotation(vectors, total) if number else vectors
                 pool.submit(np.copyto, self._runs[number], aligned)  # a slow cast
@@ -67,7 +76,8 @@ class Ensemble:
         )
         self.wv.mark_untrained(np.flatnonzero(~total.any(axis=1)))
         self.bootstrap, self.settings = bool(bootstrap), dataclasses.asdict(first.settings)
-        self._phrases: Phrases = corpus.phrases
+        self.wv.reading = first.reading
+        return self
 
     def __len__(self) -> int:
         return len(self._runs)
@@ -100,7 +110,7 @@ class Ensemble:
         """A file of vectors that also holds each run, in half precision, for the intervals."""
         facts = {"size": len(self), "bootstrap": self.bootstrap, "settings": self.settings}
         meta = {"kind": "Ensemble", "words": self.wv.to_meta(), "ensemble": facts}
-        tensors = self.wv.to_tensors("words") | phrase_tensors(self._phrases) | {"runs": self._runs}
+        tensors = self.wv.to_tensors("words") | {"runs": self._runs}
         write_model_file(path, meta, tensors)
 
     @classmethod
@@ -114,22 +124,11 @@ class Ensemble:
                 f"{file.path} is one run, so it has no intervals. Train with --ensemble"
             )
         ensemble = cls.__new__(cls)
-        ensemble.wv, ensemble._phrases = (
-            KeyedVectors.from_model_file(file, "words"),
-            load_phrases(file),
-        )
+        ensemble.wv = KeyedVectors.from_model_file(file, "words")
         ensemble._runs = file.tensor("runs", np.float16, (None, *ensemble.wv.table.read().shape))
-        ensemble.bootstrap, ensemble.settings = (
-            bool(facts.get("bootstrap")),
-            facts.get("settings", {}),
-        )
+        ensemble.bootstrap, ensemble.settings = bool(facts.get("bootstrap")), facts["settings"]
         return ensemble
 
 
 def _listed(keys: Any) -> list[Any]:
     return [keys] if isinstance(keys, KEY_TYPES) else [] if keys is None else list(keys)
-
-
-def check_size(size: int) -> None:
-    if not (isinstance(size, numbers.Integral) and 2 <= size <= MOST_RUNS):
-        raise SettingError(f"an ensemble has from 2 to {MOST_RUNS:,} runs, not {size!r}")

@@ -5,15 +5,13 @@ from typing import cast
 import numpy as np
 from scipy import sparse
 
-from w2v.api.word2vec import Word2Vec
-from w2v.base.job import Graph
+from w2v.api.base import Model
 from w2v.base.matrix import unit
-from w2v.base.resources import available_cores
 from w2v.corpus import Corpus
 from w2v.corpus.graphs.adjacency import adjacency
-from w2v.corpus.graphs.walks import WalkStore, walk_rule
+from w2v.corpus.graphs.walks import WalkStore
 from w2v.corpus.reading import GraphReading
-from w2v.studies.holdouts import REPORT, SEARCH, Holdout, choose_tests
+from w2v.studies.holdouts import REPORT, SEARCH, Holdout, choose_tests, with_walks
 from w2v.vectors.intervals import Estimate, auc, bootstrapped
 from w2v.vectors.key_index import rows_at
 
@@ -60,16 +58,9 @@ class HiddenLinks(Holdout):
         self._pairs = np.stack(
             [pairs[:tests], strangers[:tests]], axis=1
         )  # [test, edge or not, end]
-        self._corpora: dict[tuple, Corpus] = {}
-        self.corpus = self.training_corpus()
+        super().__init__(with_walks(corpus, self._graph))
 
-    def training_corpus(self, **walking: float) -> Corpus:
-        if (key := tuple(sorted(walking.items()))) not in self._corpora:
-            self._corpora[key] = with_walks(self._whole, self._graph, **walking)
-            self._corpora[key].tokens.on_cards = next(iter(self._corpora.values())).tokens.on_cards
-        return self._corpora[key]
-
-    def _likeness(self, model: Word2Vec, half: slice) -> np.ndarray:
+    def _likeness(self, model: Model, half: slice) -> np.ndarray:
         nodes = self._pairs[half]
         rows = model.wv.find_rows(self._whole.keys.take(nodes.ravel())).reshape(-1, 2)
         firsts, seconds = (rows_at(model.wv.table.read(), rows[:, end]) for end in (0, 1))
@@ -79,10 +70,10 @@ class HiddenLinks(Holdout):
             )
         return np.vecdot(unit(firsts), unit(seconds)).reshape(-1, 2)
 
-    def score(self, model: Word2Vec) -> float:
+    def score(self, model: Model) -> float:
         return auc(self._likeness(model, SEARCH))
 
-    def report(self, model: Word2Vec) -> dict[str, Estimate]:
+    def report(self, model: Model) -> dict[str, Estimate]:
         return {"AUC": bootstrapped(auc, self._likeness(model, REPORT))}
 
     def baselines(self) -> dict[str, dict[str, Estimate]]:
@@ -108,14 +99,3 @@ def adamic_adar(links: sparse.csr_array, firsts: np.ndarray, seconds: np.ndarray
         return weights[few[many.take(many.searchsorted(few), mode="clip") == few]].sum()
 
     return np.fromiter(map(score, firsts, seconds), float)
-
-
-def with_walks(corpus: Corpus, graph: Graph | None = None, **walking: float) -> Corpus:
-    """A graph's corpus with other edges, or with another p and q."""
-    if graph is None and not walking:
-        return corpus
-    store, reading = cast(WalkStore, corpus.tokens), cast(GraphReading, corpus.reading)
-    reading = reading.changed(**walking)
-    rule = walk_rule(reading.walks, reading.walk_length, reading.p, reading.q)
-    walks = WalkStore(graph or store.graph, rule, reading.walks)
-    return Corpus(**vars(walks.token_ids(corpus.keys, reading, available_cores())))

@@ -2,11 +2,16 @@
 never sees, are for the report."""
 
 from abc import ABC, abstractmethod
+from typing import cast
 
 import numpy as np
 
-from w2v.api.word2vec import Word2Vec
+from w2v.api.base import Model
+from w2v.base.job import Graph
+from w2v.base.resources import available_cores
 from w2v.corpus import Corpus
+from w2v.corpus.graphs.walks import WalkStore, walk_rule
+from w2v.corpus.reading import GraphReading
 from w2v.errors import CorpusError
 from w2v.vectors.intervals import Estimate
 
@@ -15,17 +20,21 @@ FEWEST_TESTS, MOST_TESTS = 20, 20_000
 
 
 class Holdout(ABC):
-    corpus: Corpus
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus, self._with_biases = corpus, dict[tuple, Corpus]()  # that has no tests in it
 
     def training_corpus(self, **walking: float) -> Corpus:
-        return self.corpus
+        if (key := tuple(sorted(walking.items()))) not in self._with_biases:
+            self._with_biases[key] = with_walks(self.corpus, None, **walking)
+            self._with_biases[key].tokens.on_cards = self.corpus.tokens.on_cards
+        return self._with_biases[key]
 
     @abstractmethod
-    def score(self, model: Word2Vec) -> float:
+    def score(self, model: Model) -> float:
         """For the search."""
 
     @abstractmethod
-    def report(self, model: Word2Vec) -> dict[str, Estimate]: ...
+    def report(self, model: Model) -> dict[str, Estimate]: ...
 
     def baselines(self) -> dict[str, dict[str, Estimate]]:
         return {}
@@ -40,3 +49,14 @@ def choose_tests(
             f"tuning needs {FEWEST_TESTS} {what} to hold out, and there are {len(chosen)}"
         )
     return chosen
+
+
+def with_walks(corpus: Corpus, graph: Graph | None = None, **walking: float) -> Corpus:
+    """A graph's corpus with other edges, or with another p and q."""
+    if graph is None and not walking:
+        return corpus
+    store, reading = cast(WalkStore, corpus.tokens), cast(GraphReading, corpus.reading)
+    reading = reading.changed(**walking)
+    rule = walk_rule(reading.walks, reading.walk_length, reading.p, reading.q)
+    walks = WalkStore(graph or store.graph, rule, reading.walks)
+    return Corpus(**vars(walks.token_ids(corpus.keys, reading, available_cores())))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from w2v.api.word2vec import Word2Vec
+from w2v.api.base import Model
 from w2v.base.job import SENTENCE_START
 from w2v.corpus import Corpus
 from w2v.corpus.resampling import Sentences
@@ -33,7 +33,7 @@ class NextItem(Holdout):
         tested = choose_tests(long, len(long), rng, "sessions of three or more events")
         trimmed = np.zeros(len(sentences), np.int64)
         trimmed[tested] = ends[tested] - firsts[events[tested + 1] - 1]
-        self.corpus = sentences.corpus_of(np.arange(len(sentences)), trimmed)
+        super().__init__(sentences.corpus_of(np.arange(len(sentences)), trimmed))
         self._targets = tokens[ends[tested] - 1].astype(np.int64)
         self._histories = {
             half.start: Sentences(sentences.corpus_of(tested[half], trimmed[tested[half]]))
@@ -41,7 +41,7 @@ class NextItem(Holdout):
         }
         self._rows: np.ndarray | None = None  # of each key, which every trial has alike
 
-    def _hits(self, model: Word2Vec, half: slice) -> np.ndarray:
+    def _hits(self, model: Model, half: slice) -> np.ndarray:
         if self._rows is None:
             self._rows = match_vocabulary(model.wv, self.corpus)
         histories, targets = self._histories[half.start], self._rows[self._targets[half]]
@@ -49,10 +49,10 @@ class NextItem(Holdout):
         best, _ = rank_next(model.network, model.settings, rows, None, TOP, None, model.device)
         return (best == targets[:, None]).any(axis=1) & (targets >= 0)
 
-    def score(self, model: Word2Vec) -> float:
+    def score(self, model: Model) -> float:
         return float(self._hits(model, SEARCH).mean())
 
-    def report(self, model: Word2Vec) -> dict[str, Estimate]:
+    def report(self, model: Model) -> dict[str, Estimate]:
         return {"HR@10": hit_rate(self._hits(model, REPORT))}
 
     def baselines(self) -> dict[str, dict[str, Estimate]]:

@@ -1,28 +1,31 @@
 """`tune`: searches the settings that were not given, with Optuna."""
 
 import contextlib
+import functools
 import math
 import numbers
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from w2v.api.word2vec import Word2Vec
+from w2v.api.base import Model
+from w2v.api.keywords import take
+from w2v.api.plan import Plan
 from w2v.base.messages import interrupt_heard, log
 from w2v.base.resources import in_order
 from w2v.corpus import Corpus
-from w2v.corpus.graphs.walks import WalkStore
 from w2v.devices import choose_device
-from w2v.errors import EmptyCorpusError, SettingError, TrainingError, W2VError
-from w2v.studies.hidden_links import HiddenLinks, with_walks
-from w2v.studies.holdouts import Holdout
+from w2v.errors import EmptyCorpusError, SettingError, Terminated, TrainingError, W2VError
+from w2v.studies.hidden_links import HiddenLinks
+from w2v.studies.holdouts import Holdout, with_walks
 from w2v.studies.next_item import NextItem
-from w2v.studies.runs import as_corpus, is_small, many_runs, untrained
+from w2v.studies.runs import is_small, many_runs
+from w2v.studies.training import trained
 from w2v.studies.word_tests import WordTests
 from w2v.vectors.intervals import Estimate
+from w2v.vectors.scoring import WordTest, read_tests
 
 # Beside these, alpha and ns_exponent are searched. A GPU compiles a kernel for each combination
 # of SHAPING, so those have few values.
@@ -58,6 +61,9 @@ COMPILING = 8  # threads
 FIRST_BATCH, BATCH = 20, 4  # trials that are chosen at once. The first are drawn at random
 
 
+Scores = dict[str, dict[str, Estimate]]  # by model or baseline, and then by measure
+
+
 class Trial(NamedTuple):
     settings: dict[str, Any]  # those that were searched; none for the defaults
     score: float | None  # on the search's half of the tests; None if training exploded
@@ -65,12 +71,21 @@ class Trial(NamedTuple):
 
 @dataclass
 class Tuning:
-    model: Word2Vec  # with the best settings, trained on all the data
+    model: Any  # with the best settings, trained on all the data
     settings: dict[str, Any]  # those that were given, and the best of those that were searched
     trials: list[Trial]
-    scores: dict[
-        str, dict[str, Estimate]
-    ]  # of the defaults, the best and baselines, on unseen tests
+    _scores: Scores
+    _holdout: Holdout
+
+    @functools.cached_property
+    def scores(self) -> Scores:
+        """Of the defaults, the best and the baselines, on tests that the search never saw. The
+        baselines are worked out only now, so that the model can be saved first."""
+        try:
+            return self._scores | self._holdout.baselines()
+        except MemoryError:
+            log.warning("There is not enough memory for the baselines")
+            return self._scores
 
 
 def tune(
@@ -80,61 +95,86 @@ def tune(
     analogies: Any = None,
     *,
     progress: bool = True,
-    **fixed: Any,
+    **options: Any,
 ) -> Tuning:
     """Sessions are scored on their held-out last items, graphs on hidden edges, and text on files
-    of rated `pairs` or of `analogies`. Ctrl-C ends the search, and keeps the best so far."""
-    optuna = require_optuna(trials)
-    corpus = as_corpus(corpus)
-    walking = {
-        name: fixed.pop(name) for name in WALKING if name in fixed and corpus.kind == "graph"
-    }
-    fixed["seed"] = (template := untrained(corpus, **fixed)).seed
-    holdout = _holdout(corpus, template, _paths(pairs), _paths(analogies))
-    space = _space(optuna, corpus, template, fixed | walking)
+    of rated `pairs` or of `analogies`. The other options are those of `w2v.train`.
 
-    def train(searched: dict[str, Any], on_all: bool = False) -> Word2Vec:
-        biases = walking | {name: searched[name] for name in WALKING if name in searched}
-        data = with_walks(corpus, **biases) if on_all else holdout.training_corpus(**biases)
-        model = untrained(
-            data, **fixed, **{name: searched[name] for name in searched.keys() - biases}
+    Ctrl-C ends the search, and keeps the best so far.
+    """
+    optuna, biases = (
+        _require_optuna(trials),
+        {name: options[name] for name in options.keys() & WALKING},
+    )
+    if isinstance(corpus, Corpus) and corpus.kind == "graph":
+        corpus = with_walks(corpus, **biases)
+    plan = Plan.of(corpus, options | {"progress": progress}, "tune")
+    tests = read_tests(analogies, pairs)
+    if plan.reading.kind == "text" and not tests:
+        raise SettingError(
+            "text can be tuned only against a test of yours, since the training loss misleads. "
+            "Give pairs (--pairs), a file of two words and a rating on each line, or analogies "
+            "(--analogies)"
         )
-        model.train(data)
-        return model
+    corpus, each = plan.read(corpus), plan.for_runs()
+    template = each.untrained(corpus)
+    holdout = _holdout(corpus, template, tests)
+    space = _space(optuna, corpus, template, {*options})
 
-    def attempt(searched: dict[str, Any]) -> tuple[Trial, Word2Vec | None]:
+    def attempt(searched: dict[str, Any]) -> tuple[Trial, Model | None]:
+        settings, walking = _apart(searched)
+        data, trial = holdout.training_corpus(**walking), each.changed(**settings)
         with contextlib.suppress(TrainingError, EmptyCorpusError):
-            if not math.isnan(score := holdout.score(model := train(searched))):
+            if not math.isnan(score := holdout.score(model := trial.train(trial.untrained(data)))):
                 return Trial(searched, score), model
         return Trial(searched, None), None
 
-    default, best_model = attempt({})
-    scores = {"defaults": holdout.report(best_model)} if best_model else {}
-    done, best = [default], default
-    try:
-        with many_runs(trials, "trials", progress, template.device) as bar:
+    best, best_model = attempt({})
+    done, scores = [best], {"defaults": holdout.report(best_model)} if best_model else {}
+    with (
+        _until_ctrl_c("The search is stopped, and the best so far is kept"),
+        many_runs(trials, "trials", plan.runtime) as bar,
+    ):
+        bar.update()
+        for trial, model in _search(optuna, space, attempt, trials - 1, template):
+            done.append(trial)
+            if _merit(trial) > _merit(best):
+                best, best_model = trial, model
+                bar.set_postfix_str(f"best {best.score:.4f}", refresh=False)
             bar.update()
-            for trial, model in _search(optuna, space, attempt, trials - 1, template):
-                done.append(trial)
-                if _merit(trial) > _merit(best):
-                    best, best_model = trial, model
-                    bar.set_postfix_str(f"best {best.score:.4f}", refresh=False)
-                bar.update()
-    except KeyboardInterrupt:
-        interrupt_heard.set()
-        log.warning("Stopped after %s trials. The best so far is kept", len(done))
     if not best_model:
         raise TrainingError(f"all {len(done)} trials exploded. Lower alpha, or leave it out")
-    scores |= {"best": holdout.report(best_model), **holdout.baselines()}
+    scores["best"] = holdout.report(best_model)
+
+    settings, walking = _apart(best.settings)
+    result = Tuning(
+        best_model, options | {"seed": template.seed} | best.settings, done, scores, holdout
+    )
+    if holdout.corpus is not corpus or plan.ensemble or plan.checkpoint:
+        with _until_ctrl_c("The last training did not finish, so the model is the best trial's"):
+            result.model = trained(plan.changed(**settings), with_walks(corpus, **walking))
+    return result
+
+
+@contextlib.contextmanager
+def _until_ctrl_c(warning: str) -> Iterator[None]:
+    """SIGTERM does not mean that this is enough, so it ends the whole run."""
     try:
-        best_model = best_model if holdout.corpus is corpus else train(best.settings, on_all=True)
+        yield
+    except Terminated:
+        raise
     except (KeyboardInterrupt, TrainingError):
         interrupt_heard.set()
-        log.warning("Training on all the data did not finish, so the model lacks what was held out")
-    return Tuning(best_model, fixed | walking | best.settings, done, scores)
+        log.warning(warning)
 
 
-def require_optuna(trials: int) -> Any:
+def _apart(searched: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The model's settings, and those of the walks."""
+    settings = dict(searched)
+    return settings, take(settings, WALKING)
+
+
+def _require_optuna(trials: int) -> Any:
     if not (isinstance(trials, numbers.Integral) and trials >= 1):
         raise SettingError(f"trials must be at least 1, not {trials!r}")
     try:
@@ -148,32 +188,16 @@ def _merit(trial: Trial) -> float:
     return -1.0 if trial.score is None else trial.score
 
 
-def _paths(given: Any) -> list:
-    return [given] if isinstance(given, str | os.PathLike) else list(given or ())
-
-
-def check_tests(kind: str, has_files: bool) -> None:
-    if kind == "text" and not has_files:
-        raise SettingError(
-            "text can be tuned only against a test of yours, since the training loss misleads. "
-            "Give pairs (--pairs), a file of two words and a rating on each line, or analogies "
-            "(--analogies)"
-        )
-
-
-def _holdout(corpus: Corpus, template: Word2Vec, pairs: list, analogies: list) -> Holdout:
-    check_tests(corpus.kind, bool(pairs or analogies))
+def _holdout(corpus: Corpus, template: Model, tests: list[WordTest]) -> Holdout:
     rng = np.random.default_rng(template.seed)
-    if pairs or analogies:
-        return WordTests(corpus, rng, pairs, analogies)
+    if tests:
+        return WordTests(corpus, rng, tests)
     if corpus.kind == "sessions" and not template.negative:
         raise SettingError("the next item is ranked by output vectors, which need negative > 0")
     return (NextItem if corpus.kind == "sessions" else HiddenLinks)(corpus, rng)
 
 
-def _space(
-    optuna: Any, corpus: Corpus, template: Word2Vec, fixed: dict[str, Any]
-) -> dict[str, Any]:
+def _space(optuna: Any, corpus: Corpus, template: Model, left_out: set[str]) -> dict[str, Any]:
     kinds, rate = optuna.distributions, template.settings.default_alpha(template.optimizer)
     space = {
         name: kinds.CategoricalDistribution(each) for name, each in SPACES[corpus.kind].items()
@@ -182,21 +206,20 @@ def _space(
         rate / RATE_RANGE, min(rate * RATE_RANGE, 10), log=True
     )
     space["ns_exponent"] = kinds.FloatDistribution(0, 1)
-    left_out = set(fixed)
     if not template.negative:
         left_out |= {"ns_exponent"}
-    if corpus.kind == "graph" and (
-        len(set(cast(WalkStore, corpus.tokens).rule[1:])) > 1 or left_out & set(WALKING)
-    ):
-        left_out |= set(WALKING)
+    if template.settings.documents:  # PV-DBOW would have no words to score
+        left_out |= {"sg"}
+    if left_out & {*WALKING} or any(getattr(corpus.reading, name, 1) != 1 for name in WALKING):
+        left_out |= {*WALKING}
     if not (space := {name: each for name, each in space.items() if name not in left_out}):
         raise SettingError("every setting that tune searches was given, so use train")
     return space
 
 
 def _search(
-    optuna: Any, space: dict[str, Any], attempt: Any, trials: int, template: Word2Vec
-) -> Iterator[tuple[Trial, Word2Vec | None]]:
+    optuna: Any, space: dict[str, Any], attempt: Any, trials: int, template: Model
+) -> Iterator[tuple[Trial, Model | None]]:
     verbosity, seen = optuna.logging.get_verbosity(), set[tuple]()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     sampler = optuna.samplers.TPESampler(n_startup_trials=FIRST_BATCH, seed=template.seed % 2**32)

@@ -2,12 +2,14 @@
 
 import copy
 import itertools
+from collections.abc import Iterable
 from typing import Any, BinaryIO, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from w2v.base.keys import PathLike
+from w2v.base.gensims import gensims_own
+from w2v.base.keys import Key, PathLike
 from w2v.base.matrix import Matrix, rotation, unit
 from w2v.base.ngrams import NGrams
 from w2v.errors import SettingError, UnsupportedError
@@ -16,6 +18,7 @@ from w2v.formats.model_file import read_model_file, wants_mapping, write_model_f
 from w2v.formats.word2vec_reader import read_counts, read_word2vec
 from w2v.formats.word2vec_writer import write_word2vec
 from w2v.vectors.evaluation import AnalogyScore, Evaluation, PairScore
+from w2v.vectors.exports import export_neighbours, export_vectors
 from w2v.vectors.similarity import SimilarityQueries
 from w2v.vectors.store import require_float32
 from w2v.vectors.subwords import Subwords
@@ -80,6 +83,20 @@ class KeyedVectors(SimilarityQueries):
         With `mmap="r"` they are read as needed and shared between processes. Edits stay private.
         """
         return cls.from_model_file(read_model_file(fname, wants_mapping(mmap)), "words")
+
+    def export(self, path: PathLike) -> None:
+        """Write .txt, .vec, .bin, .npy, .parquet, .csv or .tsv, as `w2v export` does."""
+        export_vectors(self, path)
+
+    def export_neighbours(self, path: PathLike, topn: int = 10, device: str = "auto") -> int:
+        """Write every key's neighbours to a .csv or .parquet file. Returns the number of rows."""
+        return export_neighbours(self, path, topn, device, lambda _: None)
+
+    def plot(self, keys: Iterable[Key], path: PathLike, topn: int = 8) -> int:
+        """Draw keys and their neighbours in a .png, .svg or .pdf. Returns how many it drew."""
+        from w2v.vectors.picture import plot_neighbours
+
+        return plot_neighbours(self, list(keys), path, topn)
 
     def save_word2vec_format(
         self,
@@ -201,13 +218,9 @@ class KeyedVectors(SimilarityQueries):
 
     def to_gensim(self) -> Any:
         """A copy as gensim's KeyedVectors."""
-        from w2v.gensim import original
-
-        theirs = original("KeyedVectors")(self.vector_size)
-        theirs.index_to_key, theirs.key_to_index = (
-            list(self.aligned_keys()),
-            dict(self.key_to_index),
-        )
+        theirs = gensims_own("KeyedVectors")(self.vector_size)
+        theirs.index_to_key = list(self.aligned_keys())
+        theirs.key_to_index = dict(self.key_to_index)
         theirs.vectors, theirs.next_index = self.exported_matrix().copy(), len(self)
         theirs.expandos = {attr: values.copy() for attr, values in self.expandos.items()}
         return theirs

@@ -1,103 +1,80 @@
-"""Opens whatever a user gives as MODEL: a model file, or fastText's, or word2vec's."""
+"""Opens the vectors of any file that has some, and finds their keys from what a user types."""
 
-import itertools
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
-
-import numpy as np
 
 from w2v.base.keys import Key, PathLike
-from w2v.corpus.phrases import Pairs, Phrases, pairs_of
-from w2v.corpus.text.tokenizers import CUSTOM, tokenize
+from w2v.corpus.tokenizers import CUSTOM
 from w2v.errors import FormatError, SettingError
 from w2v.formats.fasttext_file import is_fasttext_file
-from w2v.formats.model_file import (
-    ModelFile,
-    decode_keys,
-    encode_keys,
-    is_model_file,
-    read_model_file,
-)
+from w2v.formats.model_file import ModelFile, is_model_file, read_model_file
 from w2v.vectors.fasttext_vectors import load_facebook_vectors
 from w2v.vectors.keyed_vectors import KeyedVectors
 
-
-@dataclass(frozen=True)
-class OpenedVectors:
-    """Vectors, and how to find their keys from what a user types."""
-
-    vectors: KeyedVectors
-    tokenizer: str | None  # None for tags, which are never split or changed
-    file: ModelFile | None = None  # that the vectors are mapped from
-    phrases: Phrases = Phrases()  # noqa: RUF009
-
-    def check_unchanged(self) -> None:
-        if self.file:
-            self.file.check_unchanged()
-
-    def spells_key(self, text: str) -> bool:
-        subwords = self.vectors.subwords
-        return self.vectors.has_index_for(text) or bool(subwords and subwords.has_features(text))
-
-    def keys_for(self, texts: Iterable[str]) -> list[Key]:
-        """For each text the key that it spells, or else the keys of its tokens."""
-        keys = []
-        for text in texts:
-            for token in [text] if self.spells_key(text) else self.split(text):
-                keys.append(self.vectors.key_for(token))
-        return keys
-
-    def split(self, text: str) -> list[Key]:
-        if self.tokenizer is None:
-            return [text]
-        tokenizer = "whitespace" if self.tokenizer == CUSTOM else self.tokenizer
-        tokens = tokenize(text, tokenizer) or [text]
-        joined = self.phrases.join(tokens)  # a phrase may be too rare to have a vector
-        return joined if all(map(self.vectors.has_index_for, joined)) else [*tokens]
+FASTTEXT_FILE, WORD2VEC_FILE = "fastText file", "word2vec file"
 
 
-def phrase_tensors(phrases: Phrases) -> dict[str, np.ndarray]:
-    words: Iterable[list[Key]] = (list(itertools.chain(*pairs)) for pairs in phrases.passes)
-    return {f"phrases.{number}": encode_keys(each) for number, each in enumerate(words)}
+def identify(path: PathLike, mapped: bool | None = None) -> ModelFile | str:
+    """A model file, opened; or else which other tool's file it is taken for.
+
+    Unless `mapped` says, the tables are copied if memory allows, since cp would change a mapping.
+    """
+    if not is_model_file(path := os.path.expanduser(path)):
+        return FASTTEXT_FILE if is_fasttext_file(path) else WORD2VEC_FILE
+    if mapped is None:
+        from w2v.base.resources import free_memory
+
+        mapped = 2 * os.path.getsize(path) > free_memory()
+    return read_model_file(path, mapped)
 
 
-def load_phrases(file: ModelFile) -> Phrases:
-    passes: list[Pairs] = []
-    while (name := f"phrases.{len(passes)}") in file.tensors:
-        words = decode_keys(file.tensor(name, np.uint8, (None,)))
-        if words is None or len(words) % 2:
-            raise file.damaged(f"{name} is not a list of pairs")
-        passes.append(pairs_of(words))
-    return Phrases(tuple(passes))
-
-
-def read_steady(path: PathLike) -> ModelFile:
-    """A model file for long use. It is copied if memory allows, since cp would change a mapping."""
-    from w2v.base.resources import free_memory
-
-    return read_model_file(path, mapped=2 * os.path.getsize(path) > free_memory())
-
-
-def open_model(path: PathLike, tags: bool = False, briefly: bool = False) -> OpenedVectors:
-    """The word vectors in `path`, or with `tags` its document vectors."""
-    path = os.path.expanduser(path)
-    if not is_model_file(path):
-        if tags:
-            with open(path, "rb"):  # a missing file is the better thing to report
-                raise FormatError(f"{path} is not a w2v model, so it has no document vectors")
-        if is_fasttext_file(path):
-            return OpenedVectors(load_facebook_vectors(path), "whitespace")
-        return OpenedVectors(KeyedVectors.load_word2vec_format(path), "whitespace")
-
-    file = read_model_file(path) if briefly else read_steady(path)
-    if tags and "tags" not in file.meta:
-        raise SettingError(f"{path} has no document vectors. Train it with --documents")
-    settings = file.meta.get("ensemble", file.meta).get("settings", {})
-    tokenizer = None if tags else settings.get("tokenize", "whitespace")
-    vectors = KeyedVectors.from_model_file(file, "tags" if tags else "words")
-    return OpenedVectors(vectors, tokenizer, file if file.mapped else None, load_phrases(file))
+def vectors_in(path: PathLike, file: ModelFile | str, tags: bool = False) -> KeyedVectors:
+    """The word vectors of a file that has been identified, or with `tags` its documents'."""
+    if isinstance(file, ModelFile):
+        if tags and "tags" not in file.meta:
+            raise SettingError(f"{path} has no document vectors. Train it with --documents")
+        return KeyedVectors.from_model_file(file, "tags" if tags else "words")
+    if tags:
+        with open(os.path.expanduser(path), "rb"):  # a missing file is the better thing to report
+            raise FormatError(f"{path} is not a w2v model, so it has no document vectors")
+    if file == FASTTEXT_FILE:
+        return load_facebook_vectors(path)
+    return KeyedVectors.load_word2vec_format(path)
 
 
 def open_vectors(path: PathLike, tags: bool = False) -> KeyedVectors:
-    return open_model(path, tags).vectors
+    return vectors_in(path, identify(path), tags)
+
+
+def check_unchanged(file: ModelFile | str) -> None:
+    if isinstance(file, ModelFile) and file.mapped:
+        file.check_unchanged()
+
+
+def spells_key(vectors: KeyedVectors, text: str) -> bool:
+    subwords = vectors.subwords
+    return vectors.has_index_for(text) or bool(subwords and subwords.has_features(text))
+
+
+def split_typed(vectors: KeyedVectors, texts: Iterable[str]) -> list[Key]:
+    """Each text as the key that it spells, or else as its tokens; with phrases joined."""
+    reading = vectors.reading
+    if getattr(reading, "tokenize", None) == CUSTOM:
+        reading = reading.changed(tokenize="whitespace")
+    tokens: list[Key] = []
+    for text in texts:
+        is_whole = vectors.are_tags or spells_key(vectors, text) or _names_item(vectors, text)
+        tokens += [text] if is_whole else reading.tokens_of(text) or [text]
+    joined = reading.phrases.join(tokens)  # a phrase may be too rare to have a vector
+    return joined if all(map(vectors.has_index_for, set(joined) - set(tokens))) else tokens
+
+
+def keys_for(vectors: KeyedVectors, texts: Iterable[str]) -> list[Key]:
+    """The same as the vocabulary spells them. An unknown one is an error."""
+    return list(map(vectors.key_for, split_typed(vectors, texts)))
+
+
+def _names_item(vectors: KeyedVectors, text: str) -> bool:
+    """Where items have blanks in their names, the unknown `red mug` is not `red` and `mug`."""
+    is_item = vectors.reading.kind != "text" and " " in text
+    return is_item and any(" " in str(key) for key in vectors)

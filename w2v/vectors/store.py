@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike, DTypeLike
 from w2v.base.job import GRID
 from w2v.base.keys import Key
 from w2v.base.matrix import Matrix, row_norms, unit
+from w2v.corpus.reading import Reading, TextReading
 from w2v.errors import SettingError, UnknownKeyError, UntrainedError
 from w2v.formats.model_file import ModelFile, decode_keys, encode_keys
 from w2v.vectors.key_index import COLUMNS, KeyIndex, plain_key, rows_at
+from w2v.vectors.saved_reading import load_reading, phrase_tensors
 from w2v.vectors.subwords import Subwords
 
 _MARKED_COLUMNS = 16
@@ -58,6 +60,7 @@ class VectorStore(KeyIndex):
         self.are_tags = False  # then the rows' order is the documents', and an export keeps it
         self.table = Matrix(np.empty((0, vector_size), np.float32))
         self.subwords: Subwords | None = None  # by which unknown keys have vectors too
+        self.reading: Reading = TextReading()  # how the data behind the keys was read
         self._attributes: dict[str, dict[Key, Any]] = {}
 
     @classmethod
@@ -347,6 +350,7 @@ class VectorStore(KeyIndex):
         is_known = self.__contains__ if allow_inference else self.has_index_for
         known = list(map(plain_key, filter(is_known, dict.fromkeys(keys))))
         subset, rows = self.from_table(known, Matrix(self[known])), self.find_rows(known)
+        subset.reading = self.reading
         subset.mark_untrained(np.flatnonzero(np.isin(rows, self.untrained_rows)))
         if copy_vecattrs:
             subset.counts = rows_at(self.expandos["count"], rows)
@@ -369,13 +373,15 @@ class VectorStore(KeyIndex):
             tensors["untrained"] = self.untrained_rows
         if self.subwords:
             tensors |= self.subwords.to_tensors("subwords")
-        return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
+        named = {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
+        return named | phrase_tensors(self.reading.phrases)
 
     def to_meta(self) -> dict[str, Any]:
         attributes = {
             attr: [values.get(key, 0) for key in self] for attr, values in self._attributes.items()
         }
-        return {"untrained": self.refusal, "attributes": attributes, "are_tags": self.are_tags}
+        meta = {"untrained": self.refusal, "attributes": attributes, "are_tags": self.are_tags}
+        return meta | {"reading": self.reading.to_meta()}
 
     @classmethod
     def from_model_file(cls, file: ModelFile, prefix: str) -> Self:
@@ -393,6 +399,8 @@ class VectorStore(KeyIndex):
                 store._attributes[attr] = dict(zip(keys, values, strict=True))
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise file.damaged(f"its description of the {prefix} cannot be read") from error
+        if prefix == "words":
+            store.reading = load_reading(file)
         for name in ("counts", "digests"):
             if (tensor := f"{prefix}.{name}") in file.tensors:
                 store._set_column(name, file.tensor(tensor, COLUMNS[name].dtype, (len(keys),)))

@@ -46,7 +46,7 @@ def _file_blocks(file: OpenFile, reading: TextReading) -> Iterator[Block]:
     if is_lines and kind == PARQUET:
         raise CorpusError(f"{file.name} is Parquet, not lines of text. Name its columns")
     if is_lines or not (kind or reading.text or reading.tags):
-        return text_blocks(file, encoding, is_lines)
+        return text_blocks(file, encoding, is_lines or callable(reading.tokenize))
     from w2v.corpus.tables.columns import table_blocks
 
     text = reading.text or ("text",)

@@ -13,7 +13,6 @@ from w2v.corpus.files.paths import input_parts
 from w2v.corpus.files.unpacking import not_text
 from w2v.corpus.reading import TextReading
 from w2v.corpus.text.layout import blocks_of
-from w2v.corpus.text.tokenizers import tokenize
 from w2v.errors import SettingError
 
 
@@ -41,15 +40,15 @@ class LineSentence:
         self.limit = limit
 
     def __iter__(self) -> Iterator[list[str]]:
-        return self.sentences("whitespace", "utf-8")
+        return self.sentences(TextReading())
 
-    def sentences(self, tokenizer: str, encoding: str) -> Iterator[list[str]]:
-        for line in itertools.islice(self._lines(encoding), self.limit):
-            tokens = tokenize(line, tokenizer)
+    def sentences(self, reading: TextReading) -> Iterator[list[Any]]:
+        for line in itertools.islice(self.lines(reading.encoding), self.limit):
+            tokens = reading.tokens_of(line)
             for start in range(0, len(tokens), self.max_sentence_length):
                 yield tokens[start : start + self.max_sentence_length]
 
-    def _lines(self, encoding: str) -> Iterator[str]:
+    def lines(self, encoding: str) -> Iterator[str]:
         if isinstance(self.source, str | os.PathLike):
             reading = TextReading(encoding=encoding, longest_sentence=self.max_sentence_length)
             for block in blocks_of(input_parts(self.source), reading):

@@ -10,13 +10,13 @@ from w2v.corpus.builder import CorpusBuilder, without
 from w2v.corpus.documents import TagCollector, parse_tags
 from w2v.corpus.files.blocks import Block, Origin
 from w2v.corpus.files.unpacking import not_text
-from w2v.corpus.key_lists import BATCH, MAX_TOKEN_BYTES, TextKeys
+from w2v.corpus.key_lists import BATCH, MAX_TOKEN_BYTES, TextKeys, as_key
 from w2v.corpus.reading import TextReading
-from w2v.corpus.string_table import MISSING, PADDING, StringTable, pack, padded
+from w2v.corpus.string_table import MISSING, PADDING, StringTable, pack, pack_lines, padded
 from w2v.corpus.text.prose import refuse_edge_list, refuse_unspaced, take_sample, tokenizer_for
 from w2v.corpus.text.splitter import Splitter
-from w2v.corpus.text.tokenizers import check_tokenizer, normal_form
 from w2v.corpus.token_ids import TokenIds
+from w2v.corpus.tokenizers import check_tokenizer, normal_form
 from w2v.errors import CorpusError
 
 
@@ -35,6 +35,8 @@ class Scan(NamedTuple):
 
 def read_blocks(blocks: Iterator[Block], reading: TextReading, workers: int) -> TokenIds:
     sample, blocks = take_sample(blocks)
+    if callable(reading.tokenize):  # which need not be safe for threads
+        return TextReader(reading).read(blocks, 1)
     if not reading.unspaced:
         refuse_unspaced(sample)
     if reading.tokenize == "auto":
@@ -46,7 +48,8 @@ def read_blocks(blocks: Iterator[Block], reading: TextReading, workers: int) -> 
 
 class TextReader:
     def __init__(self, reading: TextReading) -> None:
-        self._reading, self._tokenizer = reading, str(reading.tokenize or "whitespace")
+        self._reading = reading
+        self._tokenizer = reading.tokenize if isinstance(reading.tokenize, str) else "whitespace"
         check_tokenizer(self._tokenizer)
         self._padding = StringTable()
         if reading.padding_key is not None:
@@ -112,14 +115,26 @@ class TextReader:
     def _scan(self, block: Block) -> Scan:
         data = block.load()
         heads, body = _split_off_tags(data) if self._tagged else ([], data)
-        text = padded(body)
-        spans, line_ends = self._splitter.split(text, len(text) - PADDING)
+        text, spans, line_ends = self._split(body, block.origin)
         if len(self._padding):
             spans, line_ends = without(spans, self._padding.find(text, spans) != MISSING, line_ends)
         ids = self._spellings.find(text, spans)
         missed = np.flatnonzero(ids == MISSING)
         missed_spans = spans.take(missed, axis=0)
         return Scan(block, data, text, heads, ids, line_ends, missed, missed_spans)
+
+    def _split(self, lines: bytes, origin: Origin) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A text, each token's span in it, and where lines end among the tokens."""
+        if not callable(self._reading.tokenize):
+            return (text := padded(lines)), *self._splitter.split(text, len(text) - PADDING)
+        if _first_fault(lines) is not None:
+            raise not_text(origin.name, self._reading.encoding, "it has other bytes")
+        split = [self._reading.tokens_of(line.decode()) for line in lines.splitlines()]
+        tokens = [f"{as_key(token, 'token')}\n" for line in split for token in line]
+        text, spans = pack_lines("".join(tokens).encode())
+        if len(spans) != len(tokens):
+            raise CorpusError("the tokenizer gave a token with a line end in it")
+        return text, spans, np.cumsum(list(map(len, split)), dtype=np.int64)
 
     def _add_spellings(self, scan: Scan) -> None:
         """Every bad byte is in some token, so it is enough to check each token once."""

@@ -14,7 +14,7 @@ from numba import int64, uint64
 
 from w2v.base.jit import jit
 from w2v.corpus.string_table import load_eight
-from w2v.corpus.text.tokenizers import DIGIT, GAP, JOINER, LETTER, MARK, POINT, kind_of
+from w2v.corpus.tokenizers import DIGIT, GAP, JOINER, LETTER, MARK, POINT, kind_of
 
 LINE_END, MULTIBYTE = POINT + 1, POINT + 2
 LINE_FEED, CARRIAGE_RETURN = b"\n\r"

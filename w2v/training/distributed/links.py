@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from w2v.devices.ranks import Ranks
+from w2v.devices.ranks import MpiRanks
 
 
 class HostLink:
@@ -17,7 +17,7 @@ class HostLink:
     batch_floats = 2**16  # stays in the cache
     xp: Any = np
 
-    def __init__(self, ranks: Ranks) -> None:
+    def __init__(self, ranks: MpiRanks) -> None:
         self.ranks = ranks
 
     def deal(self, parts: Any) -> Any:
@@ -44,7 +44,7 @@ class StagedLink(HostLink):
 
     batch_floats = 2**24
 
-    def __init__(self, ranks: Ranks) -> None:
+    def __init__(self, ranks: MpiRanks) -> None:
         import cupy
 
         self.ranks, self.xp = ranks, cupy
@@ -67,7 +67,7 @@ class NcclLink(StagedLink):
 
     name = "NCCL"
 
-    def __init__(self, ranks: Ranks) -> None:
+    def __init__(self, ranks: MpiRanks) -> None:
         from cupy.cuda import nccl
 
         super().__init__(ranks)
@@ -95,7 +95,7 @@ class NcclLink(StagedLink):
 
 
 @functools.cache  # NCCL takes a second or so to connect
-def open_link(ranks: Ranks, gpu: int | None) -> HostLink:
+def open_link(ranks: MpiRanks, gpu: int | None) -> HostLink:
     """The fastest link between the ranks' devices, of which `gpu` is the current one."""
     if gpu is None:
         return HostLink(ranks)

@@ -15,7 +15,7 @@ from w2v.corpus.documents import Tags
 from w2v.corpus.files.paths import input_parts, partition_of
 from w2v.corpus.graphs.walks import WalkStore
 from w2v.corpus.key_lists import ArrayKeys, Keys, TextKeys
-from w2v.devices.ranks import Ranks
+from w2v.devices.ranks import MpiRanks
 from w2v.errors import CorpusError
 
 
@@ -24,7 +24,7 @@ class SharedCorpus(Corpus):
     """The tokens, their segments and their documents' tags are one rank's. All keys and counts are
     those of the whole, and so are the answers to questions about it."""
 
-    ranks: Ranks
+    ranks: MpiRanks
     own_counts: np.ndarray  # of each key
     own_tag_counts: np.ndarray
 
@@ -47,7 +47,7 @@ class SharedCorpus(Corpus):
         return sum(self.ranks.gather(super()._checksum(blocks, length, position))) % 2**64
 
 
-def read_together(paths: Any, read: Callable[[tuple[int, int]], Corpus], ranks: Ranks) -> Corpus:
+def read_together(paths: Any, read: Callable[[tuple[int, int]], Corpus], ranks: MpiRanks) -> Corpus:
     """`read(partition)` reads this rank's part of the `paths`, or with none its own sentences."""
     with ranks.together():
         if paths is not None:
@@ -76,7 +76,7 @@ def read_together(paths: Any, read: Callable[[tuple[int, int]], Corpus], ranks: 
         return _unite(own, ranks)
 
 
-def _divide_walks(whole: Corpus, walks: WalkStore, ranks: Ranks) -> SharedCorpus:
+def _divide_walks(whole: Corpus, walks: WalkStore, ranks: MpiRanks) -> SharedCorpus:
     """Every rank has the whole graph, and starts walks from its share of the nodes."""
     ranks.require_same("their graphs", whole.fingerprint(), "Give every rank the whole graph")
     own = walks.part(ranks.rank, ranks.count)
@@ -85,7 +85,7 @@ def _divide_walks(whole: Corpus, walks: WalkStore, ranks: Ranks) -> SharedCorpus
     return SharedCorpus(**fields, ranks=ranks, own_counts=counts, own_tag_counts=counts[:0])
 
 
-def _unite(own: Corpus, ranks: Ranks) -> SharedCorpus:
+def _unite(own: Corpus, ranks: MpiRanks) -> SharedCorpus:
     keys, counts, places = _unite_keys(own.keys, own.counts, ranks)
     tokens = TokenStore()  # a copy, since `own` may be the user's
     for block in own.tokens.blocks():
@@ -112,7 +112,7 @@ def _unite(own: Corpus, ranks: Ranks) -> SharedCorpus:
 
 
 def _unite_keys(
-    keys: Keys, counts: np.ndarray, ranks: Ranks
+    keys: Keys, counts: np.ndarray, ranks: MpiRanks
 ) -> tuple[Keys, np.ndarray, np.ndarray]:
     """All ranks' keys in order of first appearance, their counts, and where ours are among them."""
     are_text = all(ranks.gather(isinstance(keys, TextKeys)))
@@ -127,7 +127,7 @@ def _unite_keys(
     return union.keys(), totals, own_places
 
 
-def _in_turn(value: Any, ranks: Ranks) -> Iterator[Any]:
+def _in_turn(value: Any, ranks: MpiRanks) -> Iterator[Any]:
     """Every rank's value, with only one of them in memory at a time."""
     for rank in range(ranks.count):
         yield ranks.gather(value if rank == ranks.rank else None)[rank]

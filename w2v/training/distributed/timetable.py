@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from w2v.base.job import OUTPUT_TABLE, Job, Objective, SamplingTables
-from w2v.devices.ranks import Ranks
+from w2v.devices.ranks import MpiRanks
 from w2v.model.encoded_corpus import EncodedCorpus
 from w2v.training.distributed.partition import SharedCorpus
 
@@ -59,7 +59,13 @@ class Timetable:
     uses, such as nearly all documents."""
 
     def __init__(
-        self, job: Job, ranks: Ranks, own_pairs: np.ndarray, pace: Pace, chunks: int, alpha: float
+        self,
+        job: Job,
+        ranks: MpiRanks,
+        own_pairs: np.ndarray,
+        pace: Pace,
+        chunks: int,
+        alpha: float,
     ) -> None:
         """`own_pairs` are this rank's in an epoch of so many `chunks`."""
         own = np.ceil(own_pairs * PAIR_UNIT).astype(np.int64)

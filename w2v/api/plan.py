@@ -1,0 +1,185 @@
+"""All that was asked for, resolved and checked before any data is read.
+
+`w2v.train`, the studies and the commands give their keywords to `Plan.of`, and follow the plan.
+"""
+
+import dataclasses
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self, cast
+
+from w2v.api.base import Model, run_classes
+from w2v.api.keywords import RUNTIME_NAMES, SETTING_NAMES, check_keywords, take
+from w2v.api.loading import CLASSES
+from w2v.api.sources import Source
+from w2v.api.starting import Start
+from w2v.base.combinations import check_combination
+from w2v.base.keys import PathLike
+from w2v.base.messages import log
+from w2v.corpus import Corpus
+from w2v.corpus.files.paths import is_paths
+from w2v.corpus.files.unpacking import Encoding
+from w2v.corpus.phrases import check_phrase_settings
+from w2v.corpus.reading import OPTIONS, Reading, TextReading, resolve_reading
+from w2v.devices import choose_device
+from w2v.errors import CombinationError, EmptyCorpusError, SettingError
+from w2v.formats.model_file import is_model_file, read_model_file
+from w2v.model.settings import Runtime, Settings, resolve_settings
+from w2v.training.checkpoint import CHECKPOINT_SECONDS
+from w2v.vectors.saved_reading import load_reading
+
+READING_NAMES = {"graph"}.union(*OPTIONS.values())
+MOST_RUNS = 1000
+NEEDS = {
+    "bootstrap": "ensemble",
+    "dbow_words": "documents",
+    "lock_init": "init",
+    "checkpoint_every": "checkpoint",
+    **dict.fromkeys(["min_n", "max_n", "bucket"], "subwords"),
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    reading: Reading
+    given: dict[str, Any]  # of the settings
+    runtime: Runtime
+    uses: frozenset[str]  # by the names in `combinations.REFUSED`
+    start: Start
+    features: Mapping[Any, Any] | None = None
+    phrases: dict[str, Any] | None = None  # the keywords of `Corpus.with_phrases`
+    checkpoint: PathLike | None = None
+    checkpoint_every: float = CHECKPOINT_SECONDS
+    ensemble: int | None = None
+
+    @classmethod
+    def of(cls, data: Any, keywords: Mapping[str, Any], *uses: str) -> Self:
+        """From the options of `w2v train`, by their names in Python. `data` is not read yet."""
+        rest = dict(keywords)
+        flags = {name for name, value in rest.items() if _is_on(value)}
+        flags |= {"documents"} if "tags" in flags else set()
+        flags |= {"lock"} if "lock_init" in flags else set()
+        options = take(rest, READING_NAMES)
+        given, runtime = take(rest, SETTING_NAMES), Runtime(**take(rest, RUNTIME_NAMES))
+        encoding = options.get("encoding", "utf-8")
+        start = Start.of(runtime, encoding, **take(rest, ["init", "lock", "lock_init"]))
+        own = take(rest, ["features", "phrases", "checkpoint", "checkpoint_every", "ensemble"])
+        if (size := own.get("ensemble")) is not None and size not in range(2, MOST_RUNS + 1):
+            raise SettingError(f"an ensemble has from 2 to {MOST_RUNS:,} runs, not {size!r}")
+        take(rest, ["subwords", "bootstrap"])
+        check_keywords(rest)
+
+        item = options.pop("item", None) if "features" in flags else None
+        documents = options.pop("documents", None)
+        reading = _reading(data, options, start, own.get("checkpoint"))
+        if isinstance(reading, TextReading) and "documents" in flags:
+            reading = reading.changed(documents=documents if isinstance(documents, str) else "rows")
+        elif documents not in (None, False, True, "rows", "lines"):
+            raise CombinationError(f"--documents {documents} is for text. Write --documents rows")
+        elif item and reading.kind == "sessions":
+            reading = reading.changed(item=item)
+
+        inherited = start.inherited_uses(reading, flags)
+        for name, needed in NEEDS.items():
+            if name in flags and needed not in flags | inherited:
+                raise CombinationError(f"--{name.replace('_', '-')} needs --{needed}")
+        flags = (flags - {"optimizer", "graph", "text"}) | inherited | {*uses, reading.kind}
+        given |= {"documents": "documents" in flags} | start.fixed_settings(given)
+        own["phrases"] = _phrase_settings(own.get("phrases"))
+        plan = cls(reading, given, runtime, frozenset(flags), start, **own)
+        plan = plan.changed(seed=plan.settings.seed)  # None draws one
+        start.check_ngrams(plan.settings, "subwords" in flags)
+        check_combination(plan.uses | plan.settings.uses)
+        if plan.checkpoint:  # which refuses what it can before the reading
+            run_classes(runtime)[1](plan.checkpoint, plan.checkpoint_every, plan.settings)
+        if isinstance(plan.features, str | os.PathLike):
+            from w2v.corpus.tables.features import read_features
+
+            item = item or getattr(reading, "item", None)
+            features = read_features(plan.features, Encoding(encoding, reading.errors), item)
+            plan = dataclasses.replace(plan, features=features)
+        return plan
+
+    @property
+    def settings(self) -> Settings:
+        return resolve_settings(self.given, self.uses, self.start.settings)
+
+    def changed(self, **settings: Any) -> Self:
+        return dataclasses.replace(self, given=self.given | settings)
+
+    def for_runs(self) -> Self:
+        """For each of a study's many runs, which have one bar between them and no checkpoint."""
+        quiet = self.runtime.changed(progress=False)
+        return dataclasses.replace(self, runtime=quiet, checkpoint=None, ensemble=None)
+
+    def read(self, data: Any) -> Corpus:
+        """Paths, a table of events or edges, lists of tokens or a `Corpus`."""
+        runtime, documents = self.runtime, "documents" in self.uses
+        choose_device(runtime.ranks.place(runtime.device))  # a missing GPU is reported first
+        source = Source(None, data) if is_paths(data) else Source(data)
+        corpus = source.read(self.reading, runtime.workers, documents, runtime.ranks)
+        if (getattr(self.reading, "tokenize", None), corpus.tokenizer) == ("auto", "words"):
+            log.info(
+                "This is raw prose, so it is split into lower-case words (--tokenize words). "
+                "--tokenize whitespace keeps it as it is"
+            )
+        return self.with_phrases(corpus)
+
+    def with_phrases(self, corpus: Corpus) -> Corpus:
+        """Passes that a model has brought count among those that were asked for."""
+        if self.phrases and (missing := self.phrases["passes"] - len(corpus.phrases.passes)) > 0:
+            corpus = corpus.with_phrases(**self.phrases | {"passes": missing})
+        return corpus
+
+    def untrained(self, corpus: Corpus) -> Model:
+        """With the corpus's words, their starting vectors and their locks."""
+        settings, is_shared = self.settings, bool(self.uses & {"tune", "ensemble"})
+        kind = "Doc2Vec" if settings.documents else "FastText" if settings.ngrams else "Word2Vec"
+        model = CLASSES[kind].assemble(settings, self.runtime, self.start.network(is_shared))
+        if isinstance(self.reading, TextReading):
+            model.network.history.tagged_lines = self.reading.documents == "tagged"
+            if self.reading.tokenize not in (None, "auto"):
+                model.tokenize = self.reading.tokenize
+        if self.features is not None:
+            model.add_features(self.features)
+        self.start.build(model, corpus)
+        return model
+
+    def train(self, model: Model, corpus: Corpus | None = None) -> Model:
+        """On the corpus of its vocabulary, or on a sample of that."""
+        saving: dict[str, Any] = {"checkpoint": self.checkpoint}
+        saving |= {"checkpoint_every": self.checkpoint_every} if self.checkpoint else {}
+        if not model.train(corpus, start_alpha=self.given.get("alpha"), **saving)[0]:
+            raise EmptyCorpusError("the corpus has nothing for this model, so none is written")
+        return model
+
+
+def _is_on(value: Any) -> bool:
+    return value is not None and not (isinstance(value, int | tuple | list) and not value)
+
+
+def _reading(data: Any, options: dict[str, Any], start: Start, checkpoint: Any) -> Reading:
+    if isinstance(data, Corpus):
+        reading = resolve_reading(options, data.reading)
+        for name in options.keys() & vars(reading).keys():
+            if getattr(reading, name) != getattr(data.reading, name):
+                raise SettingError(f"{name} cannot apply to a Corpus, which has been read already")
+        is_own = start.settings and start.reading and start.reading.kind == data.kind
+        return cast(Reading, start.reading if is_own else data.reading)
+    earlier = start.reading
+    if not earlier and checkpoint and is_model_file(checkpoint):  # the tokenizer that it began with
+        saved = load_reading(read_model_file(checkpoint))
+        earlier = TextReading(tokenize=getattr(saved, "tokenize", None))
+    reading = resolve_reading(options, earlier)
+    if isinstance(reading, TextReading) and isinstance(start.known, Model):
+        return reading.changed(padding=start.known.padding_to_read(reading.padding))
+    return reading
+
+
+def _phrase_settings(given: Any) -> dict[str, Any] | None:
+    if given is None or given is False:
+        return None
+    settings = {"min_count": 5, "threshold": 10, "passes": 1} | ({} if given is True else given)
+    check_phrase_settings(**settings)
+    return settings

@@ -1,0 +1,59 @@
+"""Writes vectors, or every key's neighbours, in the format that a file's name asks for."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from w2v.base.keys import PathLike
+from w2v.errors import CombinationError
+from w2v.formats.streams import split_compression
+
+VECTOR_SUFFIXES = (".txt", ".vec", ".bin", ".npy", ".parquet", ".csv", ".tsv")
+TABLE_SUFFIXES = (".csv", ".parquet")
+BATCH_KEYS, BATCH_PAIRS = 2**14, 2**20
+
+
+def suffix_of(path: PathLike, known: tuple[str, ...] = VECTOR_SUFFIXES) -> str:
+    plain, compression = split_compression(path)
+    if (suffix := plain.suffix.lower()) not in known:
+        raise CombinationError(
+            f"OUT must end in {', '.join(known[:-1])} or {known[-1]}, and {path} does not"
+        )
+    if suffix in (".npy", ".parquet") and compression:
+        raise CombinationError(f"other tools would not open {suffix}{compression}. Name it {plain}")
+    return suffix
+
+
+def export_vectors(vectors: Any, path: PathLike) -> None:
+    suffix, path = suffix_of(path), Path(path).expanduser()
+    if suffix in TABLE_SUFFIXES:
+        from w2v.formats.table_writer import write_vectors as write
+    elif suffix == ".npy":
+        from w2v.formats.array_writer import write_array as write
+    elif suffix == ".tsv":
+        from w2v.formats.word2vec_writer import write_projector as write
+    else:
+        vectors.save_word2vec_format(path, binary=suffix == ".bin")
+        return
+    write(path, vectors.index_to_key, vectors.exported_matrix())
+
+
+def export_neighbours(
+    vectors: Any, path: PathLike, topn: int, device: str, on_batch: Callable[[int], Any]
+) -> int:
+    from w2v.formats.table_writer import write_neighbours
+
+    suffix_of(path, TABLE_SUFFIXES)
+    vectors.trained_table()
+    keys, rows = vectors.index_to_key, vectors.candidate_rows(None)
+
+    def batches() -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        step = max(1, min(BATCH_KEYS, BATCH_PAIRS // max(topn, 1)))
+        for batch in np.split(rows, range(step, len(rows), step)):
+            places, scores = vectors.nearest([keys[row] for row in batch], topn, device=device)
+            on_batch(len(batch))
+            yield batch, places, scores
+
+    return write_neighbours(path, keys, batches())
