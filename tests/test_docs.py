@@ -78,7 +78,9 @@ def test_the_examples_run(name, thinned_corpus, tmp_path, monkeypatch, request):
 
 
 def test_every_option_of_train_is_described():
-    options = {max(option.opts, key=len) for option in cli.commands["train"].params}
+    options = {
+        name for it in cli.commands["train"].params for name in (it.opts[0], *it.secondary_opts)
+    }
     assert set(re.findall(r"`(--[\w-]+)", page("commands"))) == options - {"data", "--output"}
 
 
@@ -94,6 +96,7 @@ def test_every_setting_is_listed_with_its_default():
         "padding",
         *("min_n", "max_n", "bucket"),
     }
+    assert listed["tokenize"].strip('`"') == w2v.Word2Vec().tokenize
     for field in (*fields(Settings), *fields(Runtime)):
         if field.name not in elsewhere:
             assert listed[field.name].strip('`"') == str(field.default), field.name

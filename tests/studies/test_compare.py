@@ -10,6 +10,7 @@ from tests.vectors.samples import run
 from w2v import Corpus, compare
 from w2v.corpus.resampling import document_bounds
 from w2v.errors import CorpusError
+from w2v.model.settings import resolve_settings
 from w2v.studies.comparison import Split, judge
 
 SETTINGS = SHAPE | {"epochs": 2}
@@ -92,3 +93,13 @@ def test_files_against_one_long_file_is_no_change(tmp_path):
 def test_both_sides_must_be_split_alike():
     with pytest.raises(CorpusError, match="same tokenizer"):
         compare(Corpus.from_texts(["A b"]), Corpus.from_texts(["A b"], tokenize="whitespace"))
+
+
+def test_the_help_shows_the_defaults_that_are_used():
+    shown, used = (
+        " ".join(run("compare", "--help").stdout.split()),
+        resolve_settings({}, {"compare"}),
+    )
+    assert f"either side. [default: {used.window}]" in shown
+    assert f"[default: {used.negative}, or 0" in shown
+    assert ("predicts its neighbours. [default]" in shown) == used.sg

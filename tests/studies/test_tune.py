@@ -1,5 +1,6 @@
 """`tune` finds better settings, reports honestly, and can be repeated."""
 
+import itertools
 import json
 import shlex
 import tracemalloc
@@ -9,11 +10,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import w2v
 from tests.models.planted import SENTENCES, saved, write_lines
 from tests.vectors.samples import run
 from w2v import Corpus, Word2Vec, tune
-from w2v.errors import CorpusError, SettingError, TrainingError
+from w2v.corpus.graphs.walks import walk_rule
+from w2v.errors import CorpusError, SettingError, Terminated, TrainingError
 from w2v.studies import hidden_links, holdouts, next_item, tuner
+from w2v.vectors.scoring import read_tests
 
 SMALL = {"vector_size": 16, "epochs": 5, "negative": 5}
 OPTIONS = ["--vector-size", 16, "--epochs", 5, "--negative", 5, "--device", "cpu", "--trials", 6]
@@ -163,3 +167,91 @@ def test_what_tuning_needs(folder):
         tune([["a0", "a1"]] * 9, pairs="pairs", device="cpu")
     with pytest.raises(CorpusError, match="sessions of three or more"):
         tune(Corpus.from_events(log_of([[1, 2]] * 99), "user", "item"))
+
+
+@pytest.mark.parametrize("kind", ["sessions", "graph", "pairs"])
+def test_the_report_is_on_tests_that_the_search_never_saw(folder, sessions, kind):
+    """Spoiling the search's half changes its score, and leaves the report as it was."""
+    corpus = {"sessions": sessions, "graph": Corpus.from_graph("edges", walks=2)}.get(kind)
+    corpus = corpus or Corpus.from_files("text")
+    model = Word2Vec(corpus, sample=0, device="cpu", **SMALL)
+    holdout = tuner._holdout(corpus, model, read_tests(None, "pairs" if kind == "pairs" else None))
+    score, report = holdout.score(model), holdout.report(model)
+    if kind == "sessions":
+        holdout._targets[holdouts.SEARCH] = 0
+    elif kind == "graph":
+        holdout._pairs[holdouts.SEARCH] = holdout._pairs[holdouts.SEARCH, ::-1].copy()
+    else:
+        items = holdout._halves[0][holdouts.SEARCH.start].items
+        items[:] = [pair._replace(rating=-pair.rating) for pair in items]
+    assert holdout.score(model) < score / 2
+    assert holdout.report(model) == report
+
+
+@pytest.mark.parametrize("tests", [{}, {"pairs": "nodes"}])
+def test_each_trial_walks_with_its_own_p_and_q(folder, monkeypatch, tests):
+    write_lines(folder / "nodes", [[a, a + step, 9 - step] for a in range(40) for step in (1, 9)])
+    rules, train = [], Word2Vec.train
+
+    def spy(model, *arguments, **keywords):
+        rules.append(model._latest[1].corpus.tokens.rule)
+        return train(model, *arguments, **keywords)
+
+    monkeypatch.setattr(Word2Vec, "train", spy)
+    walking = {"graph": True, "walks": 2, "walk_length": 20, "device": "cpu"}
+    result = tune("edges", 5, **walking, **tests, **SMALL)
+    biases = [(trial.settings.get("p", 1), trial.settings.get("q", 1)) for trial in result.trials]
+    assert rules[:5] == [walk_rule(2, 20, *each) for each in biases]
+    assert len(set(rules)) > 2
+    assert saved(result.model) == saved(w2v.train("edges", **result.settings))
+    rules.clear()
+    tune(
+        Corpus.from_graph("edges", walks=2, walk_length=20), 2, q=4, device="cpu", **tests, **SMALL
+    )
+    assert set(rules) == {walk_rule(2, 20, 1, 4)}
+
+
+def test_directed_links_are_scored_by_input_times_output():
+    """Each layer leads only to the next, so nodes that are linked are not alike."""
+    rng = np.random.default_rng(0)
+    sources = rng.integers(0, 120, 1500)
+    edges = np.c_[sources, (sources // 20 + 1) % 6 * 20 + rng.integers(0, 20, 1500)]
+    corpus = Corpus.from_graph(edges, directed=True, walk_length=20)
+    result = tune(corpus, 1, window=1, context="before", device="cpu", **SMALL)
+    assert result.scores["best"]["AUC"].low > 0.8
+
+
+def test_analogies_guide_the_search(folder):
+    topics = list(itertools.permutations("abcdef", 2))
+    questions = [
+        [f"{x}{n}", f"{y}{n}", f"{x}{n + 1}", f"{y}{n + 1}"] for x, y in topics for n in range(8)
+    ]
+    write_lines(folder / "questions", [[":", "topics"], *questions])
+    result = tune("text", 2, analogies="questions", sample=0, device="cpu", **SMALL)
+    halves = result._holdout._halves[0]
+    for half, score in (
+        (0, max(map(tuner._merit, result.trials))),
+        (1, result.scores["best"]["accuracy on questions"].value),
+    ):
+        write_lines(folder / "half", [[":", "topics"], *halves[half].items])
+        assert 0 < score == pytest.approx(result.model.wv.evaluate_word_analogies("half")[0])
+
+
+def test_sigterm_leaves_the_old_model_and_failing_baselines_cost_nothing(folder, monkeypatch):
+    def failing(error):
+        def fail(*_):
+            raise error
+
+        return fail
+
+    command = "tune", "edges", "--graph", "--walks", 2, *OPTIONS, "-o", "m"
+    Word2Vec().save("m")
+    with monkeypatch.context() as patch:
+        patch.setattr(tuner, "_search", failing(Terminated))
+        assert run(*command).exit_code == 143
+    assert (folder / "m").read_bytes() == saved(Word2Vec())
+    for error, status in (MemoryError, 0), (KeyboardInterrupt, 130):
+        Word2Vec().save("m")
+        monkeypatch.setattr(hidden_links.HiddenLinks, "baselines", failing(error))
+        assert run(*command).exit_code == status
+        assert len(Word2Vec.load("m").wv) == len(CAVES)

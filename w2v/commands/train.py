@@ -69,10 +69,11 @@ def check_files(
     from w2v.commands.overwriting import check_output, is_model, keep_private
     from w2v.corpus.files.paths import input_files
     from w2v.formats.output import check_writable
+    from w2v.formats.streams import split_compression
 
     inputs = [*input_files(data), *tests, *filter(None, map(keywords.get, OTHER_INPUTS))]
     check_output(output, is_model, inputs, force)
-    if {".bin", ".vec"} & {suffix.lower() for suffix in output.suffixes[-2:]}:
+    if split_compression(output)[0].suffix.lower() in (".bin", ".vec"):
         warnings.warn(
             f"{output} will be a w2v model, which fastText and gensim cannot open. For their "
             "formats, run w2v export on it",

@@ -8,7 +8,7 @@ from w2v.commands import options
 from w2v.commands.options import Decorator, group
 
 OPTIMIZERS = ("sgd", "adagrad", "rmsprop", "adadelta", "nesterov")
-CAN_BE_NONE = ("padding", "gap", "weight", "time_format")  # as --init may have brought one
+CAN_BE_NONE = ("padding", "time", "time_format", "gap", "weight")  # --init may bring them
 
 
 def setting(name: str, kind: Any, default: object, about: str) -> Decorator:
@@ -209,7 +209,7 @@ def of_train(command: Any) -> Any:
 def keywords(parsed: dict[str, Any]) -> dict[str, Any]:
     """Those of the options that were typed, as the keywords of `w2v.train`."""
     typed = {name: value for name, value in parsed.items() if options.was_typed(name)}
-    typed |= {name: None for name in CAN_BE_NONE if typed.get(name) == "none"}
+    typed |= {name: None for name in CAN_BE_NONE if typed.get(name) in ("none", ("none",))}
     if "cbow" in typed and typed.keys() & {"skipgram", "dbow_words"}:
         raise click.UsageError("--cbow cannot be used with --skipgram or --dbow-words")
     if typed.keys() & {"skipgram", "cbow", "dbow_words"}:

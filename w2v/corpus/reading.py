@@ -160,14 +160,16 @@ def resolve_reading(given: Mapping[str, Any], earlier: Reading | None = None) ->
     """The options that were `given`, and for the rest what a model remembers, or the defaults."""
     if given.get("graph"):
         kind = "graph"
-    elif "session" in given:
+    elif given.get("session") is not None:
         kind = "sessions"
     elif given.keys() & {"tokenize", "text", "tags", "unwrap"} or not earlier:
         kind = "text"
     else:
         kind = earlier.kind
-    options = {name: value for name, value in given.items() if name != "graph"}
-    for name in sorted(options.keys() - OPTIONS[kind]):
+    options = {name: given[name] for name in given.keys() & OPTIONS[kind]}
+    for name in sorted(
+        name for name in given.keys() - options - {"graph"} if given[name] is not None
+    ):
         option = "--" + name.replace("_", "-")
         if kind == "text":
             needed = next(each for each in OPTIONS if name in OPTIONS[each])

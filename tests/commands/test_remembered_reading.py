@@ -1,0 +1,190 @@
+"""A model remembers how its data was read, and every entrance goes on in that way."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import w2v
+from tests.models.planted import SENTENCES, SHAPE, saved, write_lines
+from tests.models.test_saved_versions import folder as version
+from tests.vectors.samples import run
+from w2v import Corpus, Doc2Vec, Ensemble, FastText, KeyedVectors, Word2Vec
+from w2v.errors import CorpusError, SettingError
+
+SMALL = ["--vector-size", 16, "--device", "cpu"]
+TINY = {"vector_size": 16, "device": "cpu"}
+WALKING = ["--graph", "--directed", "--q", 0.25, "--walk-length", 20, "--walks", 2]
+COLUMNS = ["--session", "user", "--item", "item", "--time", "at", "--gap", "30m"]
+PROSE = [" ".join(words) + ", New York." * (at % 9 == 0) for at, words in enumerate(SENTENCES)]
+ITEMS = ["red mug", "mug", "red", "blue cup", "plate"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    nx.write_edgelist(nx.relaxed_caveman_graph(6, 8, 0.2, seed=0), "edges", data=False)
+    users, steps = np.divmod(np.arange(600), 6)
+    times = pd.Timestamp("2024-05-01") + pd.to_timedelta(steps + 60 * (steps > 2), "min")
+    items = np.random.default_rng(0).choice(ITEMS, 600)
+    pd.DataFrame({"user": users, "item": items, "at": times}).to_csv("log.csv", index=False)
+    (tmp_path / "prose").write_text("\n".join(PROSE))
+    write_lines(tmp_path / "text", SENTENCES)
+    return tmp_path
+
+
+def train(data, output, *options):
+    result = run("train", data, "-o", output, "--json", *SMALL, *options)
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize(("data", "options"), [("edges", WALKING), ("log.csv", COLUMNS)])
+def test_init_reads_as_the_model_did(folder, data, options):
+    train(data, "old", *options)
+    train(data, "told", "--init", "old", *options)
+    for fewer in [], options[: 1 if data == "edges" else 4]:
+        train(data, "new", "--init", "old", *fewer)
+        assert (folder / "new").read_bytes() == (folder / "told").read_bytes()
+    assert saved(w2v.train(data, init="old", device="cpu")) == (folder / "told").read_bytes()
+
+
+def test_init_can_be_told_otherwise():
+    train("edges", "graph", *WALKING)
+    train("edges", "new", "--init", "graph", "--undirected", "--walks", 3)
+    reading = w2v.load("new").reading
+    assert (reading.directed, reading.walks, reading.q, reading.walk_length) == (False, 3, 0.25, 20)
+    assert train("log.csv", "log", *COLUMNS)["sentences"] == 200
+    assert train("log.csv", "new", "--init", "log", "--gap", "none")["sentences"] == 100
+    unordered = train("log.csv", "new", "--init", "log", "--gap", "none", "--time", "none")
+    assert (unordered["sentences"], w2v.load("new").reading.time) == (100, ())
+    assert train("text", "new", "--init", "graph", "--tokenize", "whitespace")["kind"] == "text"
+
+
+def test_a_model_that_is_given_as_init_stays_as_it_is():
+    old = w2v.train("edges", graph=True, directed=True, **TINY)
+    before, new = saved(old), w2v.train("edges", init=old)
+    assert saved(old) == before != saved(new)
+    assert new.reading == old.reading
+
+
+@pytest.mark.parametrize(("kind", "advice"), [("graph", "add --graph"), ("log", "--session")])
+def test_a_model_of_version_3_does_not_say_how_and_so_it_is_asked(kind, advice):
+    data, options = ("edges", WALKING) if kind == "graph" else ("log.csv", COLUMNS)
+    shutil.copy(version(3) / f"{kind}.w2v", "old")
+    assert advice in run("train", data, "--init", "old", "-o", "new").stderr
+    assert train(data, "new", "--init", "old", *options)["found"] == len(w2v.load("old").wv)
+
+
+def test_found_counts_the_new_corpuss_known_words():
+    train("text", "old")
+    result = run("train", "edges", "--graph", "--init", "old", "-o", "new", "--json", *SMALL)
+    assert json.loads(result.stdout)["found"] == 0
+    assert "old has none of the corpus's words" in result.stderr
+
+
+@pytest.mark.parametrize("holder", ["vectors", "ensemble"])
+def test_vectors_and_ensembles_keep_the_tokenizer_and_phrases(holder):
+    corpus = Corpus.from_texts(PROSE).with_phrases()
+    if holder == "vectors":
+        Word2Vec(corpus, **SHAPE, device="cpu").wv.save("old")
+    else:
+        Ensemble(corpus, 2, **SHAPE, device="cpu").save("old")
+    asked = [run("nearest", "old", *words).stdout for words in (["new_york"], ["New", "York!"])]
+    assert asked[0] == asked[1] == run("nearest", "old", stdin="New York\n").stdout[:-1] != ""
+    train("prose", "new", "--init", "old")
+    assert w2v.load("new").split("NEW YORK!") == ["new_york"]
+
+
+def test_a_log_brings_its_defaults_to_every_class():
+    log = Corpus.from_events("log.csv", "user", "item")
+    for kind in FastText, Doc2Vec:
+        model = kind(log, **TINY)
+        assert (model.sample, model.negative, model.report.kept) == (0, 15, 600 * model.epochs)
+
+
+@pytest.mark.parametrize("listed", ["red mug\n", "red mug\tgreen mug\n"])
+def test_an_item_with_a_blank_is_locked_whole(folder, listed):
+    (folder / "lock").write_text(listed)
+    train("log.csv", "m", *COLUMNS, "--lock", "lock")
+    assert w2v.load("m").locked_words == ["red mug"]
+
+
+def test_item_names_the_column_of_features_without_a_log(folder):
+    (folder / "f.csv").write_text("colour,sku\nred,a1\nred,b1\nblue,unseen\n")
+    assert train("text", "m", "--features", "f.csv", "--item", "sku")["with_features"] == 2
+    assert "--item needs --session" in run("train", "text", "-o", "m", "--item", "sku").stderr
+
+
+def test_a_function_splits_files_and_tables(folder):
+    def split(text):
+        return [word.upper() for word in text.split("/") if word]
+
+    lines = ["/".join([*words, "red mug"]) for words in SENTENCES]
+    (folder / "lines").write_text("\n".join(lines))
+    pd.DataFrame({"text": lines}).to_csv("rows.csv")
+    expected = Word2Vec(Corpus.from_texts(lines, tokenize=split), **SHAPE, device="cpu")
+    assert "RED MUG" in expected.wv
+    for path in "lines", "rows.csv":
+        assert saved(w2v.train(path, tokenize=split, **SHAPE, device="cpu")) == saved(expected)
+    model = Word2Vec(corpus_file="lines", tokenize=split, **SHAPE, device="cpu")
+    assert saved(model) == saved(expected)
+    assert (model.infer_vectors(corpus_file="lines")[3] == model.infer_vector(lines[3])).all()
+
+
+def test_the_studies_read_as_they_are_told(folder):
+    lines = (" ".join([*words, "CAFÉ", "pad"]) for words in SENTENCES)
+    (folder / "latin").write_text("\n".join(lines), encoding="latin-1")
+    rated = [[f"a{n}", f"{topic}{n + 1}", 9 * (topic == "a")] for n in range(9) for topic in "abcd"]
+    told = {"encoding": "latin-1", "tokenize": "words", "padding": "pad", "epochs": 1} | TINY
+    for words in [
+        Ensemble("latin", 2, **told).wv,
+        w2v.tune("latin", 1, write_lines(folder / "pairs", rated), **told).model.wv,
+        [change.word for change in w2v.compare("latin", "latin", shuffles=5, **told)],
+    ]:
+        assert {"café", "pad"} & {*words} == {"café"}
+    with pytest.raises(SettingError, match="padding cannot apply to a Corpus"):
+        Ensemble(Corpus.from_files("text"), 2, padding="a1")
+    with pytest.raises(CorpusError, match="split by the words tokenizer"):
+        w2v.train(Corpus.from_files("text", tokenize="words"), init=w2v.train("text", **TINY))
+
+
+def test_compare_reads_a_pipe_once_even_beside_raw_prose(folder):
+    (folder / "raw").write_text(
+        "\n".join(", ".join(w * 2 for w in s).title() for s in ["abc"] * 300)
+    )
+    (folder / "bare").write_text("aa bb cc\n" * 300)
+    options = [*SMALL, "--shuffles", 5, "--sample", 0, "--json"]
+    piped = run("compare", "-", "raw", *options, stdin=(folder / "bare").read_text()).stdout
+    assert piped == run("compare", "bare", "raw", *options).stdout
+    assert {change["word"] for change in json.loads(piped)} == {"aa", "bb", "cc"}
+    assert "only once" in run("compare", "-", "-", stdin="a b\n").stderr
+
+
+def test_load_gives_each_file_its_own_class():
+    (model := FastText(SENTENCES, bucket=100, **TINY)).save("fasttext")
+    w2v.save_facebook_model(model, "facebook")
+    model.wv.save("vectors")
+    model.wv.export("exported.vec")
+    expected = {"fasttext": FastText, "facebook": FastText, "vectors": KeyedVectors}
+    expected |= {"exported.vec": KeyedVectors, version(1) / "word2vec.w2v": Word2Vec}
+    expected |= {version(3) / "doc2vec.w2v": Doc2Vec, version(3) / "ensemble.w2v": Ensemble}
+    assert {path: type(w2v.load(path)) for path in expected} == expected
+    assert np.array_equal(w2v.load("exported.vec", mmap="r")["a1"], model.wv["a1"])
+
+
+@pytest.mark.parametrize("name", ["m.bin", "m.vec.gz"])
+def test_a_name_of_another_tools_format_is_remarked_on(name):
+    assert "run w2v export" in run("train", "text", "-o", name, *SMALL).stderr
+    assert "export" not in run("train", "text", "-o", "m.bin.w2v", *SMALL).stderr
+
+
+@pytest.mark.parametrize("module", ["devices", "cpu.device", "corpus.graphs.walks", "api.plan"])
+def test_any_layer_can_be_imported_first(module):
+    code = f"import w2v.{module}; from w2v.devices import choose_device; choose_device('cpu')"
+    subprocess.run([sys.executable, "-c", code], check=True)
