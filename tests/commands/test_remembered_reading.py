@@ -188,3 +188,15 @@ def test_a_name_of_another_tools_format_is_remarked_on(name):
 def test_any_layer_can_be_imported_first(module):
     code = f"import w2v.{module}; from w2v.devices import choose_device; choose_device('cpu')"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_history_is_joined_as_the_log_was():
+    sessions = [["tea", "milk", "spoon"]] * 30 + [[f"r{at}", "milk", "cereal"] for at in range(300)]
+    log = pd.DataFrame(
+        [(at, it) for at, each in enumerate(sessions) for it in each], columns=[*"ui"]
+    )
+    pairs = {"threshold": 1.5}
+    model = w2v.train(log, session="u", item="i", phrases=pairs, context="before", **TINY)
+    assert "tea_milk" in model.wv
+    [[row]], _ = model.recommend([["tea", "milk"]], topn=1)
+    assert model.wv.index_to_key[row] == "spoon"

@@ -48,10 +48,8 @@ class Model(CorpusReader):
         check_keywords(given)
         Model.__init__(self, resolve_settings(settings, {*uses, "text"}), Runtime(**runtime))
         chosen = [name for name, value in settings.items() if value is not None or name != "alpha"]
-        self.given, self.tokenize = (
-            {name: getattr(self.settings, name) for name in chosen},
-            tokenizer,
-        )
+        self.given = {name: getattr(self.settings, name) for name in chosen}
+        self.tokenize = tokenizer
         if "subwords" in uses:  # even with max_n=0, which turns them off
             self.given |= self.settings.ngrams._asdict()
         if features is not None:
@@ -256,14 +254,8 @@ class Model(CorpusReader):
 
         A history's own items are left out. One with no known item gets the most popular.
         """
-        return recommendation.recommend(
-            self._built(thorough=False),
-            self.settings,
-            histories,
-            topn,
-            among,
-            device or self.device,
-        )
+        network, device = self._built(thorough=False), device or self.device
+        return recommendation.recommend(network, self.settings, histories, topn, among, device)
 
     def output_vectors(self) -> KeyedVectors:
         """`syn1neg` with the words' keys and counts, so that both export in one order."""

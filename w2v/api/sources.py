@@ -67,26 +67,18 @@ class Source(NamedTuple):
         self, reading: Reading, workers: int, documents: bool, partition: tuple[int, int]
     ) -> Corpus:
         given, paths = self.iterable, self.paths
+        if is_lines := type(given) is LineSentence:
+            reading = given.as_read_by(reading)
         if isinstance(given, Corpus):
             corpus = given
-        elif not isinstance(reading, TextReading):
-            corpus = Corpus.read(paths or given, reading, workers, partition)
-        elif paths is not None and not (documents and given):
-            longest = given and int(given.max_sentence_length)
-            corpus = Corpus.read(
-                paths, reading.changed(longest_sentence=longest), workers, partition
-            )
+        elif not isinstance(reading, TextReading) or (
+            paths is not None and not (documents and is_lines)
+        ):
+            corpus = Corpus.read(given if paths is None else paths, reading, workers, partition)
         else:
-            if is_lines := type(given) is LineSentence:
-                reading = (
-                    reading.changed(tokenize="whitespace")
-                    if reading.tokenize == "auto"
-                    else reading
-                )
             sentences = given.sentences(reading) if is_lines else given
-            corpus = Corpus.from_tokens(
-                sentences, padding=reading.padding, tagged=documents, workers=workers
-            )
+            options: dict[str, Any] = {"padding": reading.padding, "workers": workers}
+            corpus = Corpus.from_tokens(sentences, tagged=documents, **options)
             corpus.reading = TextReading(tokenize=reading.tokenize if is_lines else None)
         return corpus.as_documents() if documents else dataclasses.replace(corpus, tags=None)
 
@@ -112,13 +104,9 @@ def with_integers(corpus: Corpus, network: Network) -> Corpus:
         tokens = itertools.chain.from_iterable(corpus.keys.batches())
         keys = ArrayKeys(np.array(_as_keys_of(network.words, tokens), object))
         corpus = dataclasses.replace(corpus, keys=keys)
-    if (
-        corpus.tokenizer
-        and corpus.tags
-        and not corpus.tags.numbered
-        and int in map(type, network.tags)
-    ):
-        tags = dataclasses.replace(corpus.tags, keys=_as_keys_of(network.tags, corpus.tags.keys))
+    tags = corpus.tags
+    if corpus.tokenizer and tags and not tags.numbered and int in map(type, network.tags):
+        tags = dataclasses.replace(tags, keys=_as_keys_of(network.tags, tags.keys))
         corpus = dataclasses.replace(corpus, tags=tags)
     return corpus
 

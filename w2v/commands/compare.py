@@ -8,6 +8,7 @@ import click
 from w2v.base.keys import one_line
 from w2v.base.messages import log, remarks_on_stderr
 from w2v.commands import options, training_options
+from w2v.commands.options import flag, option
 from w2v.devices.choice import wake_gpu
 
 
@@ -18,22 +19,14 @@ from w2v.devices.choice import wake_gpu
 @click.argument("b", type=click.Path(allow_dash=True))
 @options.group(
     "The comparison",
-    click.option(
-        "--fdr",
-        type=click.FloatRange(0, 1),
-        default=0.05,
-        show_default=True,
-        help="List words up to this false discovery rate. --json has every word.",
-    ),
-    click.option(
-        "--min-uses", default=20, show_default=True, help="That a word needs on each side."
-    ),
-    training_options.flag("--by-lines", "Shuffle single lines: each is a document of its own."),
-    click.option("--shuffles", default=39, show_default=True, help="More give finer rates."),
+    option("--fdr", "The false discovery rate of the list.", click.FloatRange(0, 1), default=0.05),
+    option("--min-uses", "That a word needs on each side.", int, 20),
+    flag("--by-lines", "Shuffle single lines: each is a document of its own."),
+    option("--shuffles", "More give finer rates.", int, 39),
 )
 @training_options.text
 @training_options.sessions
-@training_options.model("--skipgram", window=2, negative=15)
+@training_options.model(sg=1, window=2, negative=15)
 @training_options.running
 def compare(a: str, b: str, fdr: float, as_json: bool, **parsed: Any) -> None:
     """List the words that are used differently in two corpora, with their neighbours in each.

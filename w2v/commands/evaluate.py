@@ -38,12 +38,9 @@ def evaluate(
 
 
 def _line(report: dict[str, Any]) -> str:
-    name, form, noun = (
-        ("accuracy", ".1%", "questions") if "accuracy" in report else ("Spearman", ".3f", "pairs")
-    )
-    value, low, high = (
-        "undefined" if each is None else format(each, form)
-        for each in (report[name.lower()], *report["interval"])
-    )
+    is_hits = "accuracy" in report
+    name, form, noun = ("accuracy", ".1%", "questions") if is_hits else ("Spearman", ".3f", "pairs")
+    scores = report[name.lower()], *report["interval"]
+    value, low, high = ("undefined" if each is None else format(each, form) for each in scores)
     counts = f"{report['scored']:,} of {report['total']:,} {noun}"
     return f"{report['file']}\t{name} {value}\t{counts}\t{low} to {high}"

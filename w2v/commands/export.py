@@ -13,12 +13,7 @@ from w2v.commands import options
 @click.argument("out", type=options.file)
 @click.option("--documents", is_flag=True, help="Export document vectors, not word vectors.")
 @click.option("--outputs", is_flag=True, help="Export the words' output vectors (syn1neg).")
-@click.option(
-    "--format",
-    "file_format",
-    type=click.Choice(["fasttext"]),
-    help="Write a whole model as fastText's .bin file, with its n-grams.",
-)
+@options.option("--format file_format", "A whole model as fastText's .bin file.", ["fasttext"])
 @options.force
 def export(
     model: Path, out: Path, documents: bool, outputs: bool, file_format: str | None, force: bool

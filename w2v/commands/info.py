@@ -22,7 +22,9 @@ def info(model: Path, as_json: bool) -> None:
         if isinstance(value, dict):
             click.echo(name)
             for setting, choice in value.items():
-                click.echo(f"  {setting:<20}{choice}")
+                click.echo(
+                    f"  {setting:<20}{_plain(choice) if isinstance(choice, tuple) else choice}"
+                )
         else:
             click.echo(f"{name.replace('_', ' '):<22}{_plain(value)}")
 
@@ -64,7 +66,7 @@ def _describe(path: Path) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> str:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return " ".join(map(_plain, value))
     if isinstance(value, bool):
         return "yes" if value else "no"

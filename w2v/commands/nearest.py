@@ -19,14 +19,12 @@ if TYPE_CHECKING:
 @click.argument("model", type=options.file)
 @click.argument("words", metavar="[WORD]...", nargs=-1)
 @click.option("--minus", metavar="WORD", multiple=True, help="A word to subtract. May be repeated.")
-@click.option("--topn", type=click.IntRange(min=1), default=10, show_default=True, help="How many.")
+@options.topn
 @click.option("--documents", is_flag=True, help="Query documents, by a tag or by any text.")
 @click.option("--interval", is_flag=True, help="For an ensemble: add each cosine's 95% interval.")
 @click.option("--json", "as_json", is_flag=True, help='Print a list of {"word", "score"}.')
 @click.option("--all", "every_key", is_flag=True, help="Write every word's neighbours to OUT.")
-@click.option(
-    "--output", "-o", metavar="OUT", type=options.file, help="The .csv or .parquet file of --all."
-)
+@options.option("--output -o OUT", "The .csv or .parquet file of --all.", options.file)
 @options.device
 @options.force
 def nearest(

@@ -8,6 +8,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+Decorator = Callable[[Any], Any]
+
 
 def file(name: str) -> Path:
     """A shell leaves the ~ of --output=~/model as it is."""
@@ -22,17 +24,20 @@ def was_typed(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) == ParameterSource.COMMANDLINE
 
 
-force = click.option(
-    "--force", is_flag=True, help="Replace the output, whatever kind of file it is."
-)
-device = click.option(
-    "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
-)
-workers = click.option("--workers", type=int, help="CPU threads.  [default: every core]")
-quiet = click.option("--quiet", "-q", is_flag=True, help="Show only warnings and errors.")
+def option(usage: str, about: str, kind: Any = None, shown: Any = None, **more: Any) -> Decorator:
+    """`usage` is as in "--time COLUMN...", where the dots let it be repeated. `shown` is the
+    default that the library has, which is not passed to it."""
+    *names, last = usage.removesuffix("...").split()
+    declared, metavar = (names, last) if last.isupper() else ([*names, last], None)
+    about += " May be repeated." * (many := usage.endswith("..."))
+    about += f"  [default: {shown}]" * (shown is not None)
+    kind = click.Choice(kind) if isinstance(kind, list) else kind
+    more = {"type": kind, "metavar": metavar, "multiple": many, "show_default": True} | more
+    return click.option(*declared, help=about, **more)
 
 
-Decorator = Callable[[Any], Any]
+def flag(usage: str, about: str) -> Decorator:
+    return click.option(*usage.split(), is_flag=True, help=about)
 
 
 class GroupedCommand(click.Command):
@@ -58,35 +63,19 @@ def group(heading: str, *options: Decorator) -> Decorator:
     return decorate
 
 
-text = click.option(
-    "--text",
-    metavar="COLUMN",
-    multiple=True,
-    help="The text in CSV, TSV, JSON Lines or Parquet. May be repeated.  [default: text]",
-)
-unwrap = click.option("--unwrap", is_flag=True, help="Join lines up to a blank one.")
-encoding = click.option(
-    "--encoding", default="utf-8", show_default=True, help="The encoding of the text."
-)
-encoding_errors = click.option(
-    "--encoding-errors",
-    "errors",
-    type=click.Choice(["strict", "replace"]),
+force = flag("--force", "Replace the output, whatever kind of file it is.")
+device = option("--device", "auto, cpu, cuda or cuda:N.", default="auto")
+workers = option("--workers", "CPU threads.", int, "every core")
+quiet = flag("--quiet -q", "Show only warnings and errors.")
+topn = option("--topn", "How many.", click.IntRange(min=1), default=10)
+text = option("--text COLUMN...", "The text in CSV, TSV, JSON Lines or Parquet.", shown="text")
+unwrap = flag("--unwrap", "Join lines up to a blank one.")
+encoding = option("--encoding", "The encoding of the text.", default="utf-8")
+encoding_errors = option(
+    "--encoding-errors errors",
+    "For a byte that is not of it.",
+    ["strict", "replace"],
     default="strict",
-    show_default=True,
-    help="What to do with a byte that is not of that encoding.",
 )
-analogies = click.option(
-    "--analogies",
-    metavar="FILE",
-    type=file,
-    multiple=True,
-    help="Four words a line: a is to b as c is to d. May be repeated.",
-)
-pairs = click.option(
-    "--pairs",
-    metavar="FILE",
-    type=file,
-    multiple=True,
-    help="Two words and a rating a line. May be repeated.",
-)
+analogies = option("--analogies FILE...", "Four words a line: a is to b as c is to d.", file)
+pairs = option("--pairs FILE...", "Two words and a rating a line.", file)

@@ -10,20 +10,8 @@ from w2v.commands import options
 @click.command(short_help="Draw words and their neighbours.")
 @click.argument("model", type=options.file)
 @click.argument("words", metavar="WORD...", nargs=-1, required=True)
-@click.option(
-    "-o",
-    "--output",
-    type=options.file,
-    required=True,
-    help="The picture: .png, .svg or .pdf.",
-)
-@click.option(
-    "--topn",
-    type=click.IntRange(min=0),
-    default=8,
-    show_default=True,
-    help="Neighbours to draw for each word.",
-)
+@options.option("--output -o OUT", "The picture: .png, .svg or .pdf.", options.file, required=True)
+@options.option("--topn", "Neighbours to draw for each word.", click.IntRange(min=0), default=8)
 @click.option("--documents", is_flag=True, help="Draw document tags, not words.")
 @options.force
 def plot(

@@ -12,7 +12,7 @@ from w2v.commands.queries import answer_lines, show_ranking
 @click.command(short_help="Print the items that are likeliest to come next.")
 @click.argument("model", type=options.file)
 @click.argument("items", metavar="[ITEM]...", nargs=-1)
-@click.option("--topn", type=click.IntRange(min=1), default=10, show_default=True, help="How many.")
+@options.topn
 @click.option("--json", "as_json", is_flag=True, help='Print a list of {"item", "score"}.')
 def recommend(model: Path, items: tuple[str, ...], topn: int, as_json: bool) -> None:
     """Print the items that are likeliest to follow some items, given oldest first.

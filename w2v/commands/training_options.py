@@ -5,197 +5,120 @@ from typing import Any
 import click
 
 from w2v.commands import options
-from w2v.commands.options import Decorator, group
+from w2v.commands.options import Decorator, file, flag, group, option
 
-OPTIMIZERS = ("sgd", "adagrad", "rmsprop", "adadelta", "nesterov")
+OPTIMIZERS = ["sgd", "adagrad", "rmsprop", "adadelta", "nesterov"]
 CAN_BE_NONE = ("padding", "time", "time_format", "gap", "weight")  # --init may bring them
-
-
-def setting(name: str, kind: Any, default: object, about: str) -> Decorator:
-    """Left out, a setting comes from the library or from the --init model."""
-    return click.option(name, type=kind, help=f"{about}  [default: {default}]")
-
-
-def flag(name: str, about: str) -> Decorator:
-    return click.option(name, is_flag=True, help=about)
-
-
-def path(name: str, metavar: str, about: str) -> Decorator:
-    return click.option(name, metavar=metavar, type=options.file, help=about)
-
 
 data = click.argument(
     "data", metavar="DATA...", nargs=-1, required=True, type=click.Path(allow_dash=True)
 )
 output = group(
     "Output",
-    click.option(
-        "--output",
-        "-o",
-        metavar="MODEL",
-        type=options.output_file,
-        required=True,
-        help="The file to write.",
-    ),
+    option("--output -o MODEL", "The file to write.", options.output_file, required=True),
     options.force,
 )
 text = group(
     "Text",
     options.text,
-    setting(
-        "--tokenize",
-        click.Choice(["whitespace", "words"]),
-        "words for raw prose",
-        "words also lower-cases and drops punctuation.",
+    option(
+        "--tokenize", "words drops case and punctuation.", ["whitespace", "words"], "by the text"
     ),
     options.unwrap,
     flag("--phrases", "Join words that mostly stand together, as in new_york."),
-    setting("--phrase-threshold", float, 10, "Higher gives fewer phrases."),
-    setting("--phrase-passes", int, 1, "A second pass finds longer phrases."),
-    click.option(
-        "--header/--no-header",
-        default=None,
-        help="Whether a table's first row names its columns. If not, number them from 1.",
-    ),
+    option("--phrase-threshold", "Higher gives fewer phrases.", float, 10),
+    option("--phrase-passes", "A second pass finds longer phrases.", int, 1),
+    flag("--header/--no-header", "Whether a table has one. If not, number its columns from 1."),
     options.encoding,
     options.encoding_errors,
-    click.option(
-        "--padding",
-        metavar="TOKEN",
-        help="Leave out this token, which fills up short lines; or none.",
-    ),
+    option("--padding TOKEN", "Leave out this token, which fills up short lines; or none."),
 )
 documents = group(
     "Documents",
-    click.option(
-        "--tag",
-        "tags",
-        metavar="COLUMN",
-        multiple=True,
-        help="Train a vector for each value of this column. May be repeated.",
-    ),
-    click.option(
+    option("--tag tags COLUMN...", "Train a vector for each value of this column."),
+    option(
         "--documents",
-        type=click.Choice(["rows", "lines", "tagged", "files"]),
-        help="Train a vector for each row or line, by its number; for the tags before each line's "
-        "tab; or for each file, by its name. That is PV-DM, or PV-DBOW with --skipgram.",
+        "Train a vector for each row or line, by its number; for each session, by its id; for the "
+        "tags before each line's tab; or for each file. That is PV-DM, or PV-DBOW with --skipgram.",
+        ["rows", "lines", "tagged", "files"],
     ),
     flag("--dbow-words", "PV-DBOW that trains word vectors too."),
 )
 sessions = group(
     "Sessions",
-    click.option("--session", metavar="COLUMN", help="Read a log of events, grouped by this."),
-    click.option("--item", metavar="COLUMN", help="What each event was about."),
-    click.option(
-        "--time",
-        metavar="COLUMN",
-        multiple=True,
-        help="When it was. May be repeated.  [default: the order of the rows]",
-    ),
-    click.option("--time-format", metavar="FORMAT", help="How times are written: %d/%m/%Y %H:%M."),
-    click.option("--gap", metavar="30m", help="A longer pause begins a new session."),
-    setting(
-        "--context",
-        click.Choice(["both", "before", "after"]),
-        "both",
-        "Which neighbours predict a token.",
-    ),
+    option("--session COLUMN", "Read a log of events, grouped by this."),
+    option("--item COLUMN", "What each event was about."),
+    option("--time COLUMN...", "When it was.", shown="the order of the rows"),
+    option("--time-format FORMAT", "How times are written, such as %d/%m/%Y %H:%M."),
+    option("--gap TIME", "A longer pause, such as 30m, begins a new session."),
+    option("--context", "Which neighbours predict a token.", ["both", "before", "after"], "both"),
 )
 graphs = group(
     "Graphs",
     flag("--graph", "Read a list of edges, and train on random walks."),
-    click.option("--source", metavar="COLUMN", help="An edge's first node."),
-    click.option("--target", metavar="COLUMN", help="Its second."),
-    click.option(
-        "--bipartite/--no-bipartite",
-        default=None,
-        help="Whether those are two kinds of node, such as users and items.",
-    ),
-    flag(
-        "--directed/--undirected", "Whether an edge leads only from its first node to its second."
-    ),
-    click.option("--weight", metavar="COLUMN", help="Its weight, by name or by number from 1."),
-    setting("--walks", int, 10, "From each node, in each epoch."),
-    setting("--walk-length", int, 80, "Nodes in a walk."),
-    setting("--p", float, 1, "node2vec: lower goes back more often."),
-    setting("--q", float, 1, "node2vec: lower goes further afield."),
+    option("--source COLUMN", "An edge's first node."),
+    option("--target COLUMN", "Its second."),
+    flag("--bipartite/--no-bipartite", "Whether those are of two kinds, such as users and items."),
+    flag("--directed/--undirected", "Whether an edge leads only from the first to the second."),
+    option("--weight COLUMN", "Its weight, by name or by number from 1."),
+    option("--walks", "From each node, in each epoch.", int, 10),
+    option("--walk-length", "Nodes in a walk.", int, 80),
+    option("--p", "node2vec: lower goes back more often.", float, 1),
+    option("--q", "node2vec: lower goes further afield.", float, 1),
 )
 
 
-def model(mode: str = "--cbow", window: int = 5, negative: int = 5) -> Decorator:
+def model(sg: int = 0, window: int = 5, negative: int = 5) -> Decorator:
     """With the defaults that the command has for text."""
     return group(
         "Model",
-        flag(
-            "--skipgram", "Each word predicts its neighbours." + "  [default]" * (mode != "--cbow")
-        ),
-        flag(
-            "--cbow",
-            "The neighbours together predict each word." + "  [default]" * (mode == "--cbow"),
-        ),
+        flag("--skipgram", "Each word predicts its neighbours." + "  [default]" * sg),
+        flag("--cbow", "The neighbours together predict each word." + "  [default]" * (not sg)),
         flag("--hs", "Hierarchical softmax; with --negative, both."),
-        setting(
-            "--negative",
-            int,
-            f"{negative}, or 0 with --hs",
-            "Negative samples for each prediction.",
-        ),
-        setting("--vector-size", int, 100, "Dimensions."),
-        setting("--window", int, window, "The furthest neighbour on either side."),
-        setting("--min-count", int, 5, "Leave out rarer words."),
-        setting("--max-final-vocab", int, "all", "Keep only this many words."),
-        setting("--sample", float, 0.001, "Thin out words above this frequency; 0 for none."),
-        setting("--ns-exponent", float, 0.75, "Negatives are drawn by count to this power."),
-        setting("--epochs", int, 5, "Passes over the corpus."),
-        setting("--alpha", float, "by mode", "The first learning rate."),
-        setting("--min-alpha", float, 0.0001, "The last learning rate."),
-        setting("--seed", int, 1, "The same seed gives the same bytes."),
-        setting("--optimizer", click.Choice(OPTIMIZERS), "sgd", "The update rule."),
-        setting("--rho", float, 0.95, "The memory of rmsprop and adadelta."),
-        setting("--momentum", float, 0.5, "The memory of nesterov."),
+        option("--negative", "Negatives for each prediction.", int, f"{negative}, or 0 with --hs"),
+        option("--vector-size", "Dimensions.", int, 100),
+        option("--window", "The furthest neighbour on either side.", int, window),
+        option("--min-count", "Leave out rarer words.", int, 5),
+        option("--max-final-vocab", "Keep only this many words.", int, "all"),
+        option("--sample", "Thin out words above this frequency; 0 for none.", float, 0.001),
+        option("--ns-exponent", "Negatives are drawn by count to this power.", float, 0.75),
+        option("--epochs", "Passes over the corpus.", int, 5),
+        option("--alpha", "The first learning rate.", float, "by mode"),
+        option("--min-alpha", "The last learning rate.", float, 0.0001),
+        option("--seed", "The same seed gives the same bytes.", int, 1),
+        option("--optimizer", "The update rule.", OPTIMIZERS, "sgd"),
+        option("--rho", "The memory of rmsprop and adadelta.", float, 0.95),
+        option("--momentum", "The memory of nesterov.", float, 0.5),
     )
 
 
 subwords = group(
     "Subwords and features",
     flag("--subwords", "Add character n-grams, as fastText does. Unknown words then have vectors."),
-    setting("--min-n", int, 3, "The shortest n-gram."),
-    setting("--max-n", int, 6, "The longest."),
-    setting("--bucket", int, "2,000,000", "How many rows they are hashed into."),
-    path("--features", "FILE", "An item and its features on each line, or in each row of a table."),
+    option("--min-n", "The shortest n-gram.", int, 3),
+    option("--max-n", "The longest.", int, 6),
+    option("--bucket", "How many rows they are hashed into.", int, "2,000,000"),
+    option("--features FILE", "An item and its features on each line, or in each row.", file),
 )
 ensemble = group(
     "Ensembles",
-    click.option(
-        "--ensemble", metavar="N", type=int, help="Save the mean of so many runs, aligned."
-    ),
+    option("--ensemble N", "Save the mean of so many runs, aligned.", int),
     flag("--bootstrap", "Train each run on another sample of the documents."),
 )
 known_vectors = group(
     "Known vectors",
-    path(
-        "--init",
-        "VECTORS_OR_MODEL",
-        "Start from these vectors, or go on training this model with its settings.",
-    ),
-    path("--lock", "WORDS_FILE", "Hold these words' vectors fixed."),
+    option("--init VECTORS_OR_MODEL", "Start from these, or go on as this model did.", file),
+    option("--lock WORDS_FILE", "Hold these words' vectors fixed.", file),
     flag("--lock-init", "Hold all vectors from --init fixed."),
 )
 long_runs = group(
     "Long runs",
-    path("--checkpoint", "FILE", "Save progress here. The same command resumes."),
-    click.option(
-        "--checkpoint-every", metavar="SECONDS", type=float, help="How often.  [default: 600]"
-    ),
+    option("--checkpoint FILE", "Save progress here. The same command resumes.", file),
+    option("--checkpoint-every SECONDS", "How often.", float, 600),
     flag("--distributed", "Train one model on all the processes that mpiexec starts."),
 )
-running = group(
-    "Options",
-    options.device,
-    options.workers,
-    options.quiet,
-    click.option("--json", "as_json", is_flag=True, help="Print the report as one object."),
-)
+as_json = flag("--json as_json", "Print the report as one object.")
+running = group("Options", options.device, options.workers, options.quiet, as_json)
 
 
 def of_train(command: Any) -> Any:
@@ -216,11 +139,8 @@ def keywords(parsed: dict[str, Any]) -> dict[str, Any]:
         typed["sg"] = int("cbow" not in typed)
     if "hs" in typed:
         typed.setdefault("negative", 0)
-    finding = {
-        name: typed.pop(f"phrase_{name}")
-        for name in ("threshold", "passes")
-        if f"phrase_{name}" in typed
-    }
+    of_phrases = sorted(typed.keys() & {"phrase_threshold", "phrase_passes"})
+    finding = {name.removeprefix("phrase_"): typed.pop(name) for name in of_phrases}
     if finding and "phrases" not in typed:
         raise click.UsageError(f"--phrase-{next(iter(finding))} needs --phrases")
     typed |= {"phrases": finding} if finding else {}

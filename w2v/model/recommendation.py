@@ -25,7 +25,9 @@ def recommend(
     among: Any,
     device: str,
 ) -> tuple[np.ndarray, np.ndarray]:
-    listed = list(map(_items, histories))
+    listed, phrases = list(map(_items, histories)), network.words.reading.phrases
+    if phrases.passes:  # the items themselves are still left out
+        listed = [[*items, *phrases.join(items)] for items in listed]
     items = list(itertools.chain.from_iterable(listed))
     rows = network.words.find_rows(items), np.fromiter(map(len, listed), np.int64)
     return rank_next(network, settings, rows, items, topn, among, device)

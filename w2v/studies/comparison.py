@@ -51,8 +51,7 @@ class Splitter:
         first, second = paired_bounds(corpora, by_lines)
         self._bounds = np.append(first, first[-1] + second[1:])
         self.real = np.split(np.arange(len(self._bounds) - 1), [len(first) - 1])
-        whole = concatenated(*corpora)
-        whole = plan.with_phrases(whole)
+        whole = plan.with_phrases(concatenated(*corpora))
         self._sentences = Sentences(whole)
         self._sizes = np.diff(self._sentences.offsets[self._bounds])
 
@@ -76,10 +75,8 @@ class Splitter:
         difference, counts = np.zeros_like(self._shared), []
         for sign, corpus in zip((1, -1), in_order(self.corpus_of, sides, 2, False), strict=True):
             counts.append(corpus.counts[self._key_of_row])
-            moved = (
-                self.retrained(corpus, epochs=1, start_alpha=PULL_RATE, end_alpha=PULL_RATE)
-                - self._shared
-            )
+            pulled = self.retrained(corpus, epochs=1, start_alpha=PULL_RATE, end_alpha=PULL_RATE)
+            moved = pulled - self._shared
             moved *= (sign / PULL_RATE / counts[-1].clip(1)).astype(np.float32)[:, None]
             difference += moved
         return Split(np.vecdot(difference, difference), np.array(counts))
@@ -138,15 +135,12 @@ def _read_alike(plan: Plan, sides: list[Any]) -> list[Corpus]:
     is_pipe = [any(part.is_pipe for part in each) for each in parts]
     early, late = (1, 0) if is_pipe[0] else (0, 1)
     plan = dataclasses.replace(plan, phrases=None)
-    is_open = getattr(plan.reading, "tokenize", None) == "auto"
-    prose = (
-        dataclasses.replace(plan, reading=plan.reading.changed(tokenize="words"))
-        if is_open
-        else plan
-    )
     first = plan.read(sides[early])
+    if getattr(plan.reading, "tokenize", None) != "auto":
+        return [first, plan.read(sides[1])] if early == 0 else [plan.read(sides[0]), first]
+    prose = dataclasses.replace(plan, reading=plan.reading.changed(tokenize="words"))
     second = (prose if first.tokenizer == "words" else plan).read(sides[late])
-    if is_open and (first.tokenizer, second.tokenizer) == ("whitespace", "words"):
+    if (first.tokenizer, second.tokenizer) == ("whitespace", "words"):
         if is_pipe[early]:
             raise CorpusError("only one of the two pipes is raw prose. Give --tokenize words")
         first = prose.read(sides[early])

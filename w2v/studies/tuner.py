@@ -56,7 +56,7 @@ SPACES: dict[str, dict[str, Any]] = {
 }
 SHAPING = ("sg", "context", "window", "negative")
 WALKING = ("p", "q")
-RATE_RANGE = 4  # times the default, either way
+RATE_SPAN = 4  # times the default, either way
 COMPILING = 8  # threads
 FIRST_BATCH, BATCH = 20, 4  # trials that are chosen at once. The first are drawn at random
 
@@ -102,12 +102,9 @@ def tune(
 
     Ctrl-C ends the search, and keeps the best so far.
     """
-    optuna, biases = (
-        _require_optuna(trials),
-        {name: options[name] for name in options.keys() & WALKING},
-    )
+    optuna = _require_optuna(trials)
     if isinstance(corpus, Corpus) and corpus.kind == "graph":
-        corpus = with_walks(corpus, **biases)
+        corpus = with_walks(corpus, **_apart(options)[1])
     plan = Plan.of(corpus, options | {"progress": progress}, "tune")
     tests = read_tests(analogies, pairs)
     if plan.reading.kind == "text" and not tests:
@@ -147,13 +144,11 @@ def tune(
     scores["best"] = holdout.report(best_model)
 
     settings, walking = _apart(best.settings)
-    result = Tuning(
-        best_model, options | {"seed": template.seed} | best.settings, done, scores, holdout
-    )
+    final: Any = best_model
     if holdout.corpus is not corpus or plan.ensemble or plan.checkpoint:
         with _until_ctrl_c("The last training did not finish, so the model is the best trial's"):
-            result.model = trained(plan.changed(**settings), with_walks(corpus, **walking))
-    return result
+            final = trained(plan.changed(**settings), with_walks(corpus, **walking))
+    return Tuning(final, options | {"seed": template.seed} | best.settings, done, scores, holdout)
 
 
 @contextlib.contextmanager
@@ -163,9 +158,9 @@ def _until_ctrl_c(warning: str) -> Iterator[None]:
         yield
     except Terminated:
         raise
-    except (KeyboardInterrupt, TrainingError):
+    except (KeyboardInterrupt, TrainingError) as error:
         interrupt_heard.set()
-        log.warning(warning)
+        log.warning(f"{warning}. {error}".strip(". "))
 
 
 def _apart(searched: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -199,12 +194,8 @@ def _holdout(corpus: Corpus, template: Model, tests: list[WordTest]) -> Holdout:
 
 def _space(optuna: Any, corpus: Corpus, template: Model, left_out: set[str]) -> dict[str, Any]:
     kinds, rate = optuna.distributions, template.settings.default_alpha(template.optimizer)
-    space = {
-        name: kinds.CategoricalDistribution(each) for name, each in SPACES[corpus.kind].items()
-    }
-    space["alpha"] = kinds.FloatDistribution(
-        rate / RATE_RANGE, min(rate * RATE_RANGE, 10), log=True
-    )
+    space = {name: kinds.CategoricalDistribution(it) for name, it in SPACES[corpus.kind].items()}
+    space["alpha"] = kinds.FloatDistribution(rate / RATE_SPAN, min(rate * RATE_SPAN, 10), log=True)
     space["ns_exponent"] = kinds.FloatDistribution(0, 1)
     if not template.negative:
         left_out |= {"ns_exponent"}
@@ -232,9 +223,8 @@ def _search(
         new = {tuple(map(settings.get, SHAPING)) for settings in batch} - seen
         # Trials with new shapes run side by side, so that their kernels compile at the same time.
         threads = min(len(new), template.workers, COMPILING) if on_gpu and is_small(template) else 1
-        for each, (trial, model) in zip(
-            asked, in_order(attempt, batch, threads, slow_start=False), strict=True
-        ):
+        results = in_order(attempt, batch, threads, slow_start=False)
+        for each, (trial, model) in zip(asked, results, strict=True):
             study.tell(each, _merit(trial))
             yield trial, model
         seen, trials = seen | new, trials - len(asked)

@@ -10,9 +10,7 @@ import numpy as np
 
 from w2v.base.keys import PathLike
 from w2v.corpus.files.paths import input_parts
-from w2v.corpus.files.unpacking import not_text
 from w2v.corpus.reading import TextReading
-from w2v.corpus.text.layout import blocks_of
 from w2v.errors import SettingError
 
 
@@ -42,6 +40,11 @@ class LineSentence:
     def __iter__(self) -> Iterator[list[str]]:
         return self.sentences(TextReading())
 
+    def as_read_by(self, reading: Any) -> TextReading:
+        """As gensim's lines are: never tables, and never taken for raw prose."""
+        tokenizer = "whitespace" if reading.tokenize == "auto" else reading.tokenize
+        return reading.changed(tokenize=tokenizer, longest_sentence=int(self.max_sentence_length))
+
     def sentences(self, reading: TextReading) -> Iterator[list[Any]]:
         for line in itertools.islice(self.lines(reading.encoding), self.limit):
             tokens = reading.tokens_of(line)
@@ -50,7 +53,9 @@ class LineSentence:
 
     def lines(self, encoding: str) -> Iterator[str]:
         if isinstance(self.source, str | os.PathLike):
-            reading = TextReading(encoding=encoding, longest_sentence=self.max_sentence_length)
+            from w2v.corpus.text.layout import blocks_of
+
+            reading = self.as_read_by(TextReading(encoding=encoding))
             for block in blocks_of(input_parts(self.source), reading):
                 for line in block.load().splitlines():
                     yield _decode(line, "utf-8", block.origin.name)
@@ -66,8 +71,10 @@ class LineSentence:
 def _decode(line: bytes, encoding: str, name: str) -> str:
     try:
         text = line.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise not_text(name, encoding, error.reason) from error
-    if "\0" in text:
-        raise not_text(name, encoding, "it has a NUL byte")
+        if "\0" in text:
+            raise UnicodeError("it has a NUL byte")
+    except UnicodeError as error:
+        from w2v.corpus.files.unpacking import not_text
+
+        raise not_text(name, encoding, getattr(error, "reason", error)) from error
     return text
