@@ -90,22 +90,18 @@ def _step(
         (syn1neg, words, not inferring),
         (syn1, nodes, not inferring),
     ]
-    touched = [np.unique(rows[rows >= 0]) for _, rows, _ in uses]
-    firsts = np.cumsum([0, *map(len, touched)]).tolist()
-    places = [
-        np.where(rows >= 0, first + np.searchsorted(distinct, rows), -1)
-        for (_, rows, _), distinct, first in zip(uses, touched, firsts, strict=False)
-    ]
+    firsts, places, parts = [0], [], []
+    for table, rows, written in uses:
+        distinct, first = np.unique(rows[rows >= 0]), firsts[-1]
+        firsts.append(first + len(distinct))
+        places.append(np.where(rows >= 0, first + np.searchsorted(distinct, rows), -1))
+        if len(distinct):
+            parts.append((table, distinct, slice(first, firsts[-1]), written))
     outputs = 2 * np.hstack(places[3:]) + np.hstack([word_labels, node_labels])
     listed = np.hstack(places[:3]).astype(np.int32), outputs.clip(min=-1).astype(np.int32), rates
     locked = np.repeat([not written for _, _, written in uses], np.diff(firsts))
 
     objective = Objective(dim, cbow, mean, window=Window.around(0), negative=0, hs=False, tags=0)
-    parts = [
-        (table, distinct, slice(first, first + len(distinct)), written)
-        for (table, _, written), distinct, first in zip(uses, touched, firsts, strict=False)
-        if len(distinct)
-    ]
     device = choose_device("cpu" if xp is np else f"cuda:{syn0.device.id}")
     with device.in_use():
         weights = xp.zeros((len(locked), objective.stride), np.float32)

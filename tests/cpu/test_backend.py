@@ -29,7 +29,7 @@ def test_tiles_take_any_window_and_any_number_of_tags(name):
 
 def test_listed_paths_are_the_trees():
     job, _, _ = random_job(CBOW._replace(hs=True), tiled=True, sentences=600, kinds=3000)
-    starts, paths, lots = list_paths(job)
+    starts, paths, lots = list_paths(job).values()
     for word in range(len(job.sampling.depths)):
         path = paths[starts[word] : starts[word + 1]].tolist()
         assert path[::-1] == [2 * row + label for row, label, *_ in path_outputs(job, word)]

@@ -20,6 +20,7 @@ from w2v.corpus.builder import COUNTERS
 from w2v.corpus.key_lists import BATCH, ExtendedKeys
 from w2v.corpus.phrases import Pairs, Phrases, pairs_of
 from w2v.corpus.token_ids import TokenIds
+from w2v.cpu.walk import first_at_least
 
 Ids = TypeVar("Ids", bound=TokenIds)
 
@@ -49,10 +50,8 @@ def _find_pairs(corpus: TokenIds, min_count: int, threshold: float) -> np.ndarra
     """The ids of those with (count of a b - min_count) / (count of a × count of b) × N above the
     threshold, where N is the number of distinct words and pairs."""
     counts, size = corpus.counts, len(corpus.keys)
-    lanes = min(
-        available_cores(), MAX_THREADS, COUNTERS // (size + 1), len(corpus.tokens) // BLOCK_TOKENS
-    )
-    lanes = max(lanes, 1)
+    threads = min(available_cores(), MAX_THREADS)
+    lanes = max(1, min(threads, COUNTERS // (size + 1), len(corpus.tokens) // BLOCK_TOKENS))
     room = int(min(LISTED_TOKENS, free_memory() / 32, 1.1 * len(corpus.tokens))) // lanes + 1
     most_distinct = size + min(len(corpus.tokens), size**2)
 
@@ -206,13 +205,10 @@ def _find_phrases(
     for at in range(len(tokens) - 1):
         first, second = tokens[at] & ID_BITS, tokens[at + 1]
         if second < SENTENCE_START and is_second[second]:
-            low, high = offsets[first], offsets[first + 1]
-            while low < high:
-                middle = (low + high) // 2
-                if seconds[middle] == second:
-                    found[at] = phrases[middle]
-                    break
-                low, high = (middle + 1, high) if seconds[middle] < second else (low, middle)
+            stop = offsets[first + 1]
+            place = first_at_least(seconds, offsets[first], stop, second)
+            if place < stop and seconds[place] == second:
+                found[at] = phrases[place]
 
 
 @jit

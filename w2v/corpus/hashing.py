@@ -4,6 +4,7 @@ import numpy as np
 from numba import uint64
 
 from w2v.base.jit import jit
+from w2v.cpu.random import substream
 
 
 def checksum(array: np.ndarray, first: int = 0) -> int:
@@ -19,10 +20,7 @@ def checksum(array: np.ndarray, first: int = 0) -> int:
 def _sum_of_hashes(values: np.ndarray, first: int) -> np.uint64:
     total = uint64(0)
     for index in range(len(values)):
-        mixed = uint64(first + index + 1) * uint64(0x9E3779B97F4A7C15) + uint64(values[index])
-        mixed = (mixed ^ mixed >> uint64(30)) * uint64(0xBF58476D1CE4E5B9)
-        mixed = (mixed ^ mixed >> uint64(27)) * uint64(0x94D049BB133111EB)
-        total += mixed ^ mixed >> uint64(31)
+        total += substream(uint64(first + index + 1) * uint64(0x9E3779B97F4A7C15), values[index])
     return total
 
 

@@ -151,11 +151,8 @@ def _look_up(
 
         for i in batch:
             start, stop = int64(spans[i, 0]), int64(spans[i, 1])
-            length, head, hashed = (
-                stop - start,
-                _piece(text, start, stop),
-                hashes[i - uint64(first)],
-            )
+            length, head = stop - start, _piece(text, start, stop)
+            hashed = hashes[i - uint64(first)]
             check = hashed >> uint64(36) << uint64(4) | uint64(min(length, 9))
             slot = hashed & last_slot
             while True:

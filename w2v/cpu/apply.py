@@ -7,11 +7,11 @@ import numpy as np
 
 from w2v.base.jit import inner
 from w2v.base.job import OPTIMIZERS
-from w2v.cpu.gradient_buffer import collect
+from w2v.cpu.gradient_buffer import SCALE, SOURCE, UPDATE, GradientBuffer, ShardUpdates, collect
 from w2v.cpu.rows import accumulate, add_scaled, clear, prefetch_row
 from w2v.cpu.simd import LANES, load, prefetch, prefetch_to_write, square_root, store, total, zeros
 from w2v.cpu.structs import Floats
-from w2v.cpu.workspace import SCALE, SOURCE, UPDATE, Flag, GradientBuffer, Model, ShardUpdates
+from w2v.cpu.workspace import Flag, Model
 
 SGD, ADAGRAD, ADADELTA, NESTEROV = map(
     list(OPTIMIZERS).index, ["sgd", "adagrad", "adadelta", "nesterov"]
@@ -88,9 +88,8 @@ def sum_then_step(
         while update >= 0:
             # The buffer holds minus the gradient.
             scale = -damped * pending.floats[update * UPDATE + SCALE]
-            add_scaled(
-                pending.gradient, gradients + sources[update * UPDATE] * stride, scale, stride
-            )
+            source = gradients + sources[update * UPDATE] * stride
+            add_scaled(pending.gradient, source, scale, stride)
             update = pending.earlier[update]
         update_row(model, weights + rows[owner] * stride, pending.gradient, rate)
 

@@ -5,18 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from w2v.base.jit import jit
-from w2v.base.job import (
-    LOAD_UNIT,
-    NODE_TABLE,
-    OUTPUT_TABLE,
-    TAG_TABLE,
-    Chunk,
-    Composition,
-    Exchange,
-    Job,
-    Rounds,
-)
+from w2v.base.job import LOAD_UNIT, Chunk, Composition, Exchange, Job, Rounds
 from w2v.cpu.apply import SGD
+from w2v.cpu.gradient_buffer import new_gradient_buffer, new_shard_updates
 from w2v.cpu.paths import list_paths
 from w2v.cpu.random import signed
 from w2v.cpu.rounds import run_rounds
@@ -25,7 +16,7 @@ from w2v.cpu.subsample import subsample
 from w2v.cpu.threads import new_task_queues
 from w2v.cpu.tile import is_sparse, tile_capacity
 from w2v.cpu.windows import window_capacity
-from w2v.cpu.workspace import Model, Text, new_gradient_buffer, new_plan, new_shard_updates
+from w2v.cpu.workspace import Model, Text, new_plan
 
 SHARDS = 16  # even for one thread: a shard's rows then stay in its cache while it is applied
 SHARD_ENTRIES = 256  # with room for fewer, a shard is not worth its overhead
@@ -95,9 +86,8 @@ class CpuBackend:
     def open_exchange(self, composition: Composition) -> Exchange:
         from w2v.cpu.exchange import CpuExchange
 
-        return CpuExchange(
-            self._job, composition, self.planes[0], lambda: self._words, self._workers
-        )
+        weights = self.planes[0]
+        return CpuExchange(self._job, composition, weights, lambda: self._words, self._workers)
 
     def take_loss(self) -> tuple[int, int]:
         sums = self._loss, self._predictions
@@ -138,25 +128,23 @@ def _largest_bits(weights: np.ndarray, locked: np.ndarray) -> int:
 
 
 def _describe(job: Job, planes: np.ndarray) -> Model:
-    objective, sampling = job.objective, job.sampling
+    objective = job.objective
+    _, tags, outputs, nodes = job.tables
     return Model(
+        objective,
+        job.sampling.noise,
         weights=planes,
         planes=len(planes),
         locked=job.locked.view(np.uint8),
         has_locks=bool(job.locked.any()),
         stride=objective.stride,
-        cbow=objective.cbow,
-        mean=objective.mean,
-        **objective.window._asdict(),
         soft=objective.soft,
-        negative=objective.negative,
         shared_negatives=job.shared_negatives,
-        hs=objective.hs,
         sparse=is_sparse(objective),
         has_tags=objective.tags > 0,
-        first_tag=job.first_row(TAG_TABLE),
-        first_output=job.first_row(OUTPUT_TABLE),
-        first_node=job.first_row(NODE_TABLE),
+        first_tag=tags.first_row,
+        first_output=outputs.first_row,
+        first_node=nodes.first_row,
         rows=job.rows,
         stiffness=np.array([table.stiffness for table in job.tables]),
         first_new_rows=np.array([table.first_new_row for table in job.tables]),
@@ -164,9 +152,7 @@ def _describe(job: Job, planes: np.ndarray) -> Model:
         longest_step=0 if job.tiled else job.longest_step,
         settled_rate=job.settled_rate,
         **job.optimizer._asdict(),
-        noise=sampling.noise,
-        noise_words=len(sampling.noise),
-        **list_paths(job)._asdict(),
+        **list_paths(job),
         tag_offsets=job.tag_offsets,
         tags=job.tags,
     )

@@ -8,28 +8,19 @@ from w2v.base.jit import inner, jit
 from w2v.base.job import Documents, FrozenModel
 from w2v.cpu.logistic import logistic_step
 from w2v.cpu.random import State, draw, draw_noise, draw_radius, signed, substream
-from w2v.cpu.rows import prefetch_row
+from w2v.cpu.rows import accumulate, copy, prefetch_row
 from w2v.cpu.simd import LANES, from_bits, load, load_first, store, total, where, zeros
 from w2v.cpu.structs import Floats, Int32s, Int64s, Struct, Uint32s
+from w2v.cpu.workspace import WindowRules
 
 BATCH_STEPS = 2**15  # words × epochs: some milliseconds
 
 
-class Inference(Struct):
+class Inference(WindowRules):
     """A FrozenModel and Documents. Rows are `dim` floats apart, with no padding."""
 
     dim: int
-    cbow: bool
-    mean: bool
-    radius: int
-    before: int
-    after: int
-    shrink: bool
-    negative: int
-    hs: bool
     keep: Uint32s
-    noise: Uint32s
-    noise_words: int
     leaf_steps: Int32s
     node_steps: Int32s
     inputs: Floats
@@ -57,15 +48,10 @@ def infer(model: FrozenModel, documents: Documents, workers: int) -> np.ndarray:
     objective, sampling, offsets = model.objective, model.sampling, documents.offsets
     vectors = np.full((len(offsets) - 1, objective.dim), np.nan, np.float32)
     job = Inference(
+        objective,
+        sampling.noise,
         dim=objective.dim,
-        cbow=objective.cbow,
-        mean=objective.mean,
-        **objective.window._asdict(),
-        negative=objective.negative,
-        hs=objective.hs,
         keep=sampling.keep,
-        noise=sampling.noise,
-        noise_words=len(sampling.noise),
         leaf_steps=sampling.leaf_steps,
         node_steps=sampling.node_steps,
         inputs=model.words,
@@ -82,13 +68,9 @@ def infer(model: FrozenModel, documents: Documents, workers: int) -> np.ndarray:
     def infer_batch(first: int, stop: int) -> None:
         words = documents.words[offsets[first] : offsets[stop]]
         path = int(sampling.depths[words].max(initial=0)) if objective.hs else 0
+        row, codes = objective.stride, 1 + objective.negative + path
         scratch = Scratch(
-            vector=objective.stride,
-            hidden=objective.stride,
-            kept=len(words),
-            codes=1 + objective.negative + path,
-            next_codes=1 + objective.negative + path,
-            steps=LANES,
+            vector=row, hidden=row, kept=len(words), codes=codes, next_codes=codes, steps=LANES
         )
         _infer_documents(job, scratch, first, stop)
 
@@ -123,9 +105,8 @@ def _infer_documents(job: Inference, scratch: Scratch, first: int, stop: int) ->
                 count += draw(substream(keep_key, index))[1] <= job.keep[words[index]]
             # If nothing is kept, use everything, or a short document might keep its random start.
             text, count = (kept, count) if count else (words, length)
-            _train_epoch(
-                job, scratch, text, count, substream(key, 2 * epoch + 2), job.alphas[epoch]
-            )
+            window_key = substream(key, 2 * epoch + 2)
+            _train_epoch(job, scratch, text, count, window_key, job.alphas[epoch])
 
         for column in range(dim):
             job.vectors[document * dim + column] = vector[column]
@@ -147,8 +128,7 @@ def _train_epoch(
                 state, next_radius = draw_radius(state, job.radius, job.shrink)
             next_outputs = _list_outputs(job, words[position + 1], state, next_codes)
 
-        for column in range(0, dim, LANES):
-            store(hidden + column, load(vector + column, LANES))
+        copy(hidden, vector, dim)
         count = 1
         left, right = position - min(radius, job.before), position + min(radius, job.after)
         for other in range(max(left, 0), min(right + 1, length)):
@@ -163,9 +143,8 @@ def _train_epoch(
                 code = codes[first + lane]
                 row, products = _output_row(job, code), zeros(LANES)
                 for column in range(0, dim, LANES):
-                    products += load(hidden + column, LANES) * load_first(
-                        row + column, dim - column
-                    )
+                    values = load_first(row + column, dim - column)
+                    products += load(hidden + column, LANES) * values
                 steps[lane] = total(products)
                 ones, nodes = ones | (code & 1) << lane, nodes | (code >> 1 & 1) << lane
             labels = where(from_bits(ones, LANES), 1.0, 0.0)
@@ -202,5 +181,4 @@ def _output_row(job: Inference, code: int) -> Floats:
 @inner
 def _add_row(padded: Floats, row: Floats, scale: float, dim: int) -> None:
     for column in range(0, dim, LANES):
-        values = load_first(row + column, dim - column)
-        store(padded + column, load(padded + column, LANES) + scale * values)
+        accumulate(padded + column, scale * load_first(row + column, dim - column))

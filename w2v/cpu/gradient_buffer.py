@@ -9,17 +9,58 @@ from w2v.base.jit import inner
 from w2v.cpu.distinct import enter, forget
 from w2v.cpu.paths import LOT_BITS
 from w2v.cpu.simd import LANES, WIDE, load, prefetch, prefetch_to_write, store
-from w2v.cpu.workspace import (
-    LOAD,
-    ROW,
-    SCALE,
-    SOURCE,
-    UPDATE,
-    GradientBuffer,
-    Model,
-    Plan,
-    ShardUpdates,
-)
+from w2v.cpu.structs import Floats, Int32s, Int64s, Struct, aligned_zeros
+from w2v.cpu.workspace import Capacity, Model, Plan
+
+ROW, SOURCE, LOAD, SCALE, UPDATE = range(5)  # the fields of an update, and their number
+
+
+class GradientBuffer(Struct):
+    """A round's gradients: rows for each slot, and its updates, sorted by shard."""
+
+    shards: int
+    slot_rows: int
+    slot_entries: int
+    gradients: Floats  # [slots, slot_rows, stride]
+    bounds: Int64s  # [slots, shards + 1]: where each shard's updates begin
+    integers: Int32s  # [slots, slot_entries, UPDATE]
+    floats: Floats  # the same memory
+
+
+class ShardUpdates(Struct):
+    """One thread's copy of the updates of a shard. A row's first update is its *owner*."""
+
+    integers: Int32s  # [updates, UPDATE]
+    floats: Floats  # the same memory
+    rows: Int32s
+    owners: Int32s
+    earlier: Int32s  # the update before it with the same row, or -1
+    loads: Floats  # by owner, as is the next
+    latest: Int32s
+    cells: Int32s
+    gradient: Floats  # [stride]
+
+
+def _updates(count: int) -> dict[str, np.ndarray]:
+    floats = aligned_zeros((count + LANES) * UPDATE)  # kernels look past the end
+    return {"floats": floats, "integers": floats.view(np.int32)}
+
+
+def new_gradient_buffer(stride: int, capacity: Capacity, slots: int, shards: int) -> GradientBuffer:
+    return GradientBuffer(
+        shards=shards,
+        slot_rows=capacity.slot_rows,
+        slot_entries=capacity.entries,
+        gradients=slots * capacity.slot_rows * stride,
+        bounds=slots * (shards + 1),
+        **_updates(slots * capacity.entries),
+    )
+
+
+def new_shard_updates(stride: int, capacity: Capacity, slots: int) -> ShardUpdates:
+    updates = slots * capacity.entries + LANES
+    lists = dict.fromkeys(["rows", "owners", "earlier", "loads", "latest"], updates)
+    return ShardUpdates(**_updates(updates), **lists, cells=8 * updates, gradient=stride)
 
 
 @inner

@@ -31,7 +31,6 @@ def logistic_step(
     steps = where(negative, steps, 0.0 - steps) * where(inside, 1.0, 1.0 - is_node)
 
     # log(1 + odds), good to 1e-4 of itself.
-    softplus = (
-        (((odds * 0.0404638 - 0.155619) * odds + 0.305134) * odds - 0.496732) * odds + 0.999935
-    ) * odds
+    series = ((odds * 0.0404638 - 0.155619) * odds + 0.305134) * odds - 0.496732
+    softplus = (series * odds + 0.999935) * odds
     return steps, both * softplus + against * size

@@ -54,9 +54,8 @@ def train_pairs(model: Model, plan: Plan, hidden: Floats, errors: Floats) -> flo
             nodes |= (rows[first + lane] >= model.first_node) << lane
         used = from_bits((1 << count) - 1, LANES)
         labels = load(scales + first, LANES)
-        steps, batch_loss = logistic_step(
-            load(scores, LANES), labels, 1.0 - labels, where(from_bits(nodes, LANES), 1.0, 0.0)
-        )
+        is_node = where(from_bits(nodes, LANES), 1.0, 0.0)
+        steps, batch_loss = logistic_step(load(scores, LANES), labels, 1.0 - labels, is_node)
         store(scales + first, steps)
         loss += where(used, batch_loss, 0.0)
 

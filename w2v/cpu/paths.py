@@ -1,7 +1,5 @@
 """Tables that save the kernels from walking the Huffman tree, which is a chain of cache misses."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from w2v.base.jit import jit
@@ -10,23 +8,14 @@ from w2v.base.job import NODE_TABLE, Job
 LOT_BITS = 8
 
 
-class Paths(NamedTuple):
-    path_starts: np.ndarray  # int64[words + 1]
-    paths: np.ndarray  # int32: 2 × row + label, from the root down
-    # uint8[nodes]: each one's place across the tree. A shard takes a range of these, so the
-    # lower part of a path, whose gradients lie together, goes to one shard.
-    lots: np.ndarray
-
-
-def list_paths(job: Job) -> Paths:
-    """Without hierarchical softmax they are empty."""
-    sampling = job.sampling
+def list_paths(job: Job) -> dict[str, np.ndarray]:
+    """Those fields of a `Model`. Without hierarchical softmax they are empty."""
+    sampling, first_node = job.sampling, job.first_row(NODE_TABLE)
     starts = np.append(0, np.cumsum(sampling.depths, dtype=np.int64))
-    lots = np.zeros(len(sampling.node_steps), np.uint8)
-    tables = Paths(starts, np.empty(starts[-1], np.int32), lots)
+    paths, lots = np.empty(starts[-1], np.int32), np.zeros(len(sampling.node_steps), np.uint8)
     if job.objective.hs:
-        _walk(sampling.leaf_steps, sampling.node_steps, job.first_row(NODE_TABLE), *tables)
-    return tables
+        _walk(sampling.leaf_steps, sampling.node_steps, first_node, starts, paths, lots)
+    return {"path_starts": starts, "paths": paths, "lots": lots}
 
 
 @jit

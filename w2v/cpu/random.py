@@ -1,4 +1,4 @@
-"""The draws of `w2v.streams`, compiled. A stream is its uint64 state, which each draw replaces."""
+"""`w2v.base.random_streams`, compiled. A stream is its uint64 state, which each draw replaces."""
 
 from typing import Any
 

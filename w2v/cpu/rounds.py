@@ -3,11 +3,11 @@
 from w2v.base.jit import jit
 from w2v.base.job import LOSS_UNIT, TILE
 from w2v.cpu.apply import apply_shard
-from w2v.cpu.gradient_buffer import sort_updates
+from w2v.cpu.gradient_buffer import GradientBuffer, ShardUpdates, sort_updates
 from w2v.cpu.threads import TaskQueues, claim, report, wait
 from w2v.cpu.tile import train_tile
 from w2v.cpu.windows import plan_window, train_window
-from w2v.cpu.workspace import Flag, GradientBuffer, Model, Plan, ShardUpdates, Text
+from w2v.cpu.workspace import Flag, Model, Plan, Text
 
 
 @jit

@@ -61,7 +61,7 @@ def _operands(context: Any, builder: Any, kinds: Any, values: Any, lanes: int) -
     return [_repeat(builder, value, lanes) for value in values]
 
 
-def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     kind = ir.FunctionType(result, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
@@ -90,14 +90,14 @@ _define([operator.truediv, operator.itruediv], lambda b, x, y: b.fdiv(x, y))
 _define([operator.lt], lambda b, x, y: b.fcmp_ordered("<", x, y), is_mask=True)
 
 
-def _operation(result: Any, kinds: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
+def operation(result: Any, kinds: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
     """What an intrinsic returns, for `emit(builder, *arguments)`."""
     return result(*kinds), lambda _, builder, __, args: emit(builder, *args)
 
 
 def _lanewise(name: str) -> Any:
     def function(_: Any, x: Any) -> Any:
-        return _operation(x, (x,), lambda b, v: _call(b, f"llvm.{name}.v{x.lanes}f32", v.type, v))
+        return operation(x, (x,), lambda b, v: call(b, f"llvm.{name}.v{x.lanes}f32", v.type, v))
 
     function.__name__ = name
     return extending.intrinsic(function)
@@ -110,7 +110,7 @@ sized = extending.intrinsic(prefer_literal=True)  # `lanes` must be a constant
 @sized
 def zeros(_: Any, lanes: Any) -> Any:
     count = lanes.literal_value
-    return _operation(VectorType(count), (lanes,), lambda *_: ir.VectorType(FLOAT, count)(None))
+    return operation(VectorType(count), (lanes,), lambda *_: ir.VectorType(FLOAT, count)(None))
 
 
 @sized
@@ -119,7 +119,7 @@ def load(_: Any, pointer: Any, lanes: Any) -> Any:
         kind = ir.VectorType(FLOAT, lanes.literal_value)
         return builder.load(builder.bitcast(address, kind.as_pointer()), align=4)
 
-    return _operation(VectorType(lanes.literal_value), (pointer, lanes), emit)
+    return operation(VectorType(lanes.literal_value), (pointer, lanes), emit)
 
 
 @extending.intrinsic
@@ -131,9 +131,9 @@ def load_first(_: Any, pointer: Any, count: Any) -> Any:
         mask = builder.icmp_signed("<", lanes, _repeat(builder, limit, LANES))
         name = f"llvm.masked.load.v{LANES}f32.p0"
         address = builder.bitcast(address, kind.as_pointer())
-        return _call(builder, name, kind, address, INT(4), mask, kind(None))
+        return call(builder, name, kind, address, INT(4), mask, kind(None))
 
-    return _operation(VectorType(LANES), (pointer, types.int32), emit)
+    return operation(VectorType(LANES), (pointer, types.int32), emit)
 
 
 @extending.intrinsic
@@ -141,7 +141,7 @@ def store(_: Any, pointer: Any, vector: Any) -> Any:
     def emit(builder: Any, address: Any, value: Any) -> None:
         builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=4)
 
-    return _operation(types.void, (pointer, vector), emit)
+    return operation(types.void, (pointer, vector), emit)
 
 
 def _prefetcher(to_write: bool) -> Any:
@@ -151,9 +151,9 @@ def _prefetcher(to_write: bool) -> Any:
         def emit(builder: Any, address: Any) -> None:
             line = builder.bitcast(address, cgutils.voidptr_t)
             hints = INT(int(to_write)), INT(3), INT(1)  # into every level, as data
-            _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, *hints)
+            call(builder, "llvm.prefetch.p0", ir.VoidType(), line, *hints)
 
-        return _operation(types.void, (pointer,), emit)
+        return operation(types.void, (pointer,), emit)
 
     return extending.intrinsic(prefetch)
 
@@ -178,14 +178,14 @@ def power_of_two(_: Any, exponents: Any) -> Any:
         biased = builder.add(builder.fptosi(value, integers), integers(127))
         return builder.bitcast(builder.shl(biased, integers(23)), value.type)
 
-    return _operation(exponents, (exponents,), emit)
+    return operation(exponents, (exponents,), emit)
 
 
 @extending.intrinsic
 def to_bits(_: Any, mask: Any) -> Any:
     """An integer whose bit i is lane i."""
     bits, wide = ir.IntType(mask.lanes), ir.IntType(64)
-    return _operation(types.int64, (mask,), lambda b, m: b.zext(b.bitcast(m, bits), wide))
+    return operation(types.int64, (mask,), lambda b, m: b.zext(b.bitcast(m, bits), wide))
 
 
 @sized
@@ -195,7 +195,7 @@ def from_bits(_: Any, bits: Any, lanes: Any) -> Any:
     def emit(builder: Any, value: Any, _: Any) -> Any:
         return builder.bitcast(builder.trunc(value, ir.IntType(count)), ir.VectorType(BIT, count))
 
-    return _operation(VectorType(count, is_mask=True), (types.int64, lanes), emit)
+    return operation(VectorType(count, is_mask=True), (types.int64, lanes), emit)
 
 
 @extending.intrinsic
@@ -216,7 +216,7 @@ def interleave(_: Any, vector: Any) -> Any:
     """Transposes 4 × n lanes into n × 4."""
     count = vector.lanes // 4
     order = [row * count + column for column in range(count) for row in range(4)]
-    return _operation(vector, (vector,), lambda builder, v: _shuffle(builder, v, v, order))
+    return operation(vector, (vector,), lambda builder, v: _shuffle(builder, v, v, order))
 
 
 @sized
@@ -230,7 +230,7 @@ def run_sums(_: Any, vector: Any, lanes: Any) -> Any:
             value = builder.fadd(even, odd)
         return value
 
-    return _operation(VectorType(sums), (vector, lanes), emit)
+    return operation(VectorType(sums), (vector, lanes), emit)
 
 
 @extending.intrinsic
@@ -243,15 +243,15 @@ def total(_: Any, vector: Any) -> Any:
             value = builder.fadd(*(_shuffle(builder, value, value, half) for half in halves))
         return builder.extract_element(value, INT(0))
 
-    return _operation(types.float32, (vector,), emit)
+    return operation(types.float32, (vector,), emit)
 
 
 @extending.intrinsic
 def count_bits(_: Any, bits: Any) -> Any:
-    return _operation(types.int64, (types.int64,), lambda builder, x: builder.ctpop(x))
+    return operation(types.int64, (types.int64,), lambda builder, x: builder.ctpop(x))
 
 
 @extending.intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The index of the lowest bit that is set."""
-    return _operation(types.int64, (types.int64,), lambda builder, x: builder.cttz(x, BIT(0)))
+    return operation(types.int64, (types.int64,), lambda builder, x: builder.cttz(x, BIT(0)))

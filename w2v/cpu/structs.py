@@ -52,10 +52,11 @@ class Struct:
 
     _numba_type_: ClassVar[StructType]
     _format: ClassVar[str]
+    _hints: ClassVar[dict[str, Any]] = {}  # with those that it inherits
     _dtypes: ClassVar[dict[str, Any]]  # of the pointers
 
     def __init_subclass__(cls) -> None:
-        hints = cls.__annotations__
+        hints = cls._hints = cls._hints | cls.__annotations__
         cls._dtypes = {n: get_args(hint)[1] for n, hint in hints.items() if hint not in SCALARS}
         fields = {
             name: SCALARS.get(hint) or (PointerType(numba.from_dtype(cls._dtypes[name])), "Q")
@@ -80,7 +81,7 @@ class Struct:
 
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
-    """Starts on a cache line, and band its last line with nothing."""
+    """Starts on a cache line, and shares its last line with nothing."""
     size = (math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 2 * CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE

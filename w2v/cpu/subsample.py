@@ -12,7 +12,6 @@ WORD_BITS = SENTENCE_START - 1
 
 def subsample(job: Job, chunk: Chunk, key: int, workers: int) -> tuple[np.ndarray, np.ndarray]:
     """The kept words, marked as tokens are, and the document of each if there are tags."""
-
     tokens = job.tokens.for_epoch(key)
 
     def thin(segment: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:

@@ -11,9 +11,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
 
 from w2v.base.jit import inner
+from w2v.cpu.simd import call, operation
 from w2v.cpu.structs import Int64s, Struct
 
 APART = 16  # int64s between counters: processors fetch cache lines in pairs
@@ -73,36 +73,29 @@ def wait(queues: TaskQueues, tasks: int) -> None:
 
 @extending.intrinsic
 def _read(_: Any, counter: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load_atomic(args[0], "acquire", align=8)
-
-    return types.int64(counter), lower
+    return operation(types.int64, (counter,), lambda b, at: b.load_atomic(at, "acquire", align=8))
 
 
 @extending.intrinsic
 def _add(_: Any, counter: Any, amount: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.atomic_rmw("add", *args, "acq_rel")
-
-    return types.int64(counter, types.int64), lower
+    kinds = counter, types.int64
+    return operation(types.int64, kinds, lambda b, *args: b.atomic_rmw("add", *args, "acq_rel"))
 
 
 @extending.intrinsic
 def _replace(_: Any, counter: Any, expected: Any, value: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(builder: Any, *args: Any) -> Any:
         return builder.extract_value(builder.cmpxchg(*args, "monotonic"), 1)
 
-    return types.boolean(counter, types.int64, types.int64), lower
+    return operation(types.boolean, (counter, types.int64, types.int64), emit)
 
 
 @extending.intrinsic
 def _pause(_: Any) -> Any:
     """On x86, leaves the core to its other hardware thread for a moment."""
 
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    def emit(builder: Any) -> None:
         if platform.machine() in ("x86_64", "AMD64"):
-            kind = ir.FunctionType(ir.VoidType(), [])
-            name = "llvm.x86.sse2.pause"
-            builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [])
+            call(builder, "llvm.x86.sse2.pause", ir.VoidType())
 
-    return types.void(), lower
+    return operation(types.void, (), emit)

@@ -17,8 +17,8 @@ def walk(
 
 
 @inner
-def _first_at_least(values: np.ndarray, low: int, high: int, sought: int) -> int:
-    """Or `high`."""
+def first_at_least(values: np.ndarray, low: int, high: int, sought: int) -> int:
+    """The first place in sorted `values[low:high]` that holds `sought` or more; or `high`."""
     while low < high:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if values[middle] < sought else (low, middle)
@@ -29,7 +29,7 @@ def _first_at_least(values: np.ndarray, low: int, high: int, sought: int) -> int
 def _draw_arc(graph: Graph, node: int, bits: int) -> int:
     first, stop = graph.offsets[node], graph.offsets[node + 1]
     if len(graph.thresholds):
-        return _first_at_least(graph.thresholds, first, stop - 1, bits)
+        return first_at_least(graph.thresholds, first, stop - 1, bits)
     return first + (bits * (stop - first) >> 32)
 
 
@@ -40,7 +40,7 @@ def _is_kept(graph: Graph, rule: WalkRule, previous: int, node: int, bits: int) 
     if (bits <= rule.near) == (bits <= rule.far):  # then there is no need to look
         return bits <= rule.near
     stop = graph.offsets[previous + 1]
-    arc = _first_at_least(graph.targets, graph.offsets[previous], stop, node)
+    arc = first_at_least(graph.targets, graph.offsets[previous], stop, node)
     return bits <= (rule.near if arc < stop and graph.targets[arc] == node else rule.far)
 
 

@@ -110,22 +110,10 @@ def step_windows(
     objective: Objective, first_node: int, weights: np.ndarray, locked: np.ndarray, windows: Windows
 ) -> None:
     """One undamped step on an explicit batch, in place. All its windows read the same weights."""
-    # Work on the touched rows alone, renumbered in order.
-    inputs, outputs = windows.inputs, windows.outputs
-    rows = np.union1d(inputs[inputs >= 0], outputs[outputs >= 0] >> 1)
-    inputs = np.where(inputs < 0, -1, rows.searchsorted(inputs))
-    outputs = np.where(outputs < 0, -1, 2 * rows.searchsorted(outputs >> 1) + (outputs & 1))
-    touched, sums = aligned_zeros((2, len(rows), objective.stride))
-    touched[:] = weights[rows]
-
+    inputs, outputs, stride = windows.inputs, windows.outputs, objective.stride
+    sums, no_noise = aligned_zeros(weights.shape), np.empty(0, np.uint32)
     capacity = window_capacity(objective.cbow, inputs.shape[1], outputs.shape[1])
-    model = Model(
-        weights=touched,
-        stride=objective.stride,
-        cbow=bool(objective.cbow),
-        mean=bool(objective.mean),
-        first_node=rows.searchsorted(first_node),
-    )
+    model = Model(objective, no_noise, weights=weights, stride=stride, first_node=first_node)
     batch = Batch(
         windows=len(inputs),
         input_columns=inputs.shape[1],
@@ -133,12 +121,11 @@ def step_windows(
         inputs=inputs,
         outputs=outputs,
         rates=windows.rates,
-        slot=capacity.slot_rows * objective.stride,
+        slot=capacity.slot_rows * stride,
         sums=sums,
     )
-    _sum_gradients(model, new_plan(objective.stride, capacity), batch)
-    free = ~locked[rows]
-    weights[rows[free]] += sums[free]
+    _sum_gradients(model, new_plan(stride, capacity), batch)
+    weights[~locked] += sums[~locked]
 
 
 @jit

@@ -1,25 +1,43 @@
 """The memory that the training kernels work in: what all threads share, and what each has."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from w2v.base.job import TILE
+from w2v.base.job import TILE, Objective
 from w2v.cpu.simd import LANES
-from w2v.cpu.structs import Bytes, Floats, Int32s, Int64s, Struct, Uint32s, Variable, aligned_zeros
+from w2v.cpu.structs import Bytes, Floats, Int32s, Int64s, Struct, Uint32s, Variable
 
 GROUP = 4  # outputs that are trained together, against as many hidden vectors at a time
 SPAN = 4 * LANES  # hidden vectors that are weighed at a time
 # After a row for each window, `Plan.band` has these.
 ALL_WINDOWS, NO_WINDOW, SUMMED = TILE, TILE + 1, TILE + 2
-ROW, SOURCE, LOAD, SCALE, UPDATE = range(5)  # the fields of an update, and their number
 BAND_ROWS = SUMMED + 2 * GROUP
-
 
 Flag = bool | None  # None for false, which Numba can tell as it compiles
 
 
-class Model(Struct):
+class WindowRules(Struct):
+    """How training and inference both form a window and its outputs."""
+
+    cbow: bool
+    mean: bool
+    radius: int
+    before: int
+    after: int
+    shrink: bool
+    negative: int
+    hs: bool
+    noise: Uint32s
+    noise_words: int
+
+    def __init__(self, objective: Objective, noise: np.ndarray, **fields: Any) -> None:
+        fields |= {name: getattr(objective, name) for name in ("cbow", "mean", "negative", "hs")}
+        fields |= objective.window._asdict()
+        super().__init__(noise=noise, noise_words=len(noise), **fields)
+
+
+class Model(WindowRules):
     """A Job and its weights. Most names are those of its parts."""
 
     weights: Floats  # [planes, rows, stride]
@@ -27,16 +45,8 @@ class Model(Struct):
     locked: Bytes
     has_locks: bool
     stride: int
-    cbow: bool
-    mean: bool
-    radius: int
-    before: int
-    after: int
-    shrink: bool
     soft: bool
-    negative: int
     shared_negatives: int
-    hs: bool
     has_tags: bool
     sparse: bool  # a window has few hidden vectors: CBOW's one, or only its tags
     first_tag: int
@@ -51,10 +61,10 @@ class Model(Struct):
     rule: int
     decay: float
     epsilon: float
-    noise: Uint32s
-    noise_words: int
-    path_starts: Int64s
-    paths: Int32s
+    path_starts: Int64s  # [words + 1]
+    paths: Int32s  # 2 × row + label, from the root down
+    # Each node's place across the tree. A shard takes a range of these, so the lower part of a
+    # path, whose gradients lie together, goes to one shard.
     lots: Bytes
     tag_offsets: Int64s
     tags: Int32s
@@ -124,32 +134,6 @@ class Plan(Struct):
     steps: Floats  # [partners, GROUP]: scores, and then the steps that they give
 
 
-class GradientBuffer(Struct):
-    """A round's gradients: rows for each slot, and its updates, sorted by shard."""
-
-    shards: int
-    slot_rows: int
-    slot_entries: int
-    gradients: Floats  # [slots, slot_rows, stride]
-    bounds: Int64s  # [slots, shards + 1]: where each shard's updates begin
-    integers: Int32s  # [slots, slot_entries, UPDATE]
-    floats: Floats  # the same memory
-
-
-class ShardUpdates(Struct):
-    """One thread's copy of the updates of a shard. A row's first update is its *owner*."""
-
-    integers: Int32s  # [updates, UPDATE]
-    floats: Floats  # the same memory
-    rows: Int32s
-    owners: Int32s
-    earlier: Int32s  # the update before it with the same row, or -1
-    loads: Floats  # by owner, as is the next
-    latest: Int32s
-    cells: Int32s
-    gradient: Floats  # [stride]
-
-
 class Capacity(NamedTuple):
     """The most that one slot of a round can hold."""
 
@@ -190,25 +174,3 @@ def new_plan(stride: int, capacity: Capacity, shards: int = 0) -> Plan:
         partners=pitch + GROUP,
         steps=(pitch + GROUP) * GROUP,
     )
-
-
-def _updates(count: int) -> dict[str, np.ndarray]:
-    floats = aligned_zeros((count + LANES) * UPDATE)  # kernels look past the end
-    return {"floats": floats, "integers": floats.view(np.int32)}
-
-
-def new_gradient_buffer(stride: int, capacity: Capacity, slots: int, shards: int) -> GradientBuffer:
-    return GradientBuffer(
-        shards=shards,
-        slot_rows=capacity.slot_rows,
-        slot_entries=capacity.entries,
-        gradients=slots * capacity.slot_rows * stride,
-        bounds=slots * (shards + 1),
-        **_updates(slots * capacity.entries),
-    )
-
-
-def new_shard_updates(stride: int, capacity: Capacity, slots: int) -> ShardUpdates:
-    updates = slots * capacity.entries + LANES
-    lists = dict.fromkeys(["rows", "owners", "earlier", "loads", "latest"], updates)
-    return ShardUpdates(**_updates(updates), **lists, cells=8 * updates, gradient=stride)

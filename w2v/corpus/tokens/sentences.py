@@ -39,9 +39,8 @@ def read_sentences(source: Any, tagged: bool | None, padding: Key | None, worker
         stops = np.array(ends, np.int64)
         if padding is not None:
             objects = np.fromiter(tokens, object, len(tokens))
-            kept, stops = without(
-                objects, (objects == padding) | (objects == respelled(padding)), stops
-            )
+            is_padding = (objects == padding) | (objects == respelled(padding))
+            kept, stops = without(objects, is_padding, stops)
             tokens = kept.tolist()
         builder.add(numbering.number(tokens), stops)
     corpus = _finish(builder, numbering, workers)
@@ -79,10 +78,9 @@ def _read_list_column(source: Any, padding: Key | None, workers: int) -> TokenId
     if (batches := list_batches(source)) is None:
         return None
     builder, numbering = CorpusBuilder(), Numbering()
+    paddings = () if padding is None else (padding, respelled(padding))
     for distinct, places, ends in batches:
-        is_kept = np.array(
-            [padding is None or key not in (padding, respelled(padding)) for key in distinct], bool
-        )
+        is_kept = np.array([key not in paddings for key in distinct], bool)
         places, ends = without(places, ~is_kept[places], ends)
         ids = numbering.number(list(itertools.compress(distinct, is_kept)))
         builder.add(ids[np.cumsum(is_kept)[places] - 1], ends)
