@@ -61,7 +61,7 @@ def variants(shared_bytes):
 )
 def test_kernel_compiles_without_a_warning(file, capability, defines):
     require("cupy")
-    from w2v.cuda.compiler import compile_cubin
+    from tests.kernels.cubin import compile_cubin
 
     cubin, log = compile_cubin(file, capability, **defines)
     assert cubin.startswith(b"\x7fELF")
@@ -71,7 +71,7 @@ def test_kernel_compiles_without_a_warning(file, capability, defines):
 
 def test_the_benchmarks_yardstick_compiles():
     require("cupy")
-    from w2v.cuda.compiler import compile_cubin
+    from tests.kernels.cubin import compile_cubin
 
     path = Path(__file__).parents[2] / "benchmarks/ceiling.cu"
     assert compile_cubin(str(path), 90, DIM=128, STRIDE=128)[0].startswith(b"\x7fELF")

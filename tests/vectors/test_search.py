@@ -193,10 +193,11 @@ def test_a_card_that_is_too_small_is_an_error_or_with_auto_a_warning(monkeypatch
 
 @pytest.mark.parametrize("capability", [75, 80, 90])
 def test_the_kernel_compiles_without_spills(capability):
-    compiler = pytest.importorskip("w2v.cuda.compiler", exc_type=ImportError)
+    pytest.importorskip("w2v.cuda.compiler", exc_type=ImportError)
+    from tests.kernels.cubin import compile_cubin
     from w2v.cuda.search import WARPS
 
-    _, report = compiler.compile_cubin("top_scores.cu", capability, WARPS=WARPS)
+    _, report = compile_cubin("top_scores.cu", capability, WARPS=WARPS)
     assert " 0 bytes spill stores" in report
 
 

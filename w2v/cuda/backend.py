@@ -23,9 +23,8 @@ class CudaBackend:
         self._resident = resident = Resident(job)
         self._trainer = TileTrainer(job, resident) if job.tiled else WindowTrainer(job, resident)
         self._subsampler = Subsampler(job, resident.keep)
-        self._find_largest = load_kernel(
-            "largest.cu", "find_largest", **row_defines(job.objective.dim)
-        )
+        defines = row_defines(job.objective.dim)
+        self._find_largest = load_kernel("largest.cu", "find_largest", **defines)
         self.planes = resident.planes
 
     def write_rows(self, plane: int, first_row: int, values: np.ndarray) -> None:

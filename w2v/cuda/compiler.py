@@ -19,30 +19,18 @@ from w2v.errors import DeviceError, SettingError
 FOLDER = Path(__file__).parent
 OPTIONS = ("--std=c++17", "--diag-suppress=177")  # not every kernel uses every shared constant
 
-
 HOT_ROWS, HOT_COPIES = 64, 8  # see hot.cuh
 PLANNERS = 4  # warps in a block of plan.cu
 SLICES = 32  # and of subsample.cu
 
 # What Python and CUDA must agree on. Every kernel gets these as defines.
+_FROM_JOB = (
+    *("TILE", "SENTENCE_START", "REPEAT_SPAN", "SCORE_LIMIT", "GRID", "EDITED"),
+    *("LOAD_UNIT", "LOSS_UNIT", "SETTLING_UNIT"),
+    *("WORD_TABLE", "TAG_TABLE", "OUTPUT_TABLE", "NODE_TABLE"),
+)
 CONSTANTS = {
-    **{
-        name: getattr(job, name)
-        for name in (
-            "TILE",
-            "LOAD_UNIT",
-            "LOSS_UNIT",
-            "REPEAT_SPAN",
-            "SCORE_LIMIT",
-            "GRID",
-            "EDITED",
-            "SETTLING_UNIT",
-        )
-    },
-    **{
-        name: getattr(job, name)
-        for name in ("SENTENCE_START", "WORD_TABLE", "TAG_TABLE", "OUTPUT_TABLE", "NODE_TABLE")
-    },
+    **{name: getattr(job, name) for name in _FROM_JOB},
     **{name.upper(): rule for rule, name in enumerate(job.OPTIMIZERS)},
     "TABLES": len(job.TABLES),
     "LCG_MULTIPLIER": LCG_MULTIPLIER,
@@ -84,10 +72,8 @@ class _CompileNotice:
 @functools.cache
 def _card(gpu: int, older: int | None) -> Card:
     device = cupy.cuda.Device(gpu)
-    architecture, limit = (
-        int(device.compute_capability),
-        device.attributes["MaxSharedMemoryPerBlockOptin"],
-    )
+    architecture = int(device.compute_capability)
+    limit = device.attributes["MaxSharedMemoryPerBlockOptin"]
     if older and older > architecture:
         raise SettingError(f"W2V_AS_CARD is {older}, but this card is only sm_{architecture}")
     if older:
@@ -126,25 +112,3 @@ def read_constants(file: str, name: str, count: int, **defines: int) -> list[int
     """The values of a `__constant__ int name[count]`, so that launchers need not work them out."""
     pointer = _module(file, ARCH=current_card().architecture, **defines).get_global(name)
     return list(cupy.ndarray((count,), cupy.int32, pointer).get().tolist())
-
-
-def compile_cubin(file: str, capability: int, **defines: int) -> tuple[bytes, str]:
-    """Machine code for sm_`capability`, and the compiler's report on it. Needs no GPU."""
-    from cuda.pathfinder import find_nvidia_header_directory
-
-    nvrtc = cupy.cuda.nvrtc
-    options = (
-        *OPTIONS,
-        f"--gpu-architecture=sm_{capability}",
-        f"--include-path={find_nvidia_header_directory('cudart')}",
-        "--ptxas-options=--verbose",
-        "--ftz=true",  # as CuPy compiles
-    )
-    program = nvrtc.createProgram(source_text(file, ARCH=capability, **defines), file, (), ())
-    try:
-        nvrtc.compileProgram(program, options)
-        return nvrtc.getCUBIN(program), nvrtc.getProgramLog(program)
-    except nvrtc.NVRTCError:
-        raise RuntimeError(nvrtc.getProgramLog(program)) from None
-    finally:
-        nvrtc.destroyProgram(program)

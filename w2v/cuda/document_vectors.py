@@ -24,17 +24,15 @@ def infer(model: FrozenModel, documents: Documents) -> np.ndarray:
     """A vector for each document. The model's arrays are on the card already."""
     objective, epochs = model.objective, len(documents.alphas)
     path = -(-model.longest_path // 16) * 16
-    kernel = load_kernel(
-        "document_vectors.cu", "infer", **objective_defines(objective), PATH=path, WARPS=WARPS
-    )
+    defines = objective_defines(objective)
+    kernel = load_kernel("document_vectors.cu", "infer", **defines, PATH=path, WARPS=WARPS)
     lengths = np.diff(documents.offsets)
     context = min(objective.window.neighbours, lengths.max(initial=0)) * objective.cbow
     step_rows = (1 + objective.negative + path / 2 + context) * max(1, objective.dim / 128)
     longest_first = np.argsort(-lengths).astype(np.int32)  # so that a launch's documents are alike
 
-    words, offsets, alphas, order = map(
-        _send, (documents.words, documents.offsets, documents.alphas, longest_first)
-    )
+    words, offsets = _send(documents.words), _send(documents.offsets)
+    alphas, order = _send(documents.alphas), _send(longest_first)
     kept, kept_counts = cupy.empty_like(words), cupy.empty_like(order)
     vectors = cupy.empty((len(lengths), objective.dim), cupy.float32)
     fixed = (
@@ -42,11 +40,9 @@ def infer(model: FrozenModel, documents: Documents) -> np.ndarray:
         sampling_struct(model.sampling),
         struct(words, offsets, kept, kept_counts, alphas, np.uint64(documents.key), epochs),
     )
-    limits = (
-        max(1, int(rows / step_rows))
-        for rows in (DOCUMENT_ROWS, MULTIPROCESSOR_ROWS * multiprocessors())
-    )
-    for first, stop, *steps in slices(lengths[longest_first] * epochs, *limits):
+    most_for_one = max(1, int(DOCUMENT_ROWS / step_rows))
+    most_in_all = max(1, int(MULTIPROCESSOR_ROWS * multiprocessors() / step_rows))
+    for first, stop, *steps in slices(lengths[longest_first] * epochs, most_for_one, most_in_all):
         part = struct(order[first:stop], *map(np.int64, steps), stop - first)
         kernel(blocks_for(stop - first, WARPS), (32 * WARPS,), (*fixed, part, vectors))
     return vectors.get()

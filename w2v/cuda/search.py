@@ -24,15 +24,13 @@ def search_on_gpu(device: Device, search: Search) -> tuple[np.ndarray, np.ndarra
     places = np.empty((len(queries), topn), np.int64)
     scores = np.empty((len(queries), topn), np.float32)
     try:
-        matrix = table.derived(
-            ("search", device.gpu, cosine), lambda values: _upload(values, cosine)
-        )
+        name = "search", device.gpu, cosine
+        matrix = table.derived(name, lambda values: _upload(values, cosine))
         rows = None if len(candidates) == len(table) else cupy.asarray(candidates)
         for top in range(0, len(queries), _BLOCK_QUERIES):
             batch = slice(top, top + _BLOCK_QUERIES)
-            places[batch], scores[batch] = _search_batch(
-                matrix, rows, _upload(queries[batch], cosine), barred[batch], topn
-            )
+            vectors = _upload(queries[batch], cosine)
+            places[batch], scores[batch] = _search_batch(matrix, rows, vectors, barred[batch], topn)
     except cupy.cuda.memory.OutOfMemoryError as error:
         free, total = cupy.cuda.runtime.memGetInfo()
         raise DeviceError(

@@ -43,11 +43,8 @@ class Subsampler:
         segment_sizes = cupy.zeros(len(table), cupy.int32)
 
         shape = (len(table),), (32 * SLICES,)
-        counting = (
-            struct(tokens, segments, *self._tables, np.uint64(key)),
-            slice_sizes,
-            segment_sizes,
-        )
+        source = struct(tokens, segments, *self._tables, np.uint64(key))
+        counting = source, slice_sizes, segment_sizes
         self._count(*shape, counting)
         self._pack(*shape, (*counting, self.words, self.sentences))
         self.length = int(segment_sizes.get().sum())

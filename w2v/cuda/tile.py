@@ -34,20 +34,16 @@ class TileTrainer:
         shape = tile_shape(job.objective, job.shared_negatives, current_card().shared_bytes)
         assert shape
         self._shape, defines = shape, tile_defines(job.objective, job.shared_negatives, shape)
-        self._threads, self._plan_bytes = read_constants(
-            "tile.cu", "tile_sizes", 2, **defines, RULE=job.optimizer.rule
-        )
-        self._cast_shadow = load_kernel(
-            "shadow.cu", "cast_shadow", **row_defines(job.objective.dim)
-        )
+        with_rule = defines | {"RULE": job.optimizer.rule}
+        self._threads, self._plan_bytes = read_constants("tile.cu", "tile_sizes", 2, **with_rule)
+        of_rows = row_defines(job.objective.dim)
+        self._cast_shadow = load_kernel("shadow.cu", "cast_shadow", **of_rows)
         self._plan = load_kernel("plan.cu", "plan_tiles", **defines)
-        self._train = load_kernel("tile.cu", "train_tiles", **defines, RULE=job.optimizer.rule)
+        self._train = load_kernel("tile.cu", "train_tiles", **with_rule)
         self._train.max_dynamic_shared_size_bytes = shape.workspace_bytes
-        self._most_blocks = multiprocessors() * (
-            cupy.cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor(
-                self._train.kernel.ptr, self._threads, shape.workspace_bytes
-            )
-        )
+        occupancy = cupy.cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor
+        resident_blocks = occupancy(self._train.kernel.ptr, self._threads, shape.workspace_bytes)
+        self._most_blocks = multiprocessors() * resident_blocks
         most_outputs = TILE * (bool(job.objective.negative) + job.longest_path)
         self._capacity = -(-(most_outputs + job.shared_negatives) // shape.panel) * shape.panel
         self._shadow = cupy.empty(resident.planes.shape[1:], cupy.float16)
@@ -67,10 +63,8 @@ class TileTrainer:
         return struct(self._loads, self._claimed, self._loads.shape[2], most_claims)
 
     def weights_changed(self) -> None:
-        snap = np.bool_(adds_directly(self._job))
-        self._cast_shadow(
-            (8 * multiprocessors(),), (256,), (self._resident.model, self._shadow, snap)
-        )
+        arguments = self._resident.model, self._shadow, np.bool_(adds_directly(self._job))
+        self._cast_shadow((8 * multiprocessors(),), (256,), arguments)
 
     def train(self, text: np.ndarray, rounds: Rounds, first: int, stop: int) -> None:
         resident, shape, dealing = self._resident, self._shape, rounds_struct(rounds)
@@ -87,11 +81,9 @@ class TileTrainer:
         for begin in range(first, stop, at_once):
             end = min(begin + at_once, stop)
             batch = struct(plans, outputs, self._capacity, begin, end)
-            self._plan(
-                blocks_for((end - begin) * rounds.width, PLANNERS),
-                (32 * PLANNERS,),
-                (resident.model, resident.sampling, text, dealing, batch),
-            )
+            arguments = resident.model, resident.sampling, text, dealing, batch
+            tiles = (end - begin) * rounds.width
+            self._plan(blocks_for(tiles, PLANNERS), (32 * PLANNERS,), arguments)
             arrivals = cupy.zeros(1, cupy.uint32)
             self._train(
                 (blocks,),

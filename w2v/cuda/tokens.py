@@ -88,17 +88,9 @@ class WalkedTokens:
         offsets = np.cumsum(sizes) - sizes
         bounds = np.stack([chunk.starts // rule.length, sizes // rule.length, offsets], 1)
         tokens = cupy.empty(int(sizes.sum()), cupy.uint32)
-        self._walk(
-            (*blocks_for(int(bounds[:, 1].max()), WALKERS), len(bounds)),
-            (WALKERS,),
-            (
-                self._graph,
-                struct(*map(np.uint32, rule)),
-                np.uint64(self._store.for_epoch(key).key),
-                cupy.asarray(bounds, np.int64),
-                tokens,
-            ),
-        )
+        grid = *blocks_for(int(bounds[:, 1].max()), WALKERS), len(bounds)
+        draws = struct(*map(np.uint32, rule)), np.uint64(self._store.for_epoch(key).key)
+        self._walk(grid, (WALKERS,), (self._graph, *draws, cupy.asarray(bounds, np.int64), tokens))
         return tokens, offsets
 
 

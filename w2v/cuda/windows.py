@@ -31,22 +31,18 @@ class WindowRound:
 
     def __init__(self, model: np.ndarray, rows: int, totals: Any, **defines: int) -> None:
         self._model, self._totals = model, totals
-        self._tally, self._sum, self._apply = (
-            load_kernel("windows.cu", name, **defines)
-            for name in ("tally_windows", "sum_windows", "apply_sums")
-        )
-        self._arrays = (
-            cupy.zeros(rows, cupy.uint64),
-            cupy.empty(rows, cupy.int32),
-            cupy.zeros(1, cupy.int32),
-        )
-        self._counters = struct(*self._arrays)
+        self._tally = load_kernel("windows.cu", "tally_windows", **defines)
+        self._sum = load_kernel("windows.cu", "sum_windows", **defines)
+        self._apply = load_kernel("windows.cu", "apply_sums", **defines)
+        self._loads, self._touched = cupy.zeros(rows, cupy.uint64), cupy.empty(rows, cupy.int32)
+        self._touched_count = cupy.zeros(1, cupy.int32)
+        self._counters = struct(self._loads, self._touched, self._touched_count)
         self._apply_grid = (min(8 * multiprocessors(), *blocks_for(rows, WARPS)),)
 
     def run(self, windows: Windows, alpha: float, key: int) -> None:
         grid, block = blocks_for(len(windows.rates), WARPS), (32 * WARPS,)
         common = self._model, _windows_struct(windows), self._counters
-        self._arrays[2].fill(0)
+        self._touched_count.fill(0)
         self._tally(grid, block, common)
         self._sum(grid, block, (*common, np.uint64(key), self._totals))
         self._apply(self._apply_grid, block, (self._model, self._counters, np.float32(alpha)))
@@ -59,10 +55,8 @@ class WindowTrainer:
         self._resident = resident
         self._form = load_kernel("windows.cu", "form_windows", **defines)
         self._round = WindowRound(resident.model, job.rows, resident.totals, **defines)
-        self._widths = (
-            objective.tags + objective.window.reach,
-            bool(objective.negative) + objective.negative + job.longest_path,
-        )
+        outputs = bool(objective.negative) + objective.negative + job.longest_path
+        self._widths = objective.tags + objective.window.reach, outputs
 
     def weights_changed(self) -> None:
         """Windows read the weights themselves, so there is nothing to bring up to date."""
@@ -79,24 +73,18 @@ class WindowTrainer:
             self._form(blocks_for(count, 128), (128,), arguments)
             for index in range(begin, end):
                 part = slice((index - begin) * rounds.width, (index - begin + 1) * rounds.width)
-                self._round.run(
-                    Windows(*(field[part] for field in batch)),
-                    rounds.alpha + index * rounds.alpha_step,
-                    substream(rounds.key, index),
-                )
+                windows = Windows(*(field[part] for field in batch))
+                alpha = rounds.alpha + index * rounds.alpha_step
+                self._round.run(windows, alpha, substream(rounds.key, index))
 
 
 def step_windows(
     objective: Objective, first_node: int, weights: Any, locked: Any, windows: Windows
 ) -> None:
     """One step on float32[rows, stride] `weights`, in place, with no damping or rounding."""
-    sums, rows = cupy.zeros_like(weights), len(weights)
+    rows, stride = weights.shape
+    sums = cupy.zeros_like(weights)
     undamped = [Table(0, 0, first_node, 0)] * NODE_TABLE + [Table(first_node, 0, rows, 0)]
     model = model_struct(weights, sums, locked, undamped)
-    defines = {
-        **objective_defines(objective),
-        "STRIDE": weights.shape[1],
-        "RULE": 0,
-        "ROUNDED": False,
-    }
+    defines = objective_defines(objective) | {"STRIDE": stride, "RULE": 0, "ROUNDED": False}
     WindowRound(model, rows, cupy.zeros(2, cupy.int64), **defines).run(windows, 1.0, 0)
