@@ -24,8 +24,8 @@ RECIPES = {
 }
 INTERRUPTED = {"sg": 1, "seed": 7}
 
-
-pytestmark = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+# Version 2 was never released.
+pytestmark = pytest.mark.parametrize("version", [1, *range(3, FORMAT_VERSION + 1)])
 
 
 def folder(version):
