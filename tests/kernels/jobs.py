@@ -102,4 +102,4 @@ def use_tiles(patch, wanted):
         device = device if wanted else SimpleNamespace(widest_round=64, tiles_at_once=lambda *_: 0)
         return describe_job(network, settings, encoded, device, *others)
 
-    patch.setattr("w2v.training.run.describe_job", describe)
+    patch.setattr("w2v.training.preparation.describe_job", describe)

@@ -81,6 +81,11 @@ class Objective(NamedTuple):
         return -(-self.dim // 16) * 16
 
     @property
+    def usual_inputs(self) -> int:
+        """Of a window in a long sentence."""
+        return round(self.window.neighbours) + self.tags
+
+    @property
     def soft(self) -> bool:
         """Whether tiles weight each pair by its chance of being in the window, with no draw."""
         return self.window.shrink and not self.cbow and 0 < self.window.radius <= SOFT_RADIUS

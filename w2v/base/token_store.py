@@ -194,9 +194,8 @@ class SegmentCutter:
             self._starts += np.where(has_start, positions[following], stripes).tolist()
             self._first_sentence += (self.sentences + following - ~has_start).tolist()
             self.sentences += len(positions)
-            self._longest = max(
-                self._longest, int(np.diff(positions, prepend=self._latest_start).max())
-            )
+            lengths = np.diff(positions, prepend=self._latest_start)
+            self._longest = max(self._longest, int(lengths.max()))
             self._latest_start = int(positions[-1])
 
     def finish(self, tokens: int) -> Segments:

@@ -124,11 +124,8 @@ def read_fasttext(path: PathLike, encoding: str = "utf-8") -> FastTextFile:
             )
         if header.model == CLASSIFIER:
             raise FormatError(f"{path} is a fastText classifier, and w2v reads only word vectors")
-        if not (
-            0 < words == size - labels <= size
-            and header.bucket >= 0
-            and min(header.minn, header.maxn) >= 0
-        ):
+        adds_up = 0 < words == size - labels <= size
+        if not adds_up or min(header.bucket, header.minn, header.maxn) < 0:
             raise FormatError(f"{path} is damaged: its header cannot be read")
         is_pruned = is_signed and reader.numbers("<q")[0] >= 0
         shapes = (words + header.bucket, header.dim), (words, header.dim)
@@ -141,13 +138,10 @@ def read_fasttext(path: PathLike, encoding: str = "utf-8") -> FastTextFile:
             raise _truncated(path)
         inputs = reader.matrix(shapes[0])
         reader.take(is_signed)
-        keys, spellings = (
-            [name.decode(codec, "surrogateescape") for name in names[:words]]
-            for codec in (encoding, "utf-8")
-        )
-        return FastTextFile(
-            header, keys, spellings, counts[:words], tokens, inputs, reader.matrix(shapes[1])
-        )
+        outputs = reader.matrix(shapes[1])
+    keys = [name.decode(encoding, "surrogateescape") for name in names[:words]]
+    spellings = [name.decode("utf-8", "surrogateescape") for name in names[:words]]
+    return FastTextFile(header, keys, spellings, counts[:words], tokens, inputs, outputs)
 
 
 def _plain_size(path: PathLike, head: bytes) -> float:

@@ -8,13 +8,13 @@ It is written and mapped here, as the safetensors package neither streams to an 
 hands out arrays without a copy.
 """
 
-import contextlib
 import errno
 import json
 import math
 import mmap
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -24,6 +24,7 @@ from numpy.typing import DTypeLike
 
 from w2v.base.keys import Key, PathLike
 from w2v.errors import FormatError, NotAModelError, SettingError
+from w2v.formats import fasttext_file
 from w2v.formats.output import atomic_output
 
 FORMAT_VERSION = 4
@@ -40,21 +41,16 @@ _DTYPES = {
 }
 _DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 
-
-_PICKLE = (
-    "a Python pickle, such as gensim saves. w2v never unpickles: load it in gensim and call "
-    "save_word2vec_format"
-)
-_SIGNATURES = {
-    b"\x80\x02c": _PICKLE,
-    b"\x80\x03c": _PICKLE,
-    b"\x80\x04\x95": _PICKLE,
-    b"\x80\x05\x95": _PICKLE,
+_SIGNATURES: dict[bytes | tuple[bytes, ...], str] = {
+    (b"\x80\x02c", b"\x80\x03c", b"\x80\x04\x95", b"\x80\x05\x95"): (
+        "a Python pickle, such as gensim saves. w2v never unpickles: load it in gensim and call "
+        "save_word2vec_format"
+    ),
     b"PK\x03\x04": "a zip archive. Unpack it and give the vector file inside",
-    b"\xba\x16\x4f\x2f": "a fastText model. Open it with w2v.load_facebook_vectors",
+    fasttext_file.SIGNATURE: "a fastText model. Open it with w2v.load_facebook_vectors",
     b"PAR1": "a Parquet file. Give the model, or a .vec or .bin export",
     b'\xef\xbb\xbf"key",': "a CSV export. Give the model, or a .vec or .bin export",
-    b"\x93NUMPY": "a NumPy array, which holds no words",
+    np.lib.format.MAGIC_PREFIX: "a NumPy array, which holds no words",
     b"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with git lfs pull",
 }
 
@@ -89,12 +85,10 @@ class ModelFile:
 
     def check_unchanged(self) -> None:
         """Raise if another program has written over the file in place, and so over its tensors."""
-        with contextlib.suppress(FileNotFoundError):
+        with suppress(FileNotFoundError):
             now, then = self.path.stat(), self.status
-            if os.path.samestat(now, then) and (now.st_mtime_ns, now.st_size) != (
-                then.st_mtime_ns,
-                then.st_size,
-            ):
+            is_changed = (now.st_mtime_ns, now.st_size) != (then.st_mtime_ns, then.st_size)
+            if is_changed and os.path.samestat(now, then):
                 raise FormatError(
                     f"{self.path} was overwritten while it was in use. Start again, and replace "
                     "a model with mv, not cp"
@@ -114,12 +108,8 @@ def write_model_file(
     # With the widest types first, every tensor is aligned.
     names = sorted(tensors, key=lambda name: (-tensors[name].itemsize, name))
     header = _header(meta, {name: tensors[name] for name in names})
-    with contextlib.ExitStack() as stack:
-        file = (
-            stack.enter_context(atomic_output(path, mode))
-            if isinstance(path, str | os.PathLike)
-            else path
-        )
+    output = atomic_output(path, mode) if isinstance(path, str | os.PathLike) else nullcontext(path)
+    with output as file:
         file.write(len(header).to_bytes(_LENGTH_BYTES, "little") + header)
         for name in names:
             _write_tensor(file, np.atleast_1d(tensors[name]))

@@ -87,9 +87,8 @@ def _descriptor(path: PathLike) -> int | None:
     """The N of /dev/fd/N, where `path` is that or a link to it."""
     for _ in range(_MOST_LINKS):
         folder, name = os.path.split(path)
-        if re.fullmatch(
-            rf"/dev/fd/\d+|/proc/{os.getpid()}/fd/\d+", f"{os.path.realpath(folder)}/{name}"
-        ):
+        resolved = f"{os.path.realpath(folder)}/{name}"
+        if re.fullmatch(rf"/dev/fd/\d+|/proc/{os.getpid()}/fd/\d+", resolved):
             return int(name)
         if not os.path.islink(path):
             break

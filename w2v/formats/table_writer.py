@@ -67,9 +67,8 @@ def write_neighbours(
         for rows, neighbours, scores in batches:
             found = neighbours >= 0
             queries, places = np.nonzero(found)
-            write(
-                names.take(rows[queries]), names.take(neighbours[found]), places + 1, scores[found]
-            )
+            pairs = names.take(rows[queries]), names.take(neighbours[found])
+            write(*pairs, places + 1, scores[found])
             written += len(queries)
     return written
 

@@ -39,10 +39,8 @@ def write_word2vec(
     with contextlib.ExitStack() as outputs:  # neither file is replaced until both are written
         if counts is not None:
             counts_path, amounts = counts
-            if (
-                len({os.path.realpath(os.path.expanduser(name)) for name in (path, counts_path)})
-                == 1
-            ):
+            places = [os.path.realpath(os.path.expanduser(name)) for name in (path, counts_path)]
+            if places[0] == places[1]:
                 raise OutputError(f"the vectors and the counts cannot both go to {path}")
             counts_file = outputs.enter_context(open_output(counts_path, append))
             for name, amount in zip(names, amounts.tolist(), strict=True):
@@ -63,9 +61,8 @@ def format_rows(rows: np.ndarray, separator: bytes) -> list[bytes]:
     import pyarrow.compute as pc
 
     numbers = pa.array(rows.ravel()).cast(pa.string()).cast(pa.binary())
-    lists = pa.ListArray.from_arrays(
-        np.arange(0, rows.size + 1, rows.shape[1], dtype=np.int32), numbers
-    )
+    offsets = np.arange(0, rows.size + 1, rows.shape[1], dtype=np.int32)
+    lists = pa.ListArray.from_arrays(offsets, numbers)
     return [line + b"\n" for line in pc.binary_join(lists, separator).to_pylist()]
 
 

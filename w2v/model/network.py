@@ -83,18 +83,16 @@ class Network:
     def copy_from(self, other: "Network") -> None:
         """Take its values into this network's own arrays, which a user may be holding."""
         for mine, theirs in zip(self.tables(), other.tables(), strict=True):
-            for values, source in zip(
-                mine.planes(), [theirs.matrix.read(), *theirs.state], strict=True
-            ):
+            sources = [theirs.matrix.read(), *theirs.state]
+            for values, source in zip(mine.planes(), sources, strict=True):
                 values[:] = source
         self.words.subwords, self.own_rows = copy.deepcopy((other.words.subwords, other.own_rows))
         self.set_records(other.records())
 
     def records(self) -> tuple[History, list]:
         """What training changes beside the weights."""
-        return self.history, [
-            (each.locked, each.untrained_rows) for each in (self.words, self.tags)
-        ]
+        marks = [(vectors.locked, vectors.untrained_rows) for vectors in (self.words, self.tags)]
+        return self.history, marks
 
     def set_records(self, records: tuple[History, list]) -> None:
         self.history = records[0]
@@ -109,9 +107,8 @@ class Network:
         limits = settings.min_count, settings.max_final_vocab
         if old:
             known = Vocabulary(self.words.index_to_key, self.counts())
-            vocabulary, rows = extend_vocabulary(
-                known, corpus, match_vocabulary(self.words, corpus), *limits
-            )
+            old_rows = match_vocabulary(self.words, corpus)
+            vocabulary, rows = extend_vocabulary(known, corpus, old_rows, *limits)
         else:
             vocabulary, rows = build_vocabulary(corpus, *limits)
             self.words.refusal = None if settings.word_window else UNTRAINED_WORDS
@@ -185,9 +182,8 @@ class Network:
                 self.tree, moves["syn1"] = tree
                 self.nodes = Matrix(self.nodes.read()[moves["syn1"]])
         for table in moves.keys() & self.state.keys():
-            self.state[table] = np.stack(
-                [rows_at(plane, moves[table]) for plane in self.state[table]]
-            )
+            planes = [rows_at(plane, moves[table]) for plane in self.state[table]]
+            self.state[table] = np.stack(planes)
 
     def clear_passed_over(self, free: np.ndarray) -> None:
         """Rows that a run was `free` to train and never reached become zero, in place of noise."""
@@ -236,13 +232,8 @@ class Network:
     def sampling(self, settings: Settings) -> SamplingTables:
         """Kept from call to call, since inferring one vector takes less time than building them."""
         seen, kept = self.words.counts, self._sampling
-        uses = (
-            len(self.words),
-            settings.sample,
-            settings.ns_exponent,
-            bool(settings.negative),
-            settings.hs,
-        )
+        draws = settings.sample, settings.ns_exponent, bool(settings.negative), settings.hs
+        uses = len(self.words), draws
         if kept and kept[1] == uses and np.array_equal(kept[0], seen):  # type: ignore[arg-type]
             return kept[2]
         counts, self._sampling_copies = self.counts(), {}

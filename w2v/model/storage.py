@@ -94,9 +94,8 @@ def _load_tables(file: ModelFile, network: Network, settings: Settings) -> None:
     if states := OPTIMIZERS[settings.optimizer]:
         for name, _, matrix, _ in network.tables():
             if len(matrix):
-                network.state[name] = file.tensor(
-                    f"state.{name}", np.float32, (states, len(matrix), dim)
-                )
+                shape = states, len(matrix), dim
+                network.state[name] = file.tensor(f"state.{name}", np.float32, shape)
 
 
 def _keyed(network: Network, settings: Settings) -> dict[str, KeyedVectors]:

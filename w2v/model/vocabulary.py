@@ -25,13 +25,11 @@ def build_vocabulary(
     corpus: Corpus, min_count: int, max_final_vocab: int | None
 ) -> tuple[Vocabulary, np.ndarray]:
     """The vocabulary, by falling count and then first appearance, and each corpus key's row."""
-    _refuse_empty(corpus)
-    chosen = _most_frequent(corpus.counts, corpus.counts >= min_count, max_final_vocab)
-    if len(chosen) < 2:
+    nothing, rows = Vocabulary([], corpus.counts[:0]), np.full(len(corpus.keys), NO_ROW, np.int32)
+    vocabulary, rows = extend_vocabulary(nothing, corpus, rows, min_count, max_final_vocab)
+    if len(vocabulary) < 2:
         raise EmptyCorpusError(_why_too_few_words(corpus, min_count, max_final_vocab))
-    rows = np.full(len(corpus.keys), NO_ROW, np.int32)
-    rows[chosen] = np.arange(len(chosen))
-    return Vocabulary(corpus.keys.take(chosen), corpus.counts[chosen]), rows
+    return vocabulary, rows
 
 
 def extend_vocabulary(
@@ -46,7 +44,8 @@ def extend_vocabulary(
     np.add.at(counts, rows[known], corpus.counts[known])
 
     room = None if max_final_vocab is None else max(0, max_final_vocab - len(old))
-    chosen = _most_frequent(corpus.counts, ~known & (corpus.counts >= min_count), room)
+    eligible = np.flatnonzero(~known & (corpus.counts >= min_count))
+    chosen = eligible[np.argsort(-corpus.counts[eligible], kind="stable")[:room]]
     rows[chosen] = len(old) + np.arange(len(chosen))
     keys = [*old.keys, *corpus.keys.take(chosen)]
     return Vocabulary(keys, np.concatenate([counts, corpus.counts[chosen]])), rows
@@ -57,20 +56,12 @@ def match_vocabulary(words: VectorStore, corpus: Corpus) -> np.ndarray:
     return np.concatenate([np.empty(0, np.int32), *map(words.find_rows, corpus.keys.batches())])
 
 
-def _most_frequent(counts: np.ndarray, eligible: np.ndarray, limit: int | None) -> np.ndarray:
-    candidates = np.flatnonzero(eligible)
-    return candidates[np.argsort(-counts[candidates], kind="stable")[:limit]]
-
-
-def _refuse_empty(corpus: Corpus) -> None:
+def _why_too_few_words(corpus: Corpus, min_count: int, max_final_vocab: int | None) -> str:
     if not len(corpus.keys):
         cause = "its sentences have no tokens"
         if not corpus.sentence_count:
             cause = "it has no sentences (a generator or a pipe can be read only once)"
-        raise EmptyCorpusError(f"the corpus is empty: {cause}")
-
-
-def _why_too_few_words(corpus: Corpus, min_count: int, max_final_vocab: int | None) -> str:
+        return f"the corpus is empty: {cause}"
     commonest = corpus.counts.argmax()
     word = reprlib.repr(corpus.keys.take(np.array([commonest]))[0])
     if len(corpus.keys) == 1:

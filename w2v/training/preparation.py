@@ -1,7 +1,6 @@
 """Describes a run to a back end."""
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,9 +47,8 @@ def settled_rows(network: Network, settings: Settings, encoded: EncodedCorpus) -
         at_end = untrained == np.arange(len(vectors) - len(untrained), len(vectors))
         return len(vectors) - int(at_end.sum())
 
-    return Settled(
-        heuristics.settled_rate(new / whole), first_new(network.words), first_new(network.tags)
-    )
+    rate = heuristics.settled_rate(new / whole)
+    return Settled(rate, first_new(network.words), first_new(network.tags))
 
 
 def describe_job(
@@ -74,9 +72,8 @@ def describe_job(
     )
     sampling, counts = network.sampling(settings), encoded.word_counts(len(network.words))
     kept = kept_counts(sampling, counts) * settings.epochs
-    shared = heuristics.shared_negatives(
-        objective, settings.sgd_alpha, kept.sum(), heuristics.is_crowded(objective, kept)
-    )
+    crowded = heuristics.is_crowded(objective, kept)
+    shared = heuristics.shared_negatives(objective, settings.sgd_alpha, kept.sum(), crowded)
     if network.words.subwords:
         shared = heuristics.with_subwords(objective, shared)
     wave = device.tiles_at_once(objective, shared)
@@ -94,7 +91,7 @@ def describe_job(
         sampling=sampling,
         wave=wave,
         shared_negatives=shared,
-        locked=_locked_rows(network, settings, encoded, freeze, counts == 0),
+        locked=_locked_rows(network, settings, encoded, freeze, counts),
         tokens=corpus.tokens,
         words=np.append(encoded.words, np.int32(-1)),  # for what pads a walk
         tag_offsets=tags.offsets if tags else np.zeros(1, np.int64),
@@ -114,18 +111,14 @@ def _tables(network: Network, stiffness: list[float], settled: Settled) -> tuple
 
 
 def _locked_rows(
-    network: Network,
-    settings: Settings,
-    encoded: EncodedCorpus,
-    freeze: Freeze,
-    unused_words: np.ndarray,
+    network: Network, settings: Settings, encoded: EncodedCorpus, freeze: Freeze, counts: np.ndarray
 ) -> np.ndarray:
     """Rows that the run has no use for count as locked too, so they also keep every bit."""
     unused_tags = np.ones(len(network.tags), bool)
     unused_tags[encoded.tags] = False
     return np.concatenate(
         [
-            network.words.locked | unused_words | (freeze.words or not settings.word_window),
+            network.words.locked | (counts == 0) | (freeze.words or not settings.word_window),
             network.tags.locked | unused_tags,
             np.full(len(network.outputs), freeze.outputs or not settings.negative),
             np.full(len(network.nodes), freeze.outputs or not settings.hs),
@@ -156,27 +149,16 @@ def round_widths(job: Job, kept: np.ndarray, device: Device) -> RoundWidths:
 def way_to_tiles(job: Job, device: Device) -> str:
     """For a job of single windows: the settings, each of which would let it have tiles."""
 
-    def largest(values: Iterable[int], change: Callable[[int], Objective]) -> int | None:
-        fits = (
-            value
-            for value in values
-            if device.tiles_at_once(shape := change(value), heuristics.shared_negatives(shape))
-        )
-        return next(fits, None)
+    def fits(**change: Any) -> bool:
+        changed = job.objective._replace(**change)
+        return bool(device.tiles_at_once(changed, heuristics.shared_negatives(changed)))
 
-    objective, shrink = job.objective, job.objective.window.shrink
-    radii, dims = (
-        range(min(objective.window.radius, 1000), 0, -1),
-        range(objective.dim // 32 * 32, 0, -32),
-    )
-    limits = {
-        "a window of {} or less": largest(
-            radii, lambda radius: objective._replace(window=Window.around(radius, shrink))
-        ),
-        "a vector_size of {} or less": largest(dims, lambda dim: objective._replace(dim=dim)),
-        "at most {} tags on a document": largest(
-            range(objective.tags, 0, -1), lambda tags: objective._replace(tags=tags)
-        ),
+    dim, window, tags = job.objective.dim, job.objective.window, job.objective.tags
+    radii, shrink = range(min(window.radius, 1000), 0, -1), window.shrink
+    fitting = {  # the largest first
+        "a window of {} or less": (n for n in radii if fits(window=Window.around(n, shrink))),
+        "a vector_size of {} or less": (n for n in range(dim // 32 * 32, 0, -32) if fits(dim=n)),
+        "at most {} tags on a document": (n for n in range(tags, 0, -1) if fits(tags=n)),
     }
-    ways = [way.format(limit) for way, limit in limits.items() if limit]
+    ways = [way.format(limit) for way, values in fitting.items() if (limit := next(values, 0))]
     return ", or ".join(ways) or "a smaller window and vector_size, and fewer tags"

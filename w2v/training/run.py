@@ -19,17 +19,10 @@ from w2v.errors import EmptyCorpusError
 from w2v.model.encoded_corpus import EncodedCorpus, why_nothing_to_train
 from w2v.model.network import Network
 from w2v.model.settings import Runtime, Settings
+from w2v.training import preparation
 from w2v.training.checkpoint import Checkpoint
 from w2v.training.monitor import Monitor
-from w2v.training.preparation import (
-    Freeze,
-    Settled,
-    describe_job,
-    kept_counts,
-    round_widths,
-    settled_rows,
-    way_to_tiles,
-)
+from w2v.training.preparation import Freeze, Settled, kept_counts
 from w2v.training.schedule import Schedule
 from w2v.training.subword_trainer import SubwordTrainer
 from w2v.training.trainer import Position, Trainer
@@ -96,9 +89,8 @@ class Run:
             self.position.kept = 0
         speed = self.words * (1 - done) / self._seconds if self._seconds else 0.0
         kernel = "tiles" if job.tiled else "windows"
-        return Report(
-            str(self.device), kernel, loss, self.words, self.position.kept, self._seconds, speed
-        )
+        kept = self.position.kept
+        return Report(str(self.device), kernel, loss, self.words, kept, self._seconds, speed)
 
     def release_memory(self) -> None:
         if hasattr(self, "device"):  # it may have failed before it had one
@@ -113,24 +105,22 @@ class Run:
         return Monitor(self.words, bool(self.runtime.progress), self.checkpoint)
 
     def describe_job(self) -> Job:
-        return describe_job(
+        return preparation.describe_job(
             self.network, self.settings, self.encoded, self.device, self.freeze, self._settled
         )
 
     def plan(self, job: Job, key_counts: np.ndarray | None = None) -> Schedule:
         """The schedule, for a key of 0."""
-        kept = kept_counts(
-            job.sampling, self.encoded.word_counts(len(self.network.words), key_counts)
-        )
-        widths = round_widths(job, kept * self.settings.epochs, self.device)
+        counts = self.encoded.word_counts(len(self.network.words), key_counts)
+        kept = kept_counts(job.sampling, counts)
+        widths = preparation.round_widths(job, kept * self.settings.epochs, self.device)
         rates = self.settings.alpha, self.settings.min_alpha
         return Schedule(self.encoded.corpus.segments, 0, self.settings.epochs, *rates, widths)
 
     def draw_key(self) -> int:
         """A second run makes other draws."""
-        return substream(
-            self.settings.seed, 0, len(self.network.history.loss) - self.position.epoch
-        )
+        earlier_epochs = len(self.network.history.loss) - self.position.epoch
+        return substream(self.settings.seed, 0, earlier_epochs)
 
     def open_trainer(self, *parts: Any) -> Trainer:
         return (SubwordTrainer if self.network.words.subwords else Trainer)(*parts)
@@ -156,22 +146,21 @@ class Run:
         return self.position.epoch == self.settings.epochs
 
     def _fraction_done(self) -> float:
-        return (
-            self.position.epoch + self.position.chunk / self.schedule.chunk_count
-        ) / self.settings.epochs
+        epochs = self.position.epoch + self.position.chunk / self.schedule.chunk_count
+        return epochs / self.settings.epochs
 
     def _prepare(self) -> Job:
         network, corpus = self.network, self.encoded.corpus
-        self._settled = (
-            Settled() if self.full_rate else settled_rows(network, self.settings, self.encoded)
-        )
+        self._settled = Settled()
+        if not self.full_rate:
+            self._settled = preparation.settled_rows(network, self.settings, self.encoded)
         job = self.describe_job()
         if not job.tiled:
             log.warning(
                 "This shape does not fit tiles on %s, so it trains single windows, several times "
                 "more slowly. Tiles need %s",
                 self.device,
-                way_to_tiles(job, self.device),
+                preparation.way_to_tiles(job, self.device),
             )
         schedule = self.plan(job)
         network.history.running_loss = 0.0
@@ -212,14 +201,8 @@ class Run:
     def _train_epochs(self, job: Job, stop_epoch: int) -> None:
         counts = self.encoded.word_counts(len(self.network.words))
         backend = self.device.open_backend(job, self.runtime.workers)
-        trainer = self.open_trainer(
-            backend,
-            job,
-            self.schedule,
-            self.network,
-            self.position,
-            kept_counts(job.sampling, counts),
-        )
+        kept = kept_counts(job.sampling, counts)
+        trainer = self.open_trainer(backend, job, self.schedule, self.network, self.position, kept)
         started = time.perf_counter()
         with self._signals_held(self.holds_signals_in_steps()):
             self.monitor.watch(trainer, stop_epoch)

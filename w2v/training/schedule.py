@@ -61,10 +61,5 @@ class Schedule:
         alpha = self.alpha + self.alpha_fall * (epoch * self.chunk_count + chunk)
         width = self.widths.at(alpha / self.alpha)
         length = -(-units // width)
-        return Rounds(
-            length=length,
-            width=width,
-            key=substream(self.key, epoch, _WINDOWS, chunk),
-            alpha=alpha,
-            alpha_step=self.alpha_fall / max(length, 1),
-        )
+        key = substream(self.key, epoch, _WINDOWS, chunk)
+        return Rounds(length, width, key, alpha, alpha_step=self.alpha_fall / max(length, 1))

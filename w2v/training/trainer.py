@@ -88,9 +88,8 @@ class Trainer:
         if self._schedule.epochs * self._rounds.length == 1 and not self.network.history.words_seen:
             self.train_rounds(step, stop)  # outputs of zero have taught nothing
         rounds_a_second = (stop - step) / max(time.perf_counter() - started, 1e-6)
-        self._rounds_in_step = max(
-            1, min(16 * self._rounds_in_step, int(rounds_a_second * POLL_SECONDS))
-        )
+        in_time = int(rounds_a_second * POLL_SECONDS)
+        self._rounds_in_step = max(1, min(16 * self._rounds_in_step, in_time))
         return stop
 
     def train_rounds(self, first: int, stop: int) -> int:

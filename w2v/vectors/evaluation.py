@@ -73,9 +73,8 @@ class Evaluation:
         """For each question 1 or 0, or NaN if it has an unknown word."""
         folded = [tuple(map(self._fold, question)) for question in questions]
         answers = self._answer(list({q[:3]: None for q in folded if self._knows(*q)}), device)
-        return np.array(
-            [answers[q[:3]] == q[3] if self._knows(*q) else np.nan for q in folded], float
-        )
+        hits = [answers[q[:3]] == q[3] if self._knows(*q) else np.nan for q in folded]
+        return np.array(hits, float)
 
     def _answer(self, prompts: list[Question], device: str) -> dict[Question, str | None]:
         """3CosAdd: for each a, b, c, the other word nearest to b - a + c."""
@@ -116,9 +115,7 @@ class Evaluation:
     def cosines(self, pairs: Sequence[RatedPair]) -> np.ndarray:
         """NaN for a pair with a word that has no vector."""
         keys = np.array([[self._key(word) for word in pair[:2]] for pair in pairs], object)
-        known, cosines = (
-            np.array([None not in pair for pair in keys.tolist()]),
-            np.full(len(pairs), np.nan),
-        )
+        known = np.array([None not in pair for pair in keys.tolist()])
+        cosines = np.full(len(pairs), np.nan)
         cosines[known] = np.vecdot(*(unit(self._vectors[column]) for column in keys[known].T))
         return cosines

@@ -34,6 +34,8 @@ _COLOURS = (
     *("#1f63a8", "#c2410c", "#15803d", "#a21caf", "#8a6d00"),
     *("#0e7490", "#be123c", "#5b3fc4", "#7c4a2d", "#475569"),
 )
+# Matplotlib's defaults, whatever the user's own settings, and text kept as text.
+_STYLE: Any = ["default", {"svg.fonttype": "none", "svg.hashsalt": "w2v", "pdf.fonttype": 42}]
 # No date, so that a picture repeats; and a maker, so that it can be told from a user's own.
 _METADATA: dict[str, Any] = {
     "png": {"Software": PICTURE_MARK},
@@ -60,7 +62,7 @@ def plot_neighbours(
 ) -> int:
     """Write a .png, .svg or .pdf of `keys` and their neighbours. Returns how many it drew."""
     kind = Path(path).suffix.lower().removeprefix(".")
-    with atomic_output(path) as file, _style():
+    with atomic_output(path) as file, matplotlib.style.context(_STYLE):
         figure = draw_neighbours(vectors, keys, topn)
         figure.savefig(file, format=kind, metadata=_METADATA.get(kind))
     return len(figure.axes[0].texts)
@@ -78,21 +80,10 @@ def draw_neighbours(vectors: SimilarityQueries, keys: list[Key], topn: int = 8) 
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, canvas[0]), ylim=(0, canvas[1]))  # in pixels
     axes.set_axis_off()
     dots = _spread(points, canvas)
-    axes.scatter(
-        dots[:, 0],
-        dots[:, 1],
-        s=[42 if mark.asked_for else 14 for mark in marks],
-        c=[mark.colour for mark in marks],
-        linewidths=0,
-    )
+    areas = [42 if mark.asked_for else 14 for mark in marks]
+    axes.scatter(dots[:, 0], dots[:, 1], s=areas, c=[mark.colour for mark in marks], linewidths=0)
     _add_labels(figure, marks, dots, canvas)
     return figure
-
-
-def _style() -> Any:
-    """Matplotlib's defaults, whatever the user's own settings, and text kept as text."""
-    ours = {"svg.fonttype": "none", "svg.hashsalt": "w2v", "pdf.fonttype": 42}
-    return matplotlib.style.context(["default", ours])
 
 
 def _choose_marks(vectors: SimilarityQueries, keys: list[Key], topn: int) -> list[Mark]:

@@ -59,13 +59,11 @@ def top_rows(
     candidates = np.arange(len(table)) if among is None else _checked_rows(among, len(table))
     topn = min(int(topn), len(candidates))
     chosen = _search_device(device, topn, queries.size * len(candidates))
-    if not topn or not len(queries):
-        return np.empty((len(queries), topn), np.int64), np.empty((len(queries), topn), np.float32)
+    places = np.empty((len(queries), topn), np.int64)
+    scores = np.empty((len(queries), topn), np.float32)
+    if not places.size:
+        return places, scores
 
-    places, scores = (
-        np.empty((len(queries), topn), np.int64),
-        np.empty((len(queries), topn), np.float32),
-    )
     for batch, barred in _barred_places(candidates, exclude, len(queries)):
         search = Search(table, candidates, queries[batch], barred, topn, cosine)
         try:
@@ -110,7 +108,6 @@ def _barred_places(
     for top in range(0, queries, height):
         some = sizes[top : top + height]
         barred = np.full((len(some), max(some.max(), 1)), NO_ROW, np.int32)
-        barred[np.arange(barred.shape[1]) < some[:, None]] = places[
-            offsets[top] : offsets[top + len(some)]
-        ]
+        is_filled = np.arange(barred.shape[1]) < some[:, None]
+        barred[is_filled] = places[offsets[top] : offsets[top + len(some)]]
         yield slice(top, top + height), barred

@@ -46,9 +46,8 @@ class Merger:
 
         padded = xp.asarray(parts(batch.rows))
         rows = padded.reshape(-1)[: len(batch.rows)]
-        return DeviceBatch(
-            batch, padded, rows, own_column(batch.pairs), own_column(batch.spread), []
-        )
+        pairs, spread = own_column(batch.pairs), own_column(batch.spread)
+        return DeviceBatch(batch, padded, rows, pairs, spread, agreed=[])
 
     def remember(self) -> None:
         """Take the present values, which must be the same on all ranks, as agreed."""

@@ -63,11 +63,8 @@ def read_together(paths: Any, read: Callable[[tuple[int, int]], Corpus], ranks: 
             return own
         if isinstance(own.tokens, WalkStore):
             return _divide_walks(own, own.tokens, ranks)
-        ranks.require_same(
-            "their phrases",
-            own.phrases,
-            "Find phrases in one process, and write the joined text to a file",
-        )
+        advice = "Find phrases in one process, and write the joined text to a file"
+        ranks.require_same("their phrases", own.phrases, advice)
         if paths is None and len(set(ranks.gather(own.fingerprint()))) == 1 and len(own.tokens):
             raise CorpusError(
                 "every rank gave the same sentences, so each would be counted several times. Give "
@@ -95,12 +92,11 @@ def _unite(own: Corpus, ranks: MpiRanks) -> SharedCorpus:
     first_line = sum(ranks.gather(len(own))[: ranks.rank])
     tags, own_tag_counts = None, np.zeros(0, np.int64)
     if own.tags is not None:
-        names = np.arange(len(own)) + first_line if own.tags.numbered else _objects(own.tags.keys)
+        lines = np.arange(len(own)) + first_line
+        names = lines if own.tags.numbered else np.array(own.tags.keys, object)
         tag_keys, tag_counts, own_tags = _unite_keys(ArrayKeys(names), own.tags.counts, ranks)
-        ids, listed = (
-            own_tags[own.tags.ids].astype(np.int32),
-            tag_keys.take(np.arange(len(tag_keys))),
-        )
+        ids = own_tags[own.tags.ids].astype(np.int32)
+        listed = tag_keys.take(np.arange(len(tag_keys)))
         tags = Tags(listed, tag_counts, own.tags.offsets, ids, own.tags.numbered)
         own_tag_counts = np.bincount(own_tags, own.tags.counts, len(listed))
     whole: dict[str, Any] = {"keys": keys, "counts": counts, "tokens": tokens, "tags": tags}
@@ -118,19 +114,15 @@ def _unite_keys(
     are_text = all(ranks.gather(isinstance(keys, TextKeys)))
     union = _TextUnion() if are_text else _ObjectUnion()
     totals = np.zeros(0, np.int64)
-    for rank, (their_keys, their_counts) in enumerate(_in_turn((keys, counts), ranks)):
+    for rank in range(ranks.count):  # in turn, so that only one rank's are in memory at a time
+        offer: Any = (keys, counts) if rank == ranks.rank else None
+        their_keys, their_counts = ranks.gather(offer)[rank]
         places = np.concatenate([np.empty(0, np.uint32), *union.add(their_keys)])
         totals = np.pad(totals, (0, len(union) - len(totals)))
         totals[places] += their_counts
         if rank == ranks.rank:
             own_places = places
     return union.keys(), totals, own_places
-
-
-def _in_turn(value: Any, ranks: MpiRanks) -> Iterator[Any]:
-    """Every rank's value, with only one of them in memory at a time."""
-    for rank in range(ranks.count):
-        yield ranks.gather(value if rank == ranks.rank else None)[rank]
 
 
 class _TextUnion:
@@ -164,13 +156,8 @@ class _ObjectUnion:
     def add(self, keys: Keys) -> Iterator[np.ndarray]:
         index = self._index
         for batch in keys.batches():
-            yield np.array(
-                [index.setdefault(composed(key), (len(index), key))[0] for key in batch], np.uint32
-            )
+            entries = (index.setdefault(composed(key), (len(index), key)) for key in batch)
+            yield np.array([number for number, _ in entries], np.uint32)
 
     def keys(self) -> Keys:
-        return ArrayKeys(_objects(key for _, key in self._index.values()))
-
-
-def _objects(keys: Iterable[Key]) -> np.ndarray:
-    return np.fromiter(keys, object)
+        return ArrayKeys(np.array([key for _, key in self._index.values()], object))

@@ -7,21 +7,14 @@ from typing import Any, cast
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from w2v.base.device import Device
 from w2v.base.job import OUTPUT_TABLE, Chunk
-from w2v.model.encoded_corpus import EncodedCorpus
-from w2v.model.settings import Settings
 from w2v.training.distributed.links import open_link
 from w2v.training.distributed.merger import AdagradMerger, Merger
 from w2v.training.distributed.merging import Curvature, measure_curvature, sample_by
 from w2v.training.distributed.partition import SharedCorpus
-from w2v.training.distributed.timetable import (
-    Timetable,
-    choose_pace,
-    expected_pairs,
-    inputs_per_window,
-)
+from w2v.training.distributed.timetable import Timetable, choose_pace, expected_pairs
 from w2v.training.preparation import kept_counts
+from w2v.training.run import Run
 from w2v.training.trainer import Trainer
 
 CURVATURE_TICKS = 4  # for which one measurement serves
@@ -45,21 +38,15 @@ class Traffic:
 class ReplicaTrainer(Trainer):
     """Its steps are ticks. Losses and counts are those of all ranks."""
 
-    def __init__(
-        self,
-        *parts: Any,
-        encoded: EncodedCorpus,
-        settings: Settings,
-        device: Device,
-        traffic: Traffic,
-    ) -> None:
+    def __init__(self, *parts: Any, run: Run, traffic: Traffic) -> None:
         super().__init__(*parts)
         backend, job, schedule, network = self._backend, self._job, self._schedule, self.network
+        encoded, settings = run.encoded, run.settings
         corpus = cast(SharedCorpus, encoded.corpus)
         kept = kept_counts(job.sampling, encoded.word_counts(len(network.words), corpus.own_counts))
         self._traffic = traffic
         self._ranks = ranks = corpus.ranks
-        self._link = link = open_link(ranks, device.gpu)
+        self._link = link = open_link(ranks, run.device.gpu)
         self._blas = ThreadpoolController()
         traffic.link = link.name
 
@@ -117,7 +104,7 @@ class ReplicaTrainer(Trainer):
     def _measure_curvatures(self) -> None:
         objective, link = self._job.objective, self._link
         inputs, outputs = link.to_host(self._backend.planes[0].take(self._samples, axis=0))
-        pooled = inputs_per_window(self._job) if objective.cbow else 1
+        pooled = objective.usual_inputs if objective.cbow else 1
         measured = {
             True: measure_curvature(outputs),
             False: measure_curvature(inputs, pooled, objective.mean),

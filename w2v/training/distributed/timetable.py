@@ -59,16 +59,10 @@ class Timetable:
     uses, such as nearly all documents."""
 
     def __init__(
-        self,
-        job: Job,
-        ranks: MpiRanks,
-        own_pairs: np.ndarray,
-        pace: Pace,
-        chunks: int,
-        alpha: float,
+        self, job: Job, ranks: MpiRanks, pairs: np.ndarray, pace: Pace, chunks: int, alpha: float
     ) -> None:
-        """`own_pairs` are this rank's in an epoch of so many `chunks`."""
-        own = np.ceil(own_pairs * PAIR_UNIT).astype(np.int64)
+        """`pairs` are this rank's in an epoch of so many `chunks`."""
+        own = np.ceil(pairs * PAIR_UNIT).astype(np.int64)
         total, most = ranks.reduce(own, "SUM"), ranks.reduce(own, "MAX")
         self.private = (own == total) & (own > 0) & ~job.locked
         # The pairs of the rows whose values this rank keeps up with.
@@ -91,10 +85,6 @@ class Timetable:
                     yield Batch(self._rows[part], are_inputs, period, pairs, self._spread[part])
 
 
-def inputs_per_window(job: Job) -> int:
-    return round(job.objective.window.neighbours) + job.objective.tags
-
-
 def expected_pairs(
     job: Job, encoded: EncodedCorpus, kept: np.ndarray, noise_weights: np.ndarray
 ) -> np.ndarray:
@@ -104,13 +94,11 @@ def expected_pairs(
     """
     objective, corpus = job.objective, cast(SharedCorpus, encoded.corpus)
     pairs = np.zeros(job.rows)
-    words, tags, output_words, nodes = (
-        pairs[table.first_row : table.stop_row] for table in job.tables
-    )
+    words, tags, output_words, nodes = np.split(pairs, [each.first_row for each in job.tables[1:]])
     if not (positions := kept.sum()):
         return pairs
 
-    inputs = inputs_per_window(job)
+    inputs = objective.usual_inputs
     negatives = math.sqrt(objective.negative)
     outputs = bool(objective.negative) + negatives
     if objective.negative:

@@ -64,10 +64,6 @@ class SharedMonitor(Monitor):
 
 
 class DistributedRun(Run):
-    @property
-    def corpus(self) -> SharedCorpus:
-        return cast(SharedCorpus, self.encoded.corpus)
-
     def run(self, notify: Callable[[str], None] | None) -> Report:
         self._traffic = Traffic()
         with join().together():
@@ -75,41 +71,32 @@ class DistributedRun(Run):
 
     def choose_device(self) -> Device:
         self.device = choose_device(join().place(self.runtime.device))
+        advice = "Give every rank the same value, and not None for the seed"
         for name, value in (dataclasses.asdict(self.settings) | self.facts).items():
-            join().require_same(
-                name, value, "Give every rank the same value, and not None for the seed"
-            )
+            join().require_same(name, value, advice)
         return self.device
 
     def open_monitor(self) -> Monitor:
-        return SharedMonitor(
-            self.words, bool(self.runtime.progress) and not join().rank, self.checkpoint
-        )
+        shows_progress = bool(self.runtime.progress) and not join().rank
+        return SharedMonitor(self.words, shows_progress, self.checkpoint)
 
     def describe_job(self) -> Job:
+        advice = "Make every change to the model on all ranks"
         for name, value in model_checksums(self.network, self.settings).items():
-            join().require_same(
-                f"their {name}", value, "Make every change to the model on all ranks"
-            )
+            join().require_same(f"their {name}", value, advice)
         return super().describe_job()
 
     def plan(self, job: Job, key_counts: np.ndarray | None = None) -> Schedule:
-        most_segments = max(join().gather(len(self.corpus.segments)))
-        return dataclasses.replace(
-            super().plan(job, self.corpus.own_counts), most_segments=most_segments
-        )
+        corpus = cast(SharedCorpus, self.encoded.corpus)
+        most_segments = max(join().gather(len(corpus.segments)))
+        schedule = super().plan(job, corpus.own_counts)
+        return dataclasses.replace(schedule, most_segments=most_segments)
 
     def draw_key(self) -> int:
         return substream(super().draw_key(), join().rank) if join().rank else super().draw_key()
 
     def open_trainer(self, *parts: Any) -> Trainer:
-        return ReplicaTrainer(
-            *parts,
-            encoded=self.encoded,
-            settings=self.settings,
-            device=self.device,
-            traffic=self._traffic,
-        )
+        return ReplicaTrainer(*parts, run=self, traffic=self._traffic)
 
     def holds_signals_in_steps(self) -> bool:
         """With no checkpoint to wait for, a signal ends the job at once."""
