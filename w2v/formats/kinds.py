@@ -5,6 +5,9 @@ import contextlib
 import re
 from pathlib import Path
 
+from numpy.lib.format import MAGIC_PREFIX
+
+from w2v.formats import fasttext_file
 from w2v.formats.array_writer import KEYS_ENDING
 from w2v.formats.exported_tables import csv_export_kind, parquet_export_kind
 from w2v.formats.model_file import starts_like_model
@@ -49,9 +52,9 @@ def model_kind(head: bytes) -> str | None:
     """What the file is, if it is a trainer's result."""
     if starts_like_model(head):
         return "a model"
-    if head.startswith(b"\xba\x16\x4f\x2f"):
+    if head.startswith(fasttext_file.SIGNATURE):
         return "a fastText model"
-    if head.startswith(b"\x93NUMPY"):
+    if head.startswith(MAGIC_PREFIX):
         return "a NumPy array"
     if _ROW_OF_NUMBERS.match(head) or starts_like_vectors(head[: 2**16]):
         return "a file of vectors"
