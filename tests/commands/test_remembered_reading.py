@@ -191,12 +191,12 @@ def test_any_layer_can_be_imported_first(module):
 
 
 def test_a_history_is_joined_as_the_log_was():
-    sessions = [["tea", "milk", "spoon"]] * 30 + [[f"r{at}", "milk", "cereal"] for at in range(300)]
-    log = pd.DataFrame(
-        [(at, it) for at, each in enumerate(sessions) for it in each], columns=[*"ui"]
-    )
-    pairs = {"threshold": 1.5}
-    model = w2v.train(log, session="u", item="i", phrases=pairs, context="before", **TINY)
-    assert "tea_milk" in model.wv
-    [[row]], _ = model.recommend([["tea", "milk"]], topn=1)
-    assert model.wv.index_to_key[row] == "spoon"
+    """Alone, milk leads to one of many bowls. After tea, it leads to a spoon."""
+    sessions = [["tea", "milk", "spoon"]] * 100
+    sessions += [[f"jug{at}", "milk", f"bowl{at % 50}"] for at in range(200)]
+    events = [(number, item) for number, items in enumerate(sessions) for item in items]
+    log = pd.DataFrame(events, columns=["user", "item"])
+    options = {"phrases": {"threshold": 1}, "context": "before", "epochs": 50}
+    model = w2v.train(log, session="user", item="item", **options, **TINY)
+    rows, _ = model.recommend([["tea", "milk"], ["milk"]], topn=1)
+    assert [model.wv.index_to_key[row][:4] for [row] in rows] == ["spoo", "bowl"]
