@@ -33,6 +33,7 @@ FEATURES = {
     "lock": {"lock": "lock"},
     "checkpoint": {"checkpoint": "checkpoint"},
     "distributed": {"distributed": True},
+    "blend": {"blend": True},
     "ensemble": {"ensemble": 2},
     "bootstrap": {"ensemble": 2, "bootstrap": True},
     "tune": {"trials": 2, "pairs": "pairs"},
@@ -66,8 +67,13 @@ def files(tmp_path_factory):
     return folder
 
 
-def is_refused(uses):
-    uses = {*uses, *map(IMPLIES.get, uses)}
+def implied(cell):
+    has_subwords = "blend" in cell and "graph" not in cell
+    return {*cell, *map(IMPLIES.get, cell), *["subwords"] * has_subwords}
+
+
+def is_refused(cell):
+    uses = implied(cell)
     return any(first in uses and uses & {*others} for first, others, _ in REFUSED)
 
 
@@ -84,13 +90,6 @@ def in_python(cell, kind, keywords):
 
 @pytest.mark.parametrize("cell", CELLS, ids="+".join)
 def test_each_cell(cell, device, files, tmp_path, monkeypatch):
-    if cell[1] in ("ensemble", "bootstrap") and cell[0] in (
-        "documents",
-        "PV-DBOW",
-        "subwords",
-        "features",
-    ):
-        pytest.skip("ensembles keep only plain words")
     monkeypatch.chdir(files)
     for module in "devices.ranks", "model.settings":  # several ranks have tests of their own
         monkeypatch.setattr(f"w2v.{module}.join", lambda: ALONE)
@@ -124,7 +123,7 @@ def check_each_took_effect(cell, model):
     assert words.reading.kind == (cell[0] if cell[0] in KINDS else "text")
     assert words.has_index_for("new_york") == ("phrases" in cell)
     assert hasattr(model, "dv") == bool({"documents", "PV-DBOW"} & {*cell})
-    assert words.has_learned("a1x") == ("subwords" in cell)
+    assert words.has_learned("a1x") == ("subwords" in implied(cell))
     assert bool(words.subwords and words.subwords.has_features("unseen")) == ("features" in cell)
     assert Path("checkpoint").exists() == ("checkpoint" in cell)
     if not is_ensemble:

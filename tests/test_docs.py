@@ -17,6 +17,7 @@ from w2v.model.settings import Runtime, Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
+    "blend",
     "subwords",
     "sessions",
     "graphs",
@@ -45,20 +46,10 @@ def thinned_corpus():
     return lzma.compress(b"".join(lines[::40]), preset=0)
 
 
-def write_speeches(folder, lines):
-    """A stand-in for the State of the Union: raw prose, with a byte that is not UTF-8."""
-    folder.mkdir()
-    for number, year in enumerate(range(1945, 2005, 3)):
-        paragraphs = [", ".join(lines[at : at + 3]) + "." for at in range(3 * number, 1800, 60)]
-        text = "\n".join([*paragraphs, "Soviet Union!", "Peace,", "Tax,", "School."])
-        (folder / f"{year}-President.txt").write_bytes(text.encode() + b" \xa1")
-
-
 @pytest.mark.parametrize("name", PAGES)
 def test_the_examples_run(name, thinned_corpus, tmp_path, monkeypatch, request):
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "wordnet.txt.xz").write_bytes(thinned_corpus)
-    write_speeches(tmp_path / "speeches", lzma.decompress(thinned_corpus).decode().splitlines())
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     replace = w2v.replace_gensim

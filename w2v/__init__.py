@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from w2v.api.word2vec import Word2Vec
     from w2v.corpus import Corpus, LineSentence, TaggedDocument
     from w2v.gensim import replace_gensim
+    from w2v.studies.blending import blend
     from w2v.studies.comparison import compare
     from w2v.studies.ensemble import Ensemble
     from w2v.studies.training import load, train
@@ -25,6 +26,7 @@ _NAMES = {
     "api.word2vec": ["Word2Vec"],
     "corpus": ["Corpus", "LineSentence", "TaggedDocument"],
     "gensim": ["replace_gensim"],
+    "studies.blending": ["blend"],
     "studies.comparison": ["compare"],
     "studies.ensemble": ["Ensemble"],
     "studies.training": ["load", "train"],

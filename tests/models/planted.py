@@ -65,6 +65,13 @@ def documents(texts, first_tag=0):
 
 SENTENCES = sentences()
 DOCUMENTS = documents(SENTENCES)
+# The same with a stem for each topic, and with features.
+STEMS = dict(zip("abcdef", ["walk", "swim", "řeka", "bake", "sing", "plow"], strict=True))
+TEXT = [[STEMS[word[0]] + word[1] for word in words] for words in SENTENCES]
+UNSEEN = [stem + "ing" for stem in STEMS.values()]
+FEATURES = {
+    f"{topic}{n}": [f"kind {topic}", f"size{n}", "all"] for topic in STEMS for n in range(11)
+}
 
 
 def corpus_for(mode):
@@ -98,6 +105,11 @@ def word_purity(model):
 
 def document_purity(vectors, texts=SENTENCES):
     return purity(vectors, [words[0][0] for words in texts])
+
+
+def shared_neighbours(first, second):
+    rows = zip(*(each.nearest(first.index_to_key)[0] for each in (first, second)), strict=True)
+    return np.mean([len({*a} & {*b}) for a, b in rows]) / 10
 
 
 def saved(model):

@@ -8,8 +8,12 @@ import numpy as np
 import pytest
 
 from tests.models.planted import (
+    FEATURES,
     SENTENCES,
     SHAPE,
+    STEMS,
+    TEXT,
+    UNSEEN,
     WORD_MODES,
     each,
     prose,
@@ -24,13 +28,6 @@ from w2v.corpus.files.unpacking import Encoding
 from w2v.corpus.tables.features import read_features
 from w2v.errors import SettingError, UnknownKeyError, UnsupportedError
 from w2v.training import heuristics, trainer
-
-STEMS = dict(zip("abcdef", ["walk", "swim", "řeka", "bake", "sing", "plow"], strict=True))
-TEXT = [[STEMS[word[0]] + word[1] for word in words] for words in SENTENCES]
-UNSEEN = [stem + "ing" for stem in STEMS.values()]
-FEATURES = {
-    f"{topic}{n}": [f"kind {topic}", f"size{n}", "all"] for topic in STEMS for n in range(11)
-}
 
 
 def untrained(device, **settings):

@@ -1,15 +1,32 @@
 """Ensembles, alignment and intervals."""
 
+import itertools
 import json
+import pkgutil
 
 import numpy as np
 import pytest
 from scipy.stats import ortho_group
 
-from tests.models.planted import SENTENCES, SHAPE, prose, saved, trained, write_lines
+import w2v
+from tests.models.planted import (
+    DOCUMENTS,
+    LEARNED,
+    SENTENCES,
+    SHAPE,
+    TEXT,
+    UNSEEN,
+    document_purity,
+    prose,
+    saved,
+    shared_neighbours,
+    trained,
+    word_purity,
+    write_lines,
+)
 from tests.vectors.samples import run
 from w2v import Corpus, Ensemble, FastText, KeyedVectors, Word2Vec
-from w2v.errors import SettingError
+from w2v.errors import SettingError, UnknownKeyError, UntrainedError
 from w2v.vectors import intervals
 
 SETTINGS = {"vector_size": 32, "sg": 1}
@@ -18,11 +35,6 @@ SETTINGS = {"vector_size": 32, "sg": 1}
 @pytest.fixture(scope="module")
 def corpus():
     return Corpus.from_tokens(prose(2500))
-
-
-def shared_neighbours(first, second):
-    rows = zip(*(each.nearest(first.index_to_key)[0] for each in (first, second)), strict=True)
-    return np.mean([len({*a} & {*b}) for a, b in rows]) / 10
 
 
 def test_the_mean_is_steadier_and_its_intervals_hold(device, corpus):
@@ -81,9 +93,90 @@ def test_aligned_to_undoes_a_rotation():
         old.aligned_to(old.vectors_for_all(["a1"]))
 
 
-def test_what_an_ensemble_refuses():
+def test_an_ensemble_has_at_least_two_runs():
     with pytest.raises(SettingError, match="from 2"):
         Ensemble(SENTENCES, 1)
+
+
+@pytest.mark.parametrize("bootstrap", [False, True])
+def test_a_statistic_gets_the_interval_of_its_runs(bootstrap):
+    ensemble = Ensemble(SENTENCES, 5, bootstrap, device="cpu", **SHAPE)
+    assert sum(run.vectors for run in ensemble.runs) / 5 == pytest.approx(
+        ensemble.wv.vectors, abs=1e-3
+    )
+    cosines = [run.similarity("a1", "b1") for run in ensemble.runs]
+    half = 2.776 * np.std(cosines, ddof=1) / (1 if bootstrap else 5**0.5)  # t for 4 degrees
+    expected = np.mean(cosines) + np.array([0, -half, half])
+    assert ensemble.interval(lambda wv: wv.similarity("a1", "b1")) == pytest.approx(
+        expected, abs=1e-4
+    )
+    both = np.array(ensemble.interval(lambda wv: [wv.similarity("a1", "b1"), 2]))
+    assert both == pytest.approx(np.c_[expected, [2, 2, 2]], abs=1e-4)
+
+
+def test_an_interval_allows_for_words_that_a_sample_lacks():
+    ensemble = Ensemble([*SENTENCES, ["a1", "rare", "a2"] * 9], 8, True, device="cpu", **SHAPE)
+    cosines = [run.similarity("rare", "a1") for run in ensemble.runs if "rare" in run]
+    assert 2 <= len(cosines) < 8
+    with pytest.warns(UserWarning, match=f"{8 - len(cosines)} of the 8 runs are left out.*rare"):
+        found = ensemble.interval(lambda wv: wv.similarity("rare", "a1"))
+    assert found[0] == pytest.approx(np.mean(cosines))
+
+    def with_gaps(wv):
+        return [wv.similarity(word, "a1") if word in wv else np.nan for word in ("rare", "never")]
+
+    rare, never = np.transpose(ensemble.interval(with_gaps))
+    assert rare == pytest.approx(found)
+    assert np.isnan(never).all()
+    with pytest.raises(UnknownKeyError, match="never"):
+        ensemble.interval(lambda wv: wv["never"])
+    with pytest.raises(SettingError, match="shapes"):
+        ensemble.interval(lambda wv: wv.vectors)
+    with pytest.raises(KeyError, match="own fault"):
+        ensemble.interval(lambda wv: {}["own fault"])
+
+
+@pytest.mark.parametrize("broken", ["w2v.training.run.Run.train", "numpy.copyto"])
+def test_an_error_in_one_run_reaches_the_caller(device, broken, monkeypatch):
+    real, calls = pkgutil.resolve_name(broken), itertools.count()
+
+    def fails_once(*arguments):
+        if next(calls) == 2:
+            raise MemoryError("the third")
+        return real(*arguments)
+
+    monkeypatch.setattr(broken, fails_once)
+    with pytest.raises(MemoryError, match="the third"):
+        Ensemble(SENTENCES, 4, device=device, **SHAPE)
+
+
+@pytest.mark.parametrize("bootstrap", [False, True])
+def test_subwords_are_averaged_with_their_words(device, bootstrap, tmp_path):
+    text = [*TEXT, ["walk1", "walker", "walk2"] * 9]
+    Ensemble(text, 4, bootstrap, subwords=True, device=device, **SHAPE).save(tmp_path / "m")
+    ensemble = w2v.load(tmp_path / "m")
+    for word in UNSEEN:
+        assert {key[:4] for key, _ in ensemble.wv.most_similar(word, topn=5)} == {word[:4]}
+    words = [word for word in ensemble.wv if word != "walker"]
+    composed = ensemble.wv.subwords.compose(words)
+    assert np.linalg.norm(composed - ensemble.wv[words], axis=1).mean() < 0.2
+    with pytest.raises(UnknownKeyError, match="only its subwords"):
+        ensemble.similarity("walking", "walk1")
+
+
+@pytest.mark.parametrize("sg", [0, 1], ids=["PV-DM", "PV-DBOW"])
+def test_documents_are_averaged_too(device, sg, tmp_path):
+    options = SHAPE | {"documents": True, "sg": sg, "epochs": 20, "device": device}
+    Ensemble(DOCUMENTS, 4, **options).save(tmp_path / "m")
+    ensemble = w2v.load(tmp_path / "m")
+    assert document_purity(ensemble.dv.vectors) > LEARNED
+    assert ensemble.dv.norms.mean() > 0.75, "four runs that were not aligned would give 0.5"
+    assert run("nearest", tmp_path / "m", "0", "--documents").exit_code == 0
+    if sg:
+        with pytest.raises(UntrainedError):
+            ensemble.runs[0]
+    else:
+        assert word_purity(ensemble) == 1
 
 
 def test_intervals_have_their_textbook_values():

@@ -67,7 +67,7 @@ class Plan:
         own = take(rest, ["features", "phrases", "checkpoint", "checkpoint_every", "ensemble"])
         if (size := own.get("ensemble")) is not None and size not in range(2, MOST_RUNS + 1):
             raise SettingError(f"an ensemble has from 2 to {MOST_RUNS:,} runs, not {size!r}")
-        take(rest, ["subwords", "bootstrap"])
+        take(rest, ["subwords", "bootstrap", "blend"])
         check_keywords(rest)
 
         item = options.pop("item", None) if "features" in flags else None
@@ -80,6 +80,7 @@ class Plan:
         elif item and reading.kind == "sessions":
             reading = reading.changed(item=item)
 
+        flags |= {"subwords"} if "blend" in flags and reading.kind == "text" else set()
         inherited = start.inherited_uses(reading, flags)
         for name, needed in NEEDS.items():
             if name in flags and needed not in flags | inherited:
@@ -89,8 +90,8 @@ class Plan:
         own["phrases"] = _phrase_settings(own.get("phrases"))
         plan = cls(reading, given, runtime, frozenset(flags), start, **own)
         plan = plan.changed(seed=plan.settings.seed)  # None draws one
-        start.check_ngrams(plan.settings, "subwords" in flags)
         check_combination(plan.uses | plan.settings.uses)
+        start.check_ngrams(plan.settings, "subwords" in flags)
         if plan.checkpoint:  # which refuses what it can before the reading
             run_classes(runtime)[1](plan.checkpoint, plan.checkpoint_every, plan.settings)
         if isinstance(plan.features, str | os.PathLike):
@@ -104,6 +105,14 @@ class Plan:
     @property
     def settings(self) -> Settings:
         return resolve_settings(self.given, self.uses, self.start.settings)
+
+    @property
+    def is_one_run(self) -> bool:
+        return not (self.ensemble or "blend" in self.uses)
+
+    @property
+    def name(self) -> str:
+        return "a blend" if "blend" in self.uses else self.settings.objective_name
 
     def changed(self, **settings: Any) -> Self:
         return dataclasses.replace(self, given=self.given | settings)

@@ -81,6 +81,12 @@ def lengths(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.vecdot(vectors, vectors))
 
 
+def mean_length(vectors: np.ndarray) -> float:
+    """Of the rows that are not zero; 1 if there is none."""
+    found = lengths(vectors)
+    return float(found[found > 0].mean()) if found.any() else 1.0
+
+
 def divisors(norms: np.ndarray) -> np.ndarray:
     """The norms, with 1 for 0: a zero vector then has cosine 0 with everything."""
     return np.where(norms == 0, np.float32(1), norms)

@@ -41,7 +41,7 @@ class Report:
 
     def add_result(self, result: Any) -> None:
         facts, words, uses = self._facts, result.wv, self._plan.uses
-        facts |= {"objective": self._plan.settings.objective_name, "vocabulary": len(words)}
+        facts |= {"objective": self._plan.name, "vocabulary": len(words)}
         if hasattr(result, "dv"):
             facts["tags"] = len(result.dv)
         if "features" in uses and words.subwords:
@@ -50,7 +50,7 @@ class Report:
             facts["locked"] = int(words.locked.sum())
         if self._plan.ensemble:
             facts["runs"] = len(result)
-        elif run := result.report:
+        elif self._plan.is_one_run and (run := result.report):
             facts |= {name: getattr(run, name) for name in ("device", "kernel", "loss")}
             facts["words_per_second"] = run.words_per_second
             if as_card() and run.device != "cpu":

@@ -47,10 +47,10 @@ def train(data: tuple[str, ...], output: Path, force: bool, as_json: bool, **par
             threads = f"{plan.runtime.workers} thread" + "s" * (plan.runtime.workers > 1)
             places = ", ".join(dict.fromkeys(ranks.gather(f"{device} ({device.model or threads})")))
             team = f", with {ranks.count} rank{'s' * (ranks.count > 1)}" * parsed["distributed"]
-            log.info("Training %s on %s%s", plan.settings.objective_name, places, team)
+            log.info("Training %s on %s%s", plan.name, places, team)
             report = Report(plan, output)
             report.add_corpus(corpus := plan.read(data))
-            model = None if plan.ensemble else plan.untrained(corpus)
+            model = plan.untrained(corpus) if plan.is_one_run else None
             if model and ranks.rank == 0:
                 check_room(output, sum(it.matrix.read().nbytes for it in model.network.tables()))
         report.lap("read")

@@ -101,7 +101,8 @@ subwords = group(
     option("--features FILE", "An item and its features on each line, or in each row.", file),
 )
 ensemble = group(
-    "Ensembles",
+    "Blends and ensembles",
+    flag("--blend", "The best vectors for a text or a graph: several models, merged into one."),
     option("--ensemble N", "Save the mean of so many runs, aligned.", int),
     flag("--bootstrap", "Train each run on another sample of the documents."),
 )

@@ -1,15 +1,16 @@
 """The mean of several runs, which changes far less from seed to seed than one run does."""
 
 import dataclasses
-from concurrent.futures import ThreadPoolExecutor
+import itertools
+import warnings
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import numpy as np
 
 from w2v.base.keys import Key, PathLike
-from w2v.base.matrix import Matrix, rotation, unit
-from w2v.base.random_streams import substream
-from w2v.errors import FormatError
+from w2v.base.matrix import Matrix, unit
+from w2v.errors import FormatError, SettingError, UnknownKeyError
 from w2v.formats.model_file import ModelFile, read_model_file, wants_mapping, write_model_file
 from w2v.vectors import KeyedVectors
 from w2v.vectors.intervals import Estimate
@@ -20,11 +21,35 @@ if TYPE_CHECKING:  # a query has no use for them
     from w2v.corpus import Corpus
 
 
+class Runs(Sequence[KeyedVectors]):
+    """Each is made when it is asked for. It lacks the words that it did not train."""
+
+    def __init__(self, mean: KeyedVectors, tables: np.ndarray) -> None:
+        self._mean, self._tables = mean, tables
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return Runs(self._mean, self._tables[index])
+        self._mean.trained_table()  # PV-DBOW has none
+        table, counts = self._tables[index].astype(np.float32), self._mean.counts
+        has = table.any(axis=1)
+        keys = list(itertools.compress(self._mean.index_to_key, has))
+        run = KeyedVectors.from_table(
+            keys, Matrix(table[has]), counts if counts is None else counts[has]
+        )
+        run.reading = self._mean.reading
+        return run
+
+
 class Ensemble:
     """`size` runs with other seeds, or with `bootstrap` on other samples of the documents. Each has
     its vectors scaled to length 1, and is rotated on to those before it. `.wv` is their mean."""
 
     wv: KeyedVectors
+    dv: KeyedVectors  # only with documents
     bootstrap: bool
     settings: dict[str, Any]
     _runs: np.ndarray
@@ -46,41 +71,60 @@ class Ensemble:
 
     @classmethod
     def of(cls, plan: "Plan", corpus: "Corpus") -> Self:
-        from w2v.corpus.resampling import Sentences, document_bounds, sentences_in
-        from w2v.studies.runs import many_runs, side_by_side
+        from w2v.studies.averaging import averaged
 
-        self, size, bootstrap = cls.__new__(cls), plan.ensemble or 0, "bootstrap" in plan.uses
-        each = plan.for_runs()
-        first = each.untrained(corpus)
-        if bootstrap:
-            sentences, bounds = Sentences(corpus), document_bounds(corpus)
-
-        def train(number: int) -> np.ndarray:
-            seed, sample = substream(first.seed, 0, number), corpus  # seed + 1 must share no run
-            if bootstrap:
-                drawn = np.random.default_rng(seed).integers(0, len(bounds) - 1, len(bounds) - 1)
-                sample = sentences.corpus_of(sentences_in(bounds, drawn))
-            model = each.train(each.changed(seed=seed).untrained(corpus), sample)
-            return unit(model.wv.exported_matrix())
-
-        total = np.zeros_like(first.wv.table.read())
-        self._runs = np.empty((size, *total.shape), np.float16)
-        with many_runs(size, "runs", plan.runtime) as bar, ThreadPoolExecutor(2) as pool:
-            for number, vectors in enumerate(side_by_side(train, range(size), first)):
-                aligned = vectors @ rotation(vectors, total) if number else vectors
-                pool.submit(np.copyto, self._runs[number], aligned)  # a slow cast
-                total += aligned
-                bar.update()
-        self.wv = KeyedVectors.from_table(
-            first.wv.index_to_key, Matrix(total / size), first.wv.counts
-        )
-        self.wv.mark_untrained(np.flatnonzero(~total.any(axis=1)))
-        self.bootstrap, self.settings = bool(bootstrap), dataclasses.asdict(first.settings)
-        self.wv.reading = first.reading
+        self = cls.__new__(cls)
+        mean, self._runs = averaged(plan, corpus)
+        self.wv, self.settings = mean.wv, dataclasses.asdict(mean.settings)
+        self.bootstrap = "bootstrap" in plan.uses
+        if mean.settings.documents:
+            self.dv = mean.network.tags
         return self
 
     def __len__(self) -> int:
         return len(self._runs)
+
+    @property
+    def runs(self) -> Sequence[KeyedVectors]:
+        """Each run's word vectors, at length 1 and aligned with `.wv`."""
+        return Runs(self.wv, self._runs)
+
+    def interval(self, statistic: Callable[[KeyedVectors], Any]) -> tuple[Any, Any, Any]:
+        """The mean of a number or an array over the runs, and the ends of its 95% interval.
+
+        A run is left out if it lacks a word that `statistic` asks for, or where that gives NaN.
+        """
+        values, lacks = [], []
+        for run in self.runs:
+            try:
+                values.append(np.asarray(statistic(run), np.float64))
+            except UnknownKeyError as error:
+                lacks.append(error.with_traceback(None))  # which would keep the run
+        if len(values) < 2:
+            raise UnknownKeyError(
+                f"an interval needs two runs, and {len(lacks)} of the {len(self)} lack a word: "
+                f"{lacks[0]}"
+            )
+        if len({value.shape for value in values}) > 1:
+            raise SettingError(
+                "the statistic has other shapes in other runs. Give NaN for a word that a run lacks"
+            )
+        if lacks:
+            warnings.warn(
+                f"{len(lacks)} of the {len(self)} runs are left out: {lacks[0]}", stacklevel=2
+            )
+        found = np.ma.masked_invalid(values)
+        count, mean = found.count(axis=0), found.mean(axis=0)
+        half = self._half_width(found.var(axis=0) / np.ma.masked_less(count - 1, 1), count)
+        ends = np.ma.filled(np.ma.stack([mean, mean - half, mean + half]), np.nan)
+        return Estimate(*(ends if ends.ndim > 1 else ends.tolist()))
+
+    def _half_width(self, variance: Any, count: Any) -> Any:
+        """From the variance of the mean of so many runs. More seeds narrow the interval, but more
+        samples of one text do not."""
+        from scipy.special import stdtrit
+
+        return stdtrit(count - 1, 0.975) * (variance * (count if self.bootstrap else 1)) ** 0.5
 
     def similarity(self, first: Key, second: Key) -> Estimate:
         """Their cosine in `.wv`, and its 95% interval."""
@@ -95,15 +139,15 @@ class Ensemble:
         return [(key, *self._estimate(score, added, subtracted, key)) for key, score in ranking]
 
     def _estimate(self, value: float, added: list, subtracted: list, other: Key) -> Estimate:
-        """By the jackknife. More seeds narrow the interval, but more samples of one text do not."""
-        from scipy.special import stdtrit
-
-        runs = self._runs[:, self.wv.get_indices([other, *added, *subtracted])].astype(np.float64)
+        """By the jackknife."""
+        keys = [other, *added, *subtracted]
+        for key in itertools.filterfalse(self.wv.has_index_for, keys):
+            raise UnknownKeyError(f"{key!r} has no interval, as only its subwords were trained")
+        runs = self._runs[:, self.wv.get_indices(keys)].astype(np.float64)
         without_one = unit(runs.sum(axis=0) - runs)
         signs = np.repeat([0, 1, -1], [1, len(added), len(subtracted)])
         cosines = np.vecdot(unit(signs @ without_one), without_one[:, 0])
-        variance = (len(self) - 1) * cosines.var() * (len(self) if self.bootstrap else 1)
-        half = float(stdtrit(len(self) - 1, 0.975) * np.sqrt(variance))
+        half = float(self._half_width((len(self) - 1) * cosines.var(), len(self)))
         return Estimate(value, max(value - half, -1), min(value + half, 1))
 
     def save(self, path: PathLike | BinaryIO) -> None:
@@ -111,6 +155,8 @@ class Ensemble:
         facts = {"size": len(self), "bootstrap": self.bootstrap, "settings": self.settings}
         meta = {"kind": "Ensemble", "words": self.wv.to_meta(), "ensemble": facts}
         tensors = self.wv.to_tensors("words") | {"runs": self._runs}
+        if hasattr(self, "dv"):
+            meta["tags"], tensors = self.dv.to_meta(), tensors | self.dv.to_tensors("tags")
         write_model_file(path, meta, tensors)
 
     @classmethod
@@ -125,6 +171,8 @@ class Ensemble:
             )
         ensemble = cls.__new__(cls)
         ensemble.wv = KeyedVectors.from_model_file(file, "words")
+        if "tags" in file.meta:
+            ensemble.dv = KeyedVectors.from_model_file(file, "tags")
         ensemble._runs = file.tensor("runs", np.float16, (None, *ensemble.wv.table.read().shape))
         ensemble.bootstrap, ensemble.settings = bool(facts.get("bootstrap")), facts["settings"]
         return ensemble

@@ -8,7 +8,7 @@ from scipy import sparse
 from w2v.api.base import Model
 from w2v.base.matrix import unit
 from w2v.corpus import Corpus
-from w2v.corpus.graphs.adjacency import adjacency
+from w2v.corpus.graphs.adjacency import adjacency, arc_weights
 from w2v.corpus.graphs.walks import WalkStore
 from w2v.corpus.reading import GraphReading
 from w2v.studies.holdouts import REPORT, SEARCH, Holdout, choose_tests, with_walks
@@ -24,7 +24,7 @@ class HiddenLinks(Holdout):
 
     def __init__(self, corpus: Corpus, rng: np.random.Generator) -> None:
         self._whole, self._store = corpus, cast(WalkStore, corpus.tokens)
-        (offsets, targets, thresholds), size = self._store.graph, len(corpus.keys)
+        (offsets, targets, _), size = self._store.graph, len(corpus.keys)
         self._directed = directed = cast(GraphReading, corpus.reading).directed
         sources = np.repeat(np.arange(size), np.diff(offsets))
         arcs = sources * size + targets  # in order
@@ -34,10 +34,7 @@ class HiddenLinks(Holdout):
         is_kept = ~np.isin(
             arcs, np.append(arcs[hidden], [] if directed else pairs @ [1, size]).astype(np.int64)
         )
-        weights = np.diff(thresholds + 1.0, prepend=0) if len(thresholds) else np.ones(len(arcs))
-        if len(thresholds):
-            firsts = offsets[:-1][np.diff(offsets) > 0]
-            weights[firsts] = thresholds[firsts] + 1.0
+        weights = arc_weights(self._store.graph)
         self._graph = adjacency(size, (sources[is_kept], targets[is_kept], weights[is_kept]), True)
         self._links = sparse.csr_array(
             (np.ones(is_kept.sum()), (sources[is_kept], targets[is_kept])), (size, size)

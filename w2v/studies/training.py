@@ -9,6 +9,7 @@ from w2v.base.keys import PathLike
 from w2v.corpus import Corpus
 from w2v.formats.model_file import ModelFile, wants_mapping
 from w2v.model.settings import Runtime
+from w2v.studies.blending import blended
 from w2v.studies.ensemble import Ensemble
 from w2v.vectors.opening import identify
 
@@ -24,7 +25,9 @@ def train(data: Any, **options: Any) -> Any:
 
 
 def trained(plan: Plan, corpus: Corpus) -> Model | Ensemble:
-    return Ensemble.of(plan, corpus) if plan.ensemble else plan.train(plan.untrained(corpus))
+    if plan.ensemble:
+        return Ensemble.of(plan, corpus)
+    return blended(plan, corpus) if "blend" in plan.uses else plan.train(plan.untrained(corpus))
 
 
 def load(path: PathLike, mmap: str | None = None, device: str = "auto", workers: Any = None) -> Any:

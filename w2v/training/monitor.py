@@ -4,7 +4,8 @@ import contextlib
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 from w2v.base.messages import has_display
@@ -15,6 +16,8 @@ from w2v.training.trainer import POLL_SECONDS, Position, Trainer
 LAYOUT = "{desc}{percentage:3.0f}% |{bar}| {rate_noinv_fmt}{postfix}, {remaining} left"
 
 ECHO_SECONDS = 1.0  # timeout, sudo and launchers may deliver one signal twice
+# A study sets this, to hear what fraction of a run is done.
+listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
 
 
 class Monitor:
@@ -59,6 +62,8 @@ class Monitor:
 
     def _show(self, fraction: float, position: Position, losses: list[float | None]) -> None:
         """Words a second, loss and time left."""
+        if tell := listener.get():
+            tell(fraction)
         if not self._wants_bar:
             return
         if self._bar is None:

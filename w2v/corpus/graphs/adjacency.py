@@ -174,6 +174,16 @@ def adjacency(nodes: int, arcs: Arcs, directed: bool) -> Graph:
     return Graph(offsets.astype(np.int64), codes.astype(np.uint32), thresholds)
 
 
+def arc_weights(graph: Graph) -> np.ndarray:
+    """In proportion to the chance of each arc, among those that leave its node."""
+    offsets, targets, thresholds = graph
+    if not len(thresholds):
+        return np.ones(len(targets))
+    weights, firsts = np.diff(thresholds + 1.0, prepend=0), offsets[:-1][np.diff(offsets) > 0]
+    weights[firsts] = thresholds[firsts] + 1.0
+    return weights
+
+
 @jit
 def _thresholds(offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
     thresholds = np.empty(len(weights), np.uint32)
