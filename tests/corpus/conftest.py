@@ -40,7 +40,6 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(arrays, "CHUNK_IDS", 41)
     monkeypatch.setattr(sentences, "BATCH_TOKENS", 23)
     monkeypatch.setattr(sentences, "WORTH_PACKING", 4)
-    monkeypatch.setattr(sentences, "MAX_CACHED", 16)
     monkeypatch.setattr(token_store, "BLOCK_TOKENS", 29)
     monkeypatch.setattr(builder, "BLOCK_TOKENS", 29)
     monkeypatch.setattr(token_store, "STRIPE", 16)

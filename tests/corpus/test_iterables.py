@@ -82,3 +82,22 @@ def test_an_error_in_the_callers_generator_is_not_disguised():
 def test_a_mistake_gets_an_error_that_shows_the_fix(source, message):
     with pytest.raises(CorpusError, match=message):
         Corpus.from_tokens(source, tagged=False, workers=1)
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_held_and_generated_sentences_are_numbered_alike(small_blocks, workers):
+    """Batches of plain strings are packed. An integer, a line feed or a surrogate prevents that."""
+    rng = np.random.default_rng(0)
+    words = [*(f"w{n}" for n in range(200)), "", "é", 7, "7", "a\nb", "\ud800"]
+    texts = [[words[at] for at in rng.integers(0, 206, rng.integers(0, 9))] for _ in range(400)]
+
+    def one_list_again_and_again():
+        sentence = []
+        for sentence[:] in texts:
+            yield sentence
+
+    for source in texts, one_list_again_and_again():
+        corpus = Corpus.from_tokens(source, workers=workers)
+        assert list(corpus) == texts
+        in_order = list(dict.fromkeys(token for text in texts for token in text))
+        assert corpus.keys.take(np.arange(len(corpus.keys))) == in_order

@@ -1,17 +1,19 @@
 """Reads sentences of Python objects, once. Their tokens are kept exactly as they are."""
 
+import functools
 import itertools
+import operator
 import os
 import reprlib
 import sys
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from w2v.base.keys import Key, respelled
-from w2v.base.resources import require_memory
+from w2v.base.resources import in_order, require_memory
 from w2v.corpus.builder import CorpusBuilder, without
 from w2v.corpus.documents import TagCollector
 from w2v.corpus.key_lists import ArrayKeys, as_key, check_key_count, merge_accents, not_a_key
@@ -19,10 +21,11 @@ from w2v.corpus.string_table import MISSING, StringTable, pack
 from w2v.corpus.token_ids import TokenIds
 from w2v.errors import CorpusError, UnsupportedError
 
-BATCH_TOKENS = 2**15  # few enough that the tokens are still in the cache when they are numbered
-
+BATCH_TOKENS = 2**16  # few enough that a generator's are still in the cache when they are read
 WORTH_PACKING = 1024  # tokens
-MAX_CACHED = 2**21  # strings; the frequent ones come early
+THREADS = 3  # more would only wait for the GIL
+
+Runs = list[Sequence[Any]]  # of tokens
 
 
 def read_sentences(source: Any, tagged: bool | None, padding: Key | None, workers: int) -> TokenIds:
@@ -30,19 +33,24 @@ def read_sentences(source: Any, tagged: bool | None, padding: Key | None, worker
     _check_iterable(source)
     if not tagged and (corpus := _read_list_column(source, padding, workers)) is not None:
         return corpus
+    is_held = type(source) in (list, tuple)
     if tagged is None:
         first = list(itertools.islice(source := iter(source), 1))
         source, tagged = itertools.chain(first, source), any(map(_is_document, first))
-    builder = CorpusBuilder()
-    numbering, tags = Numbering(), TagCollector()
-    for tokens, ends in _batches(_words_of(source, tags) if tagged else source):
-        stops = np.array(ends, np.int64)
+    builder, numbering, tags = CorpusBuilder(), Numbering(), TagCollector()
+
+    def look_up(batch: tuple[Runs, np.ndarray]) -> tuple[Any, np.ndarray]:
+        runs, ends = batch
         if padding is not None:
-            objects = np.fromiter(tokens, object, len(tokens))
+            objects = np.fromiter(itertools.chain.from_iterable(runs), object)
             is_padding = (objects == padding) | (objects == respelled(padding))
-            kept, stops = without(objects, is_padding, stops)
-            tokens = kept.tolist()
-        builder.add(numbering.number(tokens), stops)
+            kept, ends = without(objects, is_padding, ends)
+            runs = [kept.tolist()]
+        return numbering.look_up(runs), ends
+
+    batches = _batches(_words_of(source, tags) if tagged else source, is_held)
+    for found, ends in in_order(look_up, batches, min(workers, THREADS) if is_held else 1):
+        builder.add(numbering.number(found), ends)
     corpus = _finish(builder, numbering, workers)
     corpus.tags = tags.finish(corpus.sentence_lengths()) if tagged else None
     return corpus
@@ -82,7 +90,7 @@ def _read_list_column(source: Any, padding: Key | None, workers: int) -> TokenId
     for distinct, places, ends in batches:
         is_kept = np.array([key not in paddings for key in distinct], bool)
         places, ends = without(places, ~is_kept[places], ends)
-        ids = numbering.number(list(itertools.compress(distinct, is_kept)))
+        ids = numbering.number(numbering.look_up([list(itertools.compress(distinct, is_kept))]))
         builder.add(ids[np.cumsum(is_kept)[places] - 1], ends)
     return _finish(builder, numbering, workers)
 
@@ -92,17 +100,25 @@ def _finish(builder: CorpusBuilder, numbering: "Numbering", workers: int) -> Tok
     return builder.finish(ArrayKeys(np.array(merged, object)), workers, renumbering)
 
 
-def _batches(sentences: Iterable[Any]) -> Iterator[tuple[list[Any], list[int]]]:
-    """Many sentences' tokens in one list, and where each sentence ends in it."""
-    tokens: list[Any] = []
-    ends: list[int] = []
+def _batches(sentences: Iterable[Any], is_held: bool) -> Iterator[tuple[Runs, np.ndarray]]:
+    """Many sentences' tokens, and where each sentence ends among them.
+
+    Most of the time goes on fetching each string from memory, so sentences that a list holds are
+    not copied. A generator may change one that it has given.
+    """
+    runs: list[Any] = [[]]
+    ends, count = list[int](), 0
     for sentence in sentences:
-        tokens += sentence if type(sentence) in (list, tuple) else _tokens_of(sentence)
-        ends.append(len(tokens))
-        if len(tokens) >= BATCH_TOKENS or len(ends) >= BATCH_TOKENS:
-            yield tokens, ends
-            tokens, ends = [], []
-    yield tokens, ends
+        tokens = sentence if type(sentence) in (list, tuple) else list(_tokens_of(sentence))
+        if is_held:
+            runs.append(tokens)
+        else:
+            runs[0] += tokens
+        ends.append(count := count + len(tokens))
+        if count >= BATCH_TOKENS or len(ends) >= BATCH_TOKENS:
+            yield runs, np.array(ends, np.int64)
+            runs, ends, count = [[]], [], 0
+    yield runs, np.array(ends, np.int64)
 
 
 def _tokens_of(sentence: Any) -> Iterable[Any]:
@@ -146,27 +162,36 @@ def _is_document(item: Any) -> bool:
 
 
 class Numbering:
-    """A dictionary decides. A `StringTable` in front of it, twice as fast, recalls its answers."""
+    """A dictionary decides. A `StringTable` in front of it recalls its answers, on any thread."""
 
     def __init__(self) -> None:
         self.keys: list[Key] = []
         self._index: dict[Any, int] = defaultdict(itertools.count().__next__)
-        self._cache = StringTable()
-        self._cached_ids = np.empty(MAX_CACHED, np.uint32)
+        self._table = StringTable()
+        self._answers = np.empty(0, np.uint32)  # for each of its strings
         self._next_memory_check = 2**18
 
-    def number(self, tokens: list[Any]) -> np.ndarray:
-        packed = _try_to_pack(tokens) if len(tokens) >= WORTH_PACKING else None
-        if packed is None:
-            return self._ask_dictionary(tokens)
+    def look_up(self, runs: Runs) -> Any:
+        """What any thread can do toward `number`."""
+        if (packed := _try_to_pack(runs)) is None:
+            return functools.reduce(operator.iadd, runs, [])
         text, spans = packed
-        entries = self._cache.find(text, spans)
-        ids = self._cached_ids.take(entries, mode="clip")
+        entries = self._table.find(text, spans)
         missed = np.flatnonzero(entries == MISSING)
-        ids[missed] = self._ask_dictionary([tokens[i] for i in missed.tolist()])
-        cached = missed[: MAX_CACHED - len(self._cache)]
-        self._cached_ids[self._cache.add(text, spans[cached])] = ids[cached]
-        return ids
+        return text, entries, missed, spans.take(missed, axis=0)
+
+    def number(self, found: Any) -> np.ndarray:
+        """A list of tokens, or what `look_up` gave."""
+        if isinstance(found, list):
+            return self._ask_dictionary(found)
+        (text, entries, missed, spans), known = found, len(self._table)
+        entries[missed] = self._table.add(text, spans)
+        _, stored, offsets, size = self._table.snapshot
+        new = stored[offsets[known] : offsets[size]].tobytes().decode()
+        if size > len(self._answers):
+            self._answers = np.resize(self._answers, 2 * size)
+        self._answers[known:size] = self._ask_dictionary(new.split("\n")[:-1])
+        return self._answers.take(entries)
 
     def _ask_dictionary(self, tokens: list[Any]) -> np.ndarray:
         try:
@@ -186,9 +211,11 @@ class Numbering:
         return ids
 
 
-def _try_to_pack(tokens: list[Any]) -> tuple[np.ndarray, np.ndarray] | None:
+def _try_to_pack(runs: Runs) -> tuple[np.ndarray, np.ndarray] | None:
+    if (count := sum(map(len, runs))) < WORTH_PACKING:
+        return None
     try:
-        text, spans = pack(tokens)
+        text, spans = pack(list(map("\n".join, filter(None, runs))))
     except (TypeError, UnicodeEncodeError):  # an integer, or a lone surrogate
         return None
-    return (text, spans) if len(spans) == len(tokens) and len(text) < 2**32 else None
+    return (text, spans) if len(spans) == count and len(text) < 2**32 else None
