@@ -22,7 +22,7 @@ RECORDS = [{"when": 9, "Target": b, "Source": a, "w": w} for a, b, w in EDGES]
 
 def odds_of(corpus):
     """Each node's chance of going to each neighbour."""
-    (offsets, targets, thresholds), keys = corpus.tokens.graph, list(map(str, keys_of(corpus)))
+    (offsets, targets, thresholds), keys = corpus.tokens.edges, list(map(str, keys_of(corpus)))
     odds = {}
     for key, first, stop in zip(keys, offsets, offsets[1:], strict=False):
         shares = (
@@ -99,7 +99,7 @@ def test_every_form_in_memory(directed):
 @pytest.mark.parametrize(
     ("text", "nodes"),
     [
-        ("007 7\nNA 1e5\n9223372036854775808 85123A\n", "007 7 NA 1e5 9223372036854775808 85123A"),
+        ("007 7\n1e5 NA\n9223372036854775808 85123A\n", "007 7 1e5 NA 9223372036854775808 85123A"),
         ("# about\n%C3%81land\tSweden\n%note\n", "%C3%81land Sweden"),
         ("# tags\n#python,#java\n#go,#java\n", "#python #java #go"),
         ("source,target\nann,bob\n", "ann bob"),
@@ -116,6 +116,7 @@ def test_every_form_in_memory(directed):
         ("ann,bob,x;y\nbob,cy,y;z\n", "ann bob cy"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:rows that lack")
 def test_which_lines_are_edges(write, text, nodes):
     assert keys_of(Corpus.from_graph(write(text, "edges.csv"))) == nodes.split()
 
@@ -130,7 +131,7 @@ def test_a_bad_weight_names_its_line(write, any_block_size, weight):
 @pytest.mark.parametrize(
     ("edges", "options", "cause"),
     [
-        ("1 2\n" * 200 + "1 2 3\n", {}, "line 201, has 3 fields"),
+        ("1 2\n" * 200 + "1 2 3\n", {}, "line 201, has 3 cells"),
         ("a,b\n1,2\n", {"weight": "cost"}, "Its columns are 'a', 'b'"),
         ("to,cost\na,2\n", {"weight": "cost"}, "beside the two of the nodes"),
         ("from;to;w\na;b;0,5\n", {"weight": "w"}, "line 2, has the weight '0,5'"),

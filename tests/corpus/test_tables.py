@@ -111,7 +111,7 @@ def test_shards_are_read_in_order(write, tmp_path, small_blocks, workers):
 def test_a_bad_shard_stops_every_thread(write, small_blocks):
     good = write(FILES["a.csv.gz"], "good.csv.gz")
     paths, before = [write(b"text\ncaf\xe9\n", "bad.csv"), *[good] * 20], threading.active_count()
-    with pytest.raises(CorpusError, match=r"bad.csv is not utf-8 text.*Row #1"):
+    with pytest.raises(CorpusError, match=r"bad.csv is not utf-8 text.*line 2"):
         Corpus.from_files(paths, workers=8)
     assert threading.active_count() <= before
 
@@ -193,7 +193,7 @@ def test_a_missing_column_lists_those_that_are_there(write, form, text, advice):
     [
         (b'id,text\n1,"cut short\n2,b\n', "unmatched quote, at '1,\"cut short"),
         (b'id,text\n1,"a \\"b\\" c"\n', "unmatched quote"),
-        (b"id,text\n" + b"1,a\n" * 40 + b"2,b,c\n", "Row #41: Expected 2 columns, got 3"),
+        (b"id,text\n" + b"1,a\n" * 40 + b"2,b,c\n", "line 42, has 3 cells where the table has 2"),
         (b"text,text\na,b\n", "2 columns called 'text'"),
         ("id,text\n1,a\n".encode("utf-16"), "not utf-8 text.*utf-16"),
         (b'{"text": "a"}\n' * 40 + b'{"text": "\xe9"}\n', "not utf-8 text .in row 41"),

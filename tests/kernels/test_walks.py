@@ -46,6 +46,9 @@ def test_steps_have_the_exact_odds(rule, directed):
     graph = random_graph(directed)
     corpus = Corpus.from_graph(graph, walks=1000, walk_length=20, **rule)
     walks = list(corpus)
+    if directed:  # each dead end leads back, by the chance of coming
+        for a, b in [edge for edge in graph.edges if not graph[edge[1]]]:
+            graph.add_edge(b, a, w=exact_odds(graph, None, a, **rule)[b])
     assert Counter(walk[0] for walk in walks) == dict.fromkeys(graph, 1000)
     assert all(len(walk) == 20 or not graph[walk[-1]] for walk in walks)
     assert dict(enumerate(corpus.counts)) == Counter(itertools.chain(*walks))

@@ -187,14 +187,12 @@ def test_a_table_of_features_as_a_spreadsheet_saves_it(tmp_path, text):
     assert read_features(tmp_path / "f.csv", Encoding(), None) == {"mug": ["red"]}
 
 
-@pytest.mark.parametrize("rows", ["a1,red\na2,blue\n", "mug,red\ncup,red\n"])
-def test_a_table_of_features_needs_a_header(tmp_path, rows):
-    (tmp_path / "f.csv").write_text(rows)
+def test_a_table_of_features_may_have_no_header(tmp_path):
+    (tmp_path / "f.csv").write_text("odd,red\na2,blue\n")
     text = write_lines(tmp_path / "text", SENTENCES)
-    assert (
-        "not a header"
-        in run("train", text, "--features", tmp_path / "f.csv", "-o", tmp_path / "m").stderr
-    )
+    command = "train", text, "--features", tmp_path / "f.csv", "-o", tmp_path / "m", "--json"
+    assert "--no-header" in run(*command).stderr
+    assert json.loads(run(*command, "--no-header", "--device", "cpu").stdout)["with_features"] == 1
 
 
 def test_the_command_trains_the_librarys_model(tmp_path, monkeypatch):

@@ -73,7 +73,7 @@ def test_no_test_item_is_trained_on():
 def test_hidden_links_and_their_baseline(directed):
     corpus = Corpus.from_graph(np.array(CAVES.edges), directed)
     holdout = hidden_links.HiddenLinks(corpus, np.random.default_rng(0))
-    offsets, targets, _ = holdout.corpus.tokens.graph
+    offsets, targets, _ = holdout.corpus.tokens.edges
     left = nx.DiGraph(
         zip(
             np.repeat(np.arange(len(offsets) - 1), np.diff(offsets)).tolist(),
@@ -81,7 +81,7 @@ def test_hidden_links_and_their_baseline(directed):
             strict=True,
         )
     )
-    assert len(targets) == pytest.approx(0.9 * len(corpus.tokens.graph.targets), rel=0.01)
+    assert len(targets) == pytest.approx(0.9 * len(corpus.tokens.edges.targets), rel=0.01)
     pairs = holdout._pairs[holdouts.REPORT].reshape(-1, 2).tolist()
     assert not any(left.has_edge(*pair) for pair in pairs)
     indices = np.array([index for *_, index in nx.adamic_adar_index(nx.Graph(left), pairs)]).round(

@@ -98,7 +98,8 @@ class Plan:
             from w2v.corpus.tables.features import read_features
 
             item = item or getattr(reading, "item", None)
-            features = read_features(plan.features, Encoding(encoding, reading.errors), item)
+            decoding = Encoding(encoding, reading.errors)
+            features = read_features(plan.features, decoding, item, options.get("header"))
             plan = dataclasses.replace(plan, features=features)
         return plan
 

@@ -7,12 +7,36 @@ text is its digits. So 7 finds "7" and "7" finds 7, but "007" finds neither.
 import os
 import re
 import unicodedata
+from numbers import Integral, Number
+from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 
+EMPTY_CELLS = frozenset(["", "NULL", "\\N", "<NA>", "NaT", "#N/A"])
+NO_NUMBER = frozenset(["NA", "N/A", "n/a", "NaN", "nan", "None", "null", "-"])  # but maybe a name
+
 Key = str | int  # a word or a tag
 PathLike = str | os.PathLike[str]
+
+
+def cell_key(cell: Any) -> Any:
+    """The key in a table's cell, or None if it is empty. What is no key, such as 0.5, stays."""
+    if isinstance(cell, str):
+        text = str.strip(cell)
+        return None if text in EMPTY_CELLS else text
+    if isinstance(cell, Integral):
+        return int(cell)
+    if hasattr(cell, "as_py"):  # Arrow's
+        return cell_key(cell.as_py())
+    if cell is None or str(cell) in ("nan", "NaN", "NaT", "<NA>"):
+        return None
+    if isinstance(number := cell, Number):  # pandas makes floats of ids with gaps
+        is_exact = abs(cell) < (2**53 if isinstance(number, float) else 10**38)
+        return int(cell) if is_exact and cell == int(cell) else cell
+    if type(cell).__name__ in ("UUID", "Period"):
+        return str(cell)
+    return cell.isoformat() if hasattr(cell, "isoformat") else cell
 
 
 def composed(key: Key) -> Key:

@@ -4,14 +4,14 @@ import array
 import dataclasses
 import reprlib
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from w2v.base.keys import Key, composed
-from w2v.corpus.key_lists import as_key
+from w2v.corpus.key_lists import as_key, merge_keys
 from w2v.errors import CorpusError
 
 MAX_TAGS = 1024
@@ -22,6 +22,13 @@ class TaggedDocument(NamedTuple):
 
     words: Sequence[Key]
     tags: Sequence[Key]
+
+
+class PendingTag(NamedTuple):
+    """A cell whose key depends on the rest of its column."""
+
+    text: str
+    settle: Callable[[list[str]], Sequence[Key | None]]  # the column's, for when it has been read
 
 
 @dataclass
@@ -70,7 +77,7 @@ class TagCollector:
     """Numbers the tags of one document after another."""
 
     def __init__(self) -> None:
-        self._index: dict[Key, tuple[int, Key]] = {}  # by NFC: its number and its first spelling
+        self._index: dict[Any, tuple[int, Any]] = {}  # by NFC: its number and its first spelling
         self._ids = array.array("i")
         self._sizes = array.array("q")
 
@@ -86,7 +93,7 @@ class TagCollector:
             )
         self.add_keys([as_key(tag, "tag") for tag in tags])
 
-    def add_keys(self, tags: Iterable[Key]) -> None:
+    def add_keys(self, tags: Iterable[Any]) -> None:
         keys = {composed(tag): tag for tag in tags}  # a repeated tag counts once
         if len(keys) > MAX_TAGS:
             raise CorpusError(f"a document has {len(keys):,} tags, and the limit is {MAX_TAGS:,}")
@@ -96,8 +103,23 @@ class TagCollector:
 
     def finish(self, lengths: np.ndarray) -> Tags:
         ids, sizes = np.array(self._ids, np.int32), np.array(self._sizes, np.int64)
+        keys = [tag for _, tag in self._index.values()]
+        if PendingTag in set(map(type, keys)):
+            keys, numbers = merge_keys(_settled(keys))
+            is_kept = (ids := numbers[ids]) >= 0
+            owners = np.repeat(np.arange(len(sizes)), sizes)
+            ids, sizes = ids[is_kept], np.bincount(owners[is_kept], minlength=len(sizes))
         tokens = np.repeat(lengths, sizes)
-        counts = np.zeros(len(self._index), np.int64)
+        counts = np.zeros(len(keys), np.int64)
         np.add.at(counts, ids, tokens)
         offsets = np.concatenate([[0], np.cumsum(sizes[lengths > 0])])
-        return Tags([tag for _, tag in self._index.values()], counts, offsets, ids[tokens > 0])
+        return Tags(keys, counts, offsets, ids[tokens > 0])
+
+
+def _settled(tags: list[Any]) -> list[Key | None]:
+    columns: dict[Any, list[str]] = {}
+    for tag in tags:
+        if isinstance(tag, PendingTag):
+            columns.setdefault(tag.settle, []).append(tag.text)
+    keys = {settle: iter(settle(texts)) for settle, texts in columns.items()}
+    return [next(keys[tag.settle]) if isinstance(tag, PendingTag) else tag for tag in tags]

@@ -2,7 +2,7 @@
 
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from numbers import Integral
 
 import numpy as np
@@ -105,9 +105,18 @@ def merge_accents(keys: list[Key]) -> tuple[list[Key], np.ndarray | None]:
     """The first of the keys that have one NFC, and each key's place among those (None: its own)."""
     if all(composed(key) == key for key in keys):
         return keys, None
-    places: dict[Key, int] = {}
-    numbers = np.array([places.setdefault(composed(key), len(places)) for key in keys], np.uint32)
-    return [keys[first] for first in np.unique(numbers, return_index=True)[1]], numbers
+    merged, numbers = merge_keys(keys)
+    return merged, numbers.astype(np.uint32)
+
+
+def merge_keys(keys: Sequence[Key | None]) -> tuple[list[Key], np.ndarray]:
+    """The same, where None is no key and has the place -1."""
+    firsts: dict[Key, tuple[int, Key]] = {}
+    numbers = [
+        -1 if key is None else firsts.setdefault(composed(key), (len(firsts), key))[0]
+        for key in keys
+    ]
+    return [key for _, key in firsts.values()], np.array(numbers, np.int32)
 
 
 def as_key(value: object, role: str) -> Key:

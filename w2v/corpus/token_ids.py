@@ -32,6 +32,7 @@ class TokenIds:
     tags: Tags | None = None  # for documents only
     file_count: int = 0
     file_starts: tuple[int, ...] = ()  # of text: how many non-empty sentences come before each file
+    sentence_ids: Keys | None = None  # of a log: each sentence's session, which a gap may divide
 
     def __len__(self) -> int:
         return self.segments.sentences + len(self.empty_sentences)

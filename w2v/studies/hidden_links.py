@@ -24,7 +24,7 @@ class HiddenLinks(Holdout):
 
     def __init__(self, corpus: Corpus, rng: np.random.Generator) -> None:
         self._whole, self._store = corpus, cast(WalkStore, corpus.tokens)
-        (offsets, targets, _), size = self._store.graph, len(corpus.keys)
+        (offsets, targets, _), size = self._store.edges, len(corpus.keys)
         self._directed = directed = cast(GraphReading, corpus.reading).directed
         sources = np.repeat(np.arange(size), np.diff(offsets))
         arcs = sources * size + targets  # in order
@@ -34,7 +34,7 @@ class HiddenLinks(Holdout):
         is_kept = ~np.isin(
             arcs, np.append(arcs[hidden], [] if directed else pairs @ [1, size]).astype(np.int64)
         )
-        weights = arc_weights(self._store.graph)
+        weights = arc_weights(self._store.edges)
         self._graph = adjacency(size, (sources[is_kept], targets[is_kept], weights[is_kept]), True)
         self._links = sparse.csr_array(
             (np.ones(is_kept.sum()), (sources[is_kept], targets[is_kept])), (size, size)

@@ -58,5 +58,5 @@ def with_walks(corpus: Corpus, graph: Graph | None = None, **walking: float) -> 
     store, reading = cast(WalkStore, corpus.tokens), cast(GraphReading, corpus.reading)
     reading = reading.changed(**walking)
     rule = walk_rule(reading.walks, reading.walk_length, reading.p, reading.q)
-    walks = WalkStore(graph or store.graph, rule, reading.walks)
+    walks = WalkStore(graph or store.edges, rule, reading.walks)
     return Corpus(**vars(walks.token_ids(corpus.keys, reading, available_cores())))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from w2v.base.keys import Key, composed, has_one_spelling, respelled
+from w2v.base.keys import Key, cell_key, composed, has_one_spelling, respelled
 from w2v.base.matrix import Matrix
 from w2v.errors import SettingError, UnknownKeyError
 
@@ -171,7 +171,7 @@ class KeyIndex:
 
     def _find_respelled(self, key: Any) -> int | None:
         if not isinstance(key, KEY_TYPES):
-            return None
+            return self._find(key) if isinstance(key := cell_key(key), KEY_TYPES) else None
         other = respelled(plain_key(key))
         row = None if other == key else self.find_exactly(other)
         if row is None and isinstance(other, str) and not other.isascii():

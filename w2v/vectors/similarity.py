@@ -375,7 +375,7 @@ class SimilarityQueries(VectorStore):
 
 
 def _is_key(term: Any) -> bool:
-    return isinstance(term, KEY_TYPES)
+    return isinstance(term, (*KEY_TYPES, float, np.floating))  # pandas makes floats of ids
 
 
 def _first_rows(count: int | None) -> slice:

@@ -7,12 +7,13 @@ latter. A subword gets a row when training first needs it, and counts as zero un
 import functools
 import itertools
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from w2v.base.keys import Key, composed
+from w2v.base.features import feature_names
+from w2v.base.keys import Key, cell_key, composed
 from w2v.base.matrix import Matrix
 from w2v.base.ngrams import NGrams
 from w2v.errors import SettingError, UnknownKeyError
@@ -66,7 +67,7 @@ class Subwords:
         """Whether a vector can be composed for this key."""
         if isinstance(key, str) and self.ngrams:
             return True
-        return isinstance(key, str | int | np.integer) and self.has_features(key)
+        return isinstance(cell_key(key), str | int) and self.has_features(key)
 
     def ids_of(self, keys: Sequence[Key]) -> tuple[np.ndarray, np.ndarray]:
         """For each subword of each key in turn: the key's place, and the subword's id."""
@@ -148,24 +149,6 @@ class Subwords:
         return subwords
 
 
-def _text(key: Any) -> str:
-    return str(composed(key))
-
-
-def feature_names(given: Any) -> list[str]:
-    """From one feature or several. Missing ones, and repeats, are left out."""
-    if isinstance(given, Mapping):  # as a table of several columns names them
-        cells = ((column, cell) for column, each in given.items() for cell in feature_names(each))
-        given = [f"{column}={word}" for column, cell in cells for word in cell.split()]
-    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    names = []
-    for feature in listed:
-        if isinstance(feature, float | np.floating) and feature % 1 == 0:
-            feature = int(feature)
-        if isinstance(feature, Iterable) and not isinstance(feature, str):
-            raise SettingError(f"a feature must be a string or a number, not {feature!r:.60}")
-        if feature is not None and (
-            isinstance(feature, str) or str(feature) not in ("nan", "<NA>")
-        ):
-            names.append(_text(feature))
-    return list(dict.fromkeys(filter(None, names)))
+def _text(cell: Any) -> str:
+    key = cell_key(cell)
+    return str(composed(cell if key is None else key))

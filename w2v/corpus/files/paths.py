@@ -1,6 +1,7 @@
 """Finds a corpus's files, and divides them among ranks."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -102,13 +103,18 @@ def partition_of(files: list[Part], index: int, count: int) -> list[Part]:
     return parts
 
 
+def is_hidden(name: str) -> bool:
+    """With the files that Spark and Dask keep beside a table's parts."""
+    return bool(re.match(r"\.|_((common_)?metadata|SUCCESS|(started|committed)_\d+)$", name))
+
+
 def _files_at(path: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
     mode = path.stat().st_mode
     if stat.S_ISDIR(mode):
         folder = path.resolve()
         if folder not in ancestors:  # a link may lead back up
             for name in sorted(os.listdir(path)):
-                if not name.startswith("."):
+                if not is_hidden(name):
                     yield from _files_at(path / name, ancestors | {folder})
     elif stat.S_ISREG(mode):
         path.open("rb").close()

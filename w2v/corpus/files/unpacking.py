@@ -4,7 +4,9 @@ import codecs
 import contextlib
 import io
 import itertools
+import re
 import shutil
+import stat
 import sys
 import tarfile
 import tempfile
@@ -16,7 +18,7 @@ from typing import IO, Any, NamedTuple
 
 from w2v.base.messages import log
 from w2v.base.token_store import spill_folder
-from w2v.corpus.files.paths import STANDARD_INPUT, Part
+from w2v.corpus.files.paths import STANDARD_INPUT, Part, is_hidden
 from w2v.errors import CorpusError, W2VError
 from w2v.formats.kinds import export_kind, foreign_kind, model_kind
 from w2v.formats.streams import codec_name, unpacked
@@ -24,6 +26,7 @@ from w2v.formats.streams import codec_name, unpacked
 HEAD_BYTES = 2**18
 PIECE_BYTES = 2**21
 OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
+_COMPRESSED = re.compile(r"\.(b?gz(ip)?|bz(ip)?2|xz|lzma|zstd?)$")
 
 
 class Encoding(NamedTuple):
@@ -45,6 +48,7 @@ class OpenFile:
     head: bytes
     rest: IO[bytes]
     plain_path: Path | None  # where these very bytes can be read in any order
+    suffix: str  # in lower case, and apart from that of its compression
 
     def pieces(self) -> Iterator[bytes]:
         yield self.head
@@ -128,7 +132,8 @@ def _unpack(
         with explain_errors(name):
             stream = stack.enter_context(unpacked(raw))
             head = stream.read(HEAD_BYTES)
-        yield OpenFile(part, name, label, head, stream, path if stream is raw else None)
+        suffix = Path(_COMPRESSED.sub("", label.lower())).suffix
+        yield OpenFile(part, name, label, head, stream, path if stream is raw else None, suffix)
 
 
 def _if_corpus(file: OpenFile, is_named: bool) -> Iterator[OpenFile]:
@@ -152,8 +157,11 @@ def _members(archive: OpenFile) -> Iterator[tuple[str, IO[bytes]]]:
         every = _zip_members if archive.head.startswith(b"PK\x03") else _tar_members
         for name, stream in every(archive):
             path = PurePosixPath(name)
-            if not any(step.startswith(".") and step != ".." for step in path.parts):
-                yield str(path), as_stream(iter(lambda: stream.read(PIECE_BYTES), b""))  # noqa: B023
+            if any(is_hidden(step) and step != ".." for step in path.parts):
+                continue
+            if stream is None:
+                raise CorpusError(f"{path} in {archive.name} is a link. Unpack the archive first")
+            yield str(path), as_stream(iter(lambda: stream.read(PIECE_BYTES), b""))  # noqa: B023
 
 
 def _tar_members(archive: OpenFile) -> Iterator[tuple[str, Any]]:
@@ -162,6 +170,8 @@ def _tar_members(archive: OpenFile) -> Iterator[tuple[str, Any]]:
         for member in tar:
             if member.isfile():
                 yield member.name, tar.extractfile(member)
+            elif member.issym() or member.islnk():
+                yield member.name, None
         # tarfile takes a missing or damaged header for the end, where there should be zeros.
         end = tar.fileobj.read(tarfile.BLOCKSIZE)
     if end != bytes(tarfile.BLOCKSIZE):
@@ -178,7 +188,9 @@ def _zip_members(archive: OpenFile) -> Iterator[tuple[str, Any]]:
                 "file, or as CSV"
             )
         for member in sorted(opened.infolist(), key=lambda each: each.filename.split("/")):
-            if not member.is_dir():
+            if stat.S_ISLNK(member.external_attr >> 16):
+                yield member.filename, None
+            elif not member.is_dir():
                 with opened.open(member) as stream:
                     yield member.filename, stream
 

@@ -1,45 +1,44 @@
 """Builds a `Graph` from an edge list, a table, an array, a SciPy matrix or a NetworkX graph."""
 
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from w2v.base.jit import jit
 from w2v.base.job import Graph
-from w2v.base.resources import in_order
 from w2v.corpus.files.paths import input_parts, is_paths
 from w2v.corpus.files.unpacking import Encoding, open_files
-from w2v.corpus.graphs.edge_lists import EdgeColumns, Edges, in_rows, read_edge_list
+from w2v.corpus.graphs.edge_lists import EdgeColumns, read_edge_list
+from w2v.corpus.graphs.nodes import Arcs, as_weight, checked_weights, numbered_edges
 from w2v.corpus.key_lists import ArrayKeys, Keys, as_key
-from w2v.corpus.tables.ids import IdNumbering, as_ids, as_numpy, is_table, table_batches
-from w2v.errors import CorpusError
+from w2v.corpus.reading import GraphReading
+from w2v.corpus.tables.frames import is_table, table_batches
+from w2v.corpus.tables.wanted import in_rows
+from w2v.errors import CorpusError, SettingError
 
 DRAWS = 2**32
 
-Arcs = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # sources, targets and weights
 
-
-def read_graph(
-    source: Any, directed: bool, weight: Any, encoding: Encoding, workers: int
-) -> tuple[Keys, Graph]:
-    if hasattr(source, "tocoo"):
-        keys, arcs = _from_matrix(source, directed, weight is not False)
-        return keys, adjacency(len(keys), arcs, directed=True)
-    if hasattr(source, "adjacency"):
-        keys, arcs = _from_networkx(source, "weight" if weight is True else weight)
-        return keys, adjacency(len(keys), arcs, source.is_directed())
-    wanted = EdgeColumns([] if weight in (None, False) else ["" if weight is True else str(weight)])
-    if is_paths(source):
-        files = (file for part in input_parts(source) for file in open_files(part))
+def read_graph(edges: Any, reading: GraphReading, workers: int) -> tuple[Keys, Graph, GraphReading]:
+    """With the reading as the edges have settled it."""
+    directed, weight = bool(reading.directed), reading.weight
+    if hasattr(edges, "tocoo"):
+        keys, arcs = _from_matrix(edges, reading)
+        return keys, adjacency(len(keys), arcs, directed=True), reading
+    if hasattr(edges, "adjacency"):
+        if reading.bipartite:
+            raise SettingError("a NetworkX graph's nodes are distinct already: leave out bipartite")
+        keys, arcs = _from_networkx(edges, "weight" if weight is True else weight)
+        return keys, adjacency(len(keys), arcs, directed), reading
+    wanted = EdgeColumns(reading)
+    if is_paths(edges):
+        encoding = Encoding(reading.encoding, reading.errors)
+        files = (file for part in input_parts(edges) for file in open_files(part))
         batches: Any = (each for file in files for each in read_edge_list(file, wanted, encoding))
     else:
-        table = _as_table(source)
-        batches = in_rows(table_batches(table, wanted), "the edges")
-    keys, arcs = _numbered(batches, bool(wanted.names), workers)
-    return keys, adjacency(len(keys), arcs, directed)
+        batches = in_rows(table_batches(_as_table(edges), wanted), "the edges")
+    keys, arcs = numbered_edges(batches, wanted, workers)
+    return keys, adjacency(len(keys), arcs, directed), wanted.settled()
 
 
 def _as_table(edges: Any) -> Any:
@@ -68,71 +67,26 @@ def _as_table(edges: Any) -> Any:
     return dict(zip(("source", "target", "weight"), np.asarray(edges).T, strict=False))
 
 
-def _numbered(
-    batches: Iterator[Callable[[], Edges]], is_weighted: bool, workers: int
-) -> tuple[Keys, Arcs]:
-    nodes = IdNumbering()
+def _from_matrix(matrix: Any, reading: GraphReading) -> tuple[Keys, Arcs]:
+    from scipy import sparse
 
-    def scan(parse: Callable[[], Edges]) -> tuple[Any, np.ndarray, list[Any]]:
-        columns, place, lone_nodes = parse()
-        ends = [as_ids(column, "node") for column in columns[:2]]
-        lone = [pa.array(lone_nodes)] if lone_nodes else []
-        rows = np.arange(len(ends[0]))
-        if ends[0].null_count or ends[1].null_count:  # a row with one node only lists it
-            is_edge = pc.and_(*map(pc.is_valid, ends))
-            lone += [end.filter(pc.invert(is_edge)).drop_null() for end in ends]
-            columns, ends = ([each.filter(is_edge) for each in some] for some in (columns, ends))
-            rows = rows[as_numpy(is_edge, np.uint8) > 0]
-        weights = _weights(columns[2], lambda row: place(rows[row])) if is_weighted else np.empty(0)
-        return nodes.look_up(*ends), weights, [nodes.look_up(column) for column in lone]
-
-    pairs, weights = [np.empty(0, np.uint32)], [np.empty(0)]
-    for looked_up, some_weights, lone in in_order(scan, batches, workers):
-        pairs.append(nodes.finish(looked_up))
-        weights.append(some_weights)
-        for each in lone:
-            nodes.finish(each)
-    (keys, renumbering), ends = nodes.keys(), np.concatenate(pairs)
-    ends = ends if renumbering is None else renumbering[ends]
-    return keys, (ends[::2], ends[1::2], np.concatenate(weights) if is_weighted else None)
-
-
-def _weights(column: Any, place: Callable[[int], str]) -> np.ndarray:
-    try:
-        numbers = pc.utf8_trim_whitespace(column) if column.type == pa.string() else column
-        numbers = numbers.cast(pa.float64(), safe=False)
-        weights = as_numpy(numbers.fill_null(np.nan) if numbers.null_count else numbers, np.float64)
-    except pa.ArrowException:
-        weights = np.array(list(map(_number, column.to_pylist())))
-    return _checked(weights, lambda row: f"{place(row)}, has the weight {column[row].as_py()!r}")
-
-
-def _number(cell: Any) -> float:
-    try:
-        return float(cell)
-    except (TypeError, ValueError):
-        return np.nan
-
-
-def _checked(weights: np.ndarray, describe: Callable[[int], str]) -> np.ndarray:
-    if not (is_sound := (weights >= 0) & (weights < np.inf)).all():
+    if matrix.ndim != 2 or not (reading.bipartite or matrix.shape[0] == matrix.shape[1]):
         raise CorpusError(
-            f"{describe(int(is_sound.argmin()))}. It must be a number, and not negative"
+            f"an adjacency matrix must be square, and this one is {matrix.shape}. If its rows and "
+            "columns are two kinds of node, give bipartite=True"
         )
-    return weights
-
-
-def _from_matrix(matrix: Any, directed: bool, is_weighted: bool) -> tuple[Keys, Arcs]:
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise CorpusError(f"an adjacency matrix must be square, and this one is {matrix.shape}")
     matrix = matrix.tocsr().astype(np.float64)
-    cells = matrix.tocoo()
-    _checked(
+    cells, keys = matrix.tocoo(), np.arange(matrix.shape[0])
+    checked_weights(
         cells.data, lambda at: f"row {cells.row[at]}, column {cells.col[at]}, is {cells.data[at]}"
     )
-    cells = cells if directed else matrix.maximum(matrix.T).tocoo()
-    weights = cells.data if is_weighted else (cells.data > 0).astype(np.float64)
-    return ArrayKeys(np.arange(matrix.shape[0])), (cells.row, cells.col, weights)
+    if reading.bipartite:
+        names = [f"{side}:{at}" for side, size in enumerate(matrix.shape, 1) for at in range(size)]
+        ends, keys = (cells.row, cells.col + len(keys)), np.array(names, object)
+        matrix = sparse.csr_array((cells.data, ends), (len(keys), len(keys)))
+    cells = (matrix if reading.directed else matrix.maximum(matrix.T)).tocoo()
+    weights = (cells.data > 0).astype(np.float64) if reading.weight is False else cells.data
+    return ArrayKeys(keys), (cells.row, cells.col, weights)
 
 
 def _from_networkx(graph: Any, weight: Any) -> tuple[Keys, Arcs]:
@@ -144,8 +98,10 @@ def _from_networkx(graph: Any, weight: Any) -> tuple[Keys, Arcs]:
         return keys, (ends[:, 0], ends[:, 1], None)
     if all(value is None for *_, value in edges):
         raise CorpusError(f"no edge has the attribute {weight!r}")
-    weights = np.array([1 if value is None else _number(value) for *_, value in edges], np.float64)
-    _checked(weights, lambda at: f"the edge {edges[at][:2]} has the weight {edges[at][2]!r}")
+    weights = np.array(
+        [1 if value is None else as_weight(value) for *_, value in edges], np.float64
+    )
+    checked_weights(weights, lambda at: f"the edge {edges[at][:2]} has the weight {edges[at][2]!r}")
     return keys, (ends[:, 0], ends[:, 1], weights)
 
 
@@ -182,6 +138,22 @@ def arc_weights(graph: Graph) -> np.ndarray:
     weights, firsts = np.diff(thresholds + 1.0, prepend=0), offsets[:-1][np.diff(offsets) > 0]
     weights[firsts] = thresholds[firsts] + 1.0
     return weights
+
+
+def with_ways_back(graph: Graph) -> Graph:
+    """Each dead end gains an arc to every node that leads to it, in proportion to the chance of
+    coming from there. Or else a walk from it has no pair, and other walks may all miss it."""
+    offsets, targets, thresholds = graph
+    is_dead_end = np.diff(offsets) == 0
+    if not (is_dead_end.any() and len(arcs := np.flatnonzero(is_dead_end[targets]))):
+        return graph
+    arcs = arcs[np.argsort(targets[arcs], kind="stable")]
+    ends, sources = targets[arcs], np.searchsorted(offsets, arcs, "right") - 1
+    added = np.searchsorted(ends, np.arange(len(offsets)))
+    if len(thresholds):
+        chances = np.maximum(arc_weights(graph)[arcs], 1)
+        thresholds = np.insert(thresholds, offsets[ends], _thresholds(added, chances))
+    return Graph(offsets + added, np.insert(targets, offsets[ends], sources), thresholds)
 
 
 @jit

@@ -11,7 +11,6 @@ from w2v.base.job import Graph, WalkRule
 from w2v.base.random_streams import substream
 from w2v.base.token_store import STRIPE, Segments, TokenStore
 from w2v.corpus.files.paths import input_parts, is_paths
-from w2v.corpus.files.unpacking import Encoding
 from w2v.corpus.key_lists import Keys
 from w2v.corpus.reading import GraphReading
 from w2v.corpus.token_ids import TokenIds
@@ -43,8 +42,7 @@ def read_walks(edges: Any, reading: GraphReading, workers: int) -> TokenIds:
         reading = reading.changed(directed=edges.is_directed())
     if reading.directed is None:
         raise SettingError("the model does not say how its graph was read, so add --graph")
-    encoding = Encoding(reading.encoding, reading.errors)
-    keys, graph = read_graph(edges, reading.directed, reading.weight, encoding, workers)
+    keys, graph, reading = read_graph(edges, reading, workers)
     if not len(graph.targets):
         raise EmptyCorpusError("the graph has no edges")
     ids = WalkStore(graph, rule, reading.walks).token_ids(keys, reading, workers)
@@ -53,12 +51,18 @@ def read_walks(edges: Any, reading: GraphReading, workers: int) -> TokenIds:
 
 
 class WalkStore(TokenStore):
-    """Walk i has the positions from i × length. After a dead end they hold `padding`, which is one
-    more than the last node's id, and which only `read_into` shows."""
+    """Walk i has the positions from i × length. After a node with no edge they hold `padding`,
+    which is one more than the last node's id, and which only `read_into` shows."""
 
     def __init__(self, graph: Graph, rule: WalkRule, walks: int) -> None:
+        from w2v.corpus.graphs.adjacency import with_ways_back
+
         super().__init__()
-        self.graph, self.rule, self.walks, self.key = graph, rule, int(walks), 0
+        self.edges, self.graph = (
+            graph,
+            with_ways_back(graph),
+        )  # as it was given, and as it is walked
+        self.rule, self.walks, self.key = rule, int(walks), 0
         self.padding = len(graph.offsets) - 1
         # Shuffled, since neighbours often have neighbouring numbers.
         self.starts = np.random.default_rng(0).permutation(self.padding).astype(np.uint32)
@@ -112,8 +116,8 @@ class WalkStore(TokenStore):
     def block(self, start: int) -> np.ndarray:
         tokens = np.empty(min(self._block_length, len(self) - start), np.uint32)
         self.read_into(start, tokens)
-        has_dead_end = (tokens[self.rule.length - 1 :: self.rule.length] == self.padding).any()
-        return tokens[tokens != self.padding] if has_dead_end else tokens
+        has_padding = (tokens[self.rule.length - 1 :: self.rule.length] == self.padding).any()
+        return tokens[tokens != self.padding] if has_padding else tokens
 
     def defining_arrays(self) -> Iterator[np.ndarray]:
         return iter([*self.graph, self.starts, np.array([*self.rule, self.walks], np.uint32)])

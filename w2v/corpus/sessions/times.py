@@ -1,23 +1,21 @@
 """Finds the one way in which a column of times can be read, as SQL for DuckDB."""
 
-import numbers
 import re
 from typing import Any, NamedTuple
+
+import duckdb
+import pyarrow as pa
 
 from w2v.errors import CorpusError, SettingError
 
 SAMPLE_ROWS = 200
-UNITS = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
-# Below these, a number counts seconds, milliseconds or microseconds since 1970; else nanoseconds.
-EPOCH_LIMITS = (10**11, 10**14, 10**17)
-# A spreadsheet's days; and 20240131, with or without its minutes and seconds.
-DATE_LIKE = [(35_000, 60_000), *((1.9e7 * scale, 2.1e7 * scale) for scale in (1, 1e4, 1e6))]
+FORMAT_OPTION = "--time-format (time_format=)"
 
 _YEARS = ("%y", "%Y")
 _DATES = [
-    *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
     *(f"%d{mark}%m{mark}{year}" for mark in "-/." for year in _YEARS),
     *(f"%m{mark}%d{mark}{year}" for mark in "-/." for year in _YEARS),
+    *(f"{year}{mark}%m{mark}%d" for mark in "-/." for year in _YEARS),
     *(f"%d{mark}%b{mark}{year}" for mark in "-/ " for year in _YEARS),
     *("%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%a, %d %b %Y"),
 ]
@@ -39,76 +37,135 @@ _AFTER_DATE = [
 ]
 
 
-class Reading(NamedTuple):
-    sql: str  # of the column `time`: a number, or NULL where it cannot be read in this way
+# DuckDB would take BST for Bangladesh's time. Offsets and the names of places leave no doubt.
+_SURE_ZONE = r"(@[-1] <= '9' OR @[-1] = 'Z' OR regexp_matches(@, '(UTC|GMT|[a-z]/[\w/-]+)$'))"
+_BASIC = r"'^(\d{4})(\d\d)(\d\d)T(\d\d):?(\d\d):?(\d\d)?', '\1-\2-\3T\4:\5:0\6'"
+
+
+class Time(NamedTuple):
+    sql: str  # of the column @: a number, or NULL where it cannot be read in this way
     per_second: int | None = None  # None for plain numbers, whose unit is not stated
+    is_clock: bool = False  # a time of day
+    date: str = ""  # the pattern of one that another might fit too
+    finer: str = ""  # SQL for digits that `sql` drops
+
+    @property
+    def order(self) -> str:
+        return ", ".join(filter(None, [self.sql, self.finer]))
 
 
-def _dated(sql: str) -> Reading:
+def _dated(sql: str, date: str = "") -> Time:
     """A pattern for four-digit years would take any number for one."""
-    return Reading(f"nullif(greatest(epoch_us({sql}), -3e16::BIGINT), -3e16::BIGINT)", 10**6)
+    sql = f"nullif(greatest(epoch_us({sql}), -3e16::BIGINT), -3e16::BIGINT)"
+    return Time(sql, 10**6, date=date)
+
+
+def _iso(text: str, test: str) -> Time:
+    return _dated(f"CASE WHEN {test} AND {_SURE_ZONE} THEN try_cast({text} AS TIMESTAMPTZ) END")
+
+
+def _clock(sql: str) -> Time:
+    return Time(f"CASE WHEN ':' IN (@[2], @[3]) THEN epoch_us({sql}::TIME) END", 10**6, True)
+
+
+def _number(kind: str, without: str) -> Time:
+    """A cast to a narrower type would round."""
+    tests = " OR ".join(f"contains(@, '{letter}')" for letter in without)
+    return Time(f"CASE WHEN NOT ({tests}) THEN try_cast(@ AS {kind}) END")
 
 
 _READINGS = [
-    Reading("CASE WHEN NOT contains(time, '.') THEN try_cast(time AS BIGINT) END"),
-    Reading("try_cast(time AS DECIMAL(38, 9))"),
-    _dated("CASE WHEN time[5] = '-' THEN try_cast(time AS TIMESTAMPTZ) END"),
-    *(_dated(f"try_strptime(time, {[date + clock for clock in _AFTER_DATE]})") for date in _DATES),
+    _number("BIGINT", ".eE"),
+    _number("DECIMAL(38, 18)", "eE"),
+    Time("CASE WHEN isfinite(try_cast(@ AS DOUBLE)) THEN try_cast(@ AS DOUBLE) END"),
+    _iso("@", "@[5] = '-'"),
+    _iso(
+        f"regexp_replace(regexp_replace(replace(@, ',', '.'), {_BASIC}), ':0(\\d\\d)', ':\\1')",
+        "(@[5] = '-' OR @[9] = 'T')",
+    ),
+    _clock("try_cast(replace(@, ',', '.') AS TIME)"),
+    _clock(f"try_strptime(@, {_CLOCKS[:6]})"),
+    *(_dated(f"try_strptime(@, {[date + end for end in _AFTER_DATE]})", date) for date in _DATES),
 ]
 
 
-def reading_of_text(database: Any) -> Reading:
-    """For the table `events`."""
-    database.execute(f"CREATE TABLE sample AS SELECT time FROM events LIMIT {SAMPLE_ROWS}")
-    counts = database.execute(
-        f"SELECT {', '.join(f'count({r.sql})' for r in _READINGS)} FROM sample"
-    )
-    counts = counts.fetchall()[0]
-    likeliest = [
-        each for each, count in zip(_READINGS, counts, strict=True) if count == max(counts)
-    ]
-    fitting: list[Reading] = []
-    for reading in likeliest:
-        fault = database.execute(f"SELECT time FROM events WHERE ({reading.sql}) IS NULL LIMIT 1")
-        if not (fault := fault.fetchall()):
-            if _READINGS.index(reading) < 3:  # which leave no doubt
-                return reading
-            fitting.append(reading)
+def read_times(database: Any, types: dict[str, Any], time_format: str | None) -> list[Time]:
+    """For the columns of times in the table `events`. The format is that of the first."""
+    times = []
+    for column, kind in types.items():
+        if not column.startswith("time"):
+            continue
+        if pa.types.is_timestamp(kind) and kind.unit == "ns":
+            times.append(Time(f"epoch_ns({column})", 10**9))
+        elif pa.types.is_temporal(kind):
+            is_clock = pa.types.is_time(kind) or pa.types.is_duration(kind)
+            times.append(Time(f"epoch_us({column})", 10**6, is_clock))
+        elif time_format and not times:
+            times.append(_in_format(database, column, kind, time_format))
+        else:
+            times.append(_of_text(database, column) if kind == pa.string() else Time(column))
+    return times
+
+
+def _first_where(database: Any, column: str, condition: str) -> list[Any]:
+    """Not the first to be found, which would depend on the threads."""
+    query = f"SELECT arg_min({column}, place) FROM events WHERE {condition}"
+    return [cell for (cell,) in database.execute(query).fetchall() if cell is not None]
+
+
+def _in_format(database: Any, column: str, kind: Any, time_format: str) -> Time:
+    if "%Z" in time_format:
+        raise SettingError(f"{FORMAT_OPTION} takes offsets, as %z, but no zones' names, as %Z")
+    quoted = time_format.replace("'", "''")
+    text = f"{column}::BIGINT::VARCHAR" if pa.types.is_floating(kind) else f"{column}::VARCHAR"
+    time = _dated(f"try_strptime({text}, '{quoted}')")
+    try:
+        faults = _first_where(database, column, f"{time.sql} IS NULL")
+    except (duckdb.InvalidInputException, duckdb.NotImplementedException) as error:
+        raise SettingError(
+            f"{FORMAT_OPTION} must be one such as '%d/%m/%y %H:%M', not {time_format!r}"
+        ) from error
+    if faults:
+        raise CorpusError(f"the time {faults[0]!r:.60} is not in the format {time_format!r}")
+    return time
+
+
+def _of_text(database: Any, column: str) -> Time:
+    readings = [each._replace(sql=each.sql.replace("@", column)) for each in _READINGS]
+    sample = f"FROM events WHERE rowid < {SAMPLE_ROWS}"
+    fitting, faults = [], []
+    for some in readings[:4], readings:  # the usual ones spare the rest
+        counted = ", ".join(f"count({each.sql})" for each in some)
+        *counts, rows = database.execute(f"SELECT {counted}, count(*) {sample}").fetchall()[0]
+        if some is not readings and max(counts) < rows:
+            continue
+        for reading in (a for a, count in zip(some, counts, strict=True) if count == max(counts)):
+            if fault := _first_where(database, column, f"({reading.sql}) IS NULL"):
+                faults += fault
+            elif reading.date:
+                fitting.append(reading)
+            else:
+                return _with_nanoseconds(database, column, reading, sample)
     if not fitting:
+        advice = f"Write times as 2024-01-31 13:45:00, or give {FORMAT_OPTION}"
+        if re.search(r"\d (?!AM|PM|GMT|UTC)[A-Z]{3,5}$", faults[-1]):
+            advice = "A zone's abbreviation may mean several. Write its offset, such as +01:00"
         raise CorpusError(
-            f"the time {fault[0][0]!r:.60} cannot be read, or is not written like the others. "
-            "Write times as 2024-01-31 13:45:00, or as numbers"
+            f"the time {faults[-1]!r:.60} cannot be read, or is not written like the others. "
+            + advice
         )
     for other in fitting[1:]:
-        differs = f"SELECT time FROM events WHERE {fitting[0].sql} != {other.sql} LIMIT 1"
-        if doubt := database.execute(differs).fetchall():
+        if doubt := _first_where(database, column, f"{fitting[0].sql} != {other.sql}"):
             raise CorpusError(
-                f"the time {doubt[0][0]!r} could have its day or its month first, and no other "
-                "time settles which. Write times as 2024-01-31 13:45:00"
+                f"the date in {doubt[0]!r} could be {fitting[0].date} or {other.date}, and no "
+                f"other time settles which. Give the whole pattern with {FORMAT_OPTION}"
             )
     return fitting[0]
 
 
-class Gap(NamedTuple):
-    amount: float
-    is_seconds: bool  # or else it is in the column's own units
-
-    def in_units(self, reading: Reading, earliest: float, latest: float) -> float:
-        if reading.per_second:
-            return self.amount * reading.per_second
-        if self.is_seconds and any(low <= earliest and latest <= high for low, high in DATE_LIKE):
-            raise CorpusError(
-                f"the time {earliest:.0f} looks like a date, and not like seconds, so a gap cannot "
-                "be measured. Write times as 2024-01-31 13:45:00"
-            )
-        steps = sum(abs(latest) >= limit for limit in EPOCH_LIMITS)
-        return self.amount * 1000 ** (steps * self.is_seconds)
-
-
-def parse_gap(given: Any) -> Gap:
-    """From "30m", or a number."""
-    text = f"{given:f}" if isinstance(given, numbers.Real) else str(given).strip()
-    match = re.fullmatch(rf"(\d+\.?\d*) ?({'|'.join(UNITS)})?", text)
-    if not match:
-        raise SettingError(f"gap must be a time such as 90s, 30m, 2h or 1d, not {given!r}")
-    return Gap(float(match[1]) * UNITS.get(match[2], 1), bool(match[2]))
+def _with_nanoseconds(database: Any, column: str, time: Time, sample: str) -> Time:
+    digits = rf"regexp_extract({column}, ':\d\d[.,]\d{{6}}(\d*[1-9])', 1)"
+    has_any = (
+        time.per_second and database.execute(f"SELECT max({digits}) {sample}").fetchall()[0][0]
+    )
+    return time._replace(finer=digits) if has_any else time

@@ -4,23 +4,21 @@ import functools
 import itertools
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from w2v.base.jit import jit
-from w2v.base.keys import Key
 from w2v.corpus.documents import TaggedDocument
 from w2v.corpus.files import blocks as text_blocks
 from w2v.corpus.files.blocks import Block, Origin, check_unbroken
-from w2v.corpus.key_lists import as_key
-from w2v.corpus.tables.reader import Columns, Wanted
+from w2v.corpus.tables.arrays import arrow_chunks, plain
+from w2v.corpus.tables.tags import TagColumn, cells_of
+from w2v.corpus.tables.wanted import Columns, Wanted
 from w2v.errors import CorpusError
 
 BATCH_ROWS = 2**12
-MISSING_CELLS = {"nan", "NaT", "<NA>"}  # as pandas prints them
 LINE_FEED, CARRIAGE_RETURN, SPACE = b"\n\r "
 
 
@@ -28,12 +26,14 @@ def table_blocks(
     origin: Origin, batches: Iterable[Columns], texts: int, errors: str = "strict"
 ) -> Iterator[Block]:
     """The first `texts` columns are text, and the others are tags."""
+    readers: list[TagColumn] = []
     for columns in batches:
+        readers = readers or [TagColumn() for _ in columns[texts:]]
         strings = [_as_strings(column, origin.name) for column in columns[:texts]]
         tags = None
-        if columns[texts:]:
-            cells = zip(*(column.to_pylist() for column in columns[texts:]), strict=True)
-            tags = list(map(tags_in, cells))
+        if readers:
+            cells = map(TagColumn.tags, readers, (each.to_pylist() for each in columns[texts:]))
+            tags = [list(itertools.chain(*row)) for row in zip(*cells, strict=True)]
         yield from _row_blocks(origin, _joined(strings), tags, errors)
 
 
@@ -51,10 +51,10 @@ def split_texts(strings: Any, tags: Any, split: Callable[[str], Any]) -> Iterato
         yield from sentences if rows is None else map(TaggedDocument, sentences, rows)
 
 
-def _with_tags(strings: Any, tags: Any) -> Iterator[tuple[Any, list[list[Key]] | None]]:
-    cells = None if tags is None else _cells(tags)
+def _with_tags(strings: Any, tags: Any) -> Iterator[tuple[Any, list[list[Any]] | None]]:
+    cells, reader = None if tags is None else cells_of(tags), TagColumn()
     for batch in _text_batches(strings):
-        rows = None if cells is None else list(map(tags_in, itertools.islice(cells, len(batch))))
+        rows = None if cells is None else reader.tags(itertools.islice(cells, len(batch)))
         if rows is not None and len(rows) < len(batch):
             raise CorpusError("there are fewer tags than texts. Give one, or one list, for each")
         yield batch, rows
@@ -77,21 +77,12 @@ def _text_batches(strings: Any) -> Iterator[Any]:
         yield _as_strings(array, "the column")
 
 
-def arrow_chunks(column: Any) -> list[Any] | None:
-    """None unless the column is held as Arrow holds it, and not as Python objects."""
-    if isinstance(column, pa.Array):
-        return [column]
-    if hasattr(column, "__arrow_c_stream__") and str(getattr(column, "dtype", "")) != "object":
-        return pa.chunked_array(column).chunks
-    return None
-
-
 def list_batches(column: Any) -> Iterator[tuple[list[Any], np.ndarray, np.ndarray]] | None:
     """For a column of lists: distinct tokens, each token's place among them, and where rows end."""
 
     def encode(lists: Any) -> tuple[list[Any], np.ndarray, np.ndarray]:
         tokens = lists.flatten()
-        tokens = decoded(tokens)
+        tokens = plain(tokens)
         if tokens.null_count:
             raise CorpusError("a list has a missing token. Drop those first")
         tokens = tokens.dictionary_encode()
@@ -119,38 +110,8 @@ def _arrays_of(texts: Iterator[Any]) -> Iterator[Any]:
             ) from error
 
 
-def _cells(column: Any) -> Iterator[Any]:
-    if isinstance(column, str | Mapping) or not isinstance(column, Iterable):
-        raise CorpusError(f"tags must be a list or a column, not {reprlib.repr(column)}")
-    chunks = arrow_chunks(column)
-    return (
-        itertools.chain.from_iterable(map(pa.Array.to_pylist, chunks)) if chunks else iter(column)
-    )
-
-
-def tags_in(cell: Any) -> list[Key]:
-    """A cell holds a tag, a list of them, or nothing."""
-    if isinstance(cell, list | tuple | np.ndarray):
-        return [tag for each in cell for tag in tags_in(each)]
-    if cell is None or (cell == "" if isinstance(cell, str) else str(cell) in MISSING_CELLS):
-        return []
-    if isinstance(cell, Decimal | float) and cell % 1 == 0:  # pandas makes floats of ids with gaps
-        return [int(cell)]
-    return [cell.isoformat() if hasattr(cell, "isoformat") else as_key(cell, "tag")]
-
-
-def decoded(column: Any) -> Any:
-    """A column of categories as their values."""
-    if not pa.types.is_dictionary(column.type):
-        return column
-    values = column.dictionary
-    return (values.cast(pa.large_string()) if values.type == pa.string_view() else values).take(
-        column.indices
-    )
-
-
 def _as_strings(column: Any, place: str) -> Any:
-    kind = (column := decoded(column)).type
+    kind = (column := plain(column)).type
     if column.null_count == len(column):
         return pa.repeat("", len(column))
     if hasattr(column, "value_lengths"):  # lists of strings
@@ -162,7 +123,7 @@ def _as_strings(column: Any, place: str) -> Any:
     if kind in (pa.string_view(), pa.binary_view(), pa.binary(), pa.large_binary()):
         column = column.cast(pa.large_binary()).view(pa.large_string())
     elif kind not in (pa.string(), pa.large_string()):
-        held = "numbers" if pa.types.is_decimal(kind) else kind
+        held = "numbers" if pa.types.is_integer(kind) else kind
         raise CorpusError(f"{place} holds {held} where text was expected. Name a column of text")
     return column.fill_null("") if column.null_count else column
 
@@ -176,7 +137,7 @@ def _joined(columns: Sequence[Any]) -> Any:
 
 
 def _row_blocks(
-    origin: Origin, strings: Any, tags: list[list[Key]] | None, errors: str
+    origin: Origin, strings: Any, tags: list[list[Any]] | None, errors: str
 ) -> Iterator[Block]:
     if not len(strings):
         return

@@ -1,47 +1,31 @@
-"""Streams named columns out of CSV, TSV, JSON Lines and Parquet. pyarrow does the parsing."""
+"""Streams columns out of CSV, TSV, JSON Lines and Parquet: for text, logs, edges and features."""
 
 import codecs
+import contextlib
+import functools
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+import urllib.parse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Protocol
 
-from w2v.corpus.files.blocks import BLOCK_BYTES, cut_blocks
-from w2v.corpus.files.unpacking import Encoding, OpenFile, not_text, open_part
+from w2v.corpus.files.blocks import BLOCK_BYTES
+from w2v.corpus.files.unpacking import Encoding, OpenFile, open_part
+from w2v.corpus.tables.wanted import SAMPLE_ROWS, Batch, Columns, Parse, Wanted, in_rows, matches
 from w2v.errors import CorpusError
-from w2v.formats.streams import split_compression
 
 CSV, JSON_LINES, PARQUET = "CSV", "JSON Lines", "Parquet"
 SUFFIXES = {".csv": CSV, ".tsv": CSV, ".jsonl": JSON_LINES, ".ndjson": JSON_LINES}
 PARQUET_ROWS = 2**16
 
-Columns = list[Any]  # Arrow arrays of one length
 
+class Table(Protocol):
+    columns: list[str]  # none in an empty file
 
-@dataclass
-class Wanted:
-    """The columns to read, and what to advise if one is not there."""
+    def sample(self) -> list[list[str]]: ...
 
-    names: Sequence[str]
-    advice: str = ""
-
-    def places(self, present: Sequence[str], table: str) -> list[int]:
-        places = [matches(name, present) for name in self.names]
-        for name, found in zip(self.names, places, strict=True):
-            if len(found) != 1:
-                fault = f"{len(found)} columns" if found else "no column"
-                listed = ", ".join(f"{column!r:.40}" for column in present[:50])
-                raise CorpusError(
-                    f"{table} has {fault} called {name!r}. Its columns are {listed}{self.advice}"
-                )
-        return [place for (place,) in places]
-
-
-def matches(name: str, present: Sequence[str]) -> list[int]:
-    exact = [place for place, column in enumerate(present) if column == name]
-    folded = name.strip().casefold()
-    return exact or [at for at, column in enumerate(present) if column.strip().casefold() == folded]
+    def read(self, places: list[int]) -> Iterator[Parse]: ...
 
 
 def table_format(file: OpenFile) -> str | None:
@@ -50,17 +34,17 @@ def table_format(file: OpenFile) -> str | None:
         return PARQUET
     if re.match(rb'\s*\{\s*"[^"\n]*"\s*:', file.head.removeprefix(codecs.BOM_UTF8)):
         return JSON_LINES
-    return SUFFIXES.get(split_compression(file.label)[0].suffix.lower())
+    return SUFFIXES.get(file.suffix)
 
 
 def read_table(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[Columns]:
     """Batches of the rows in the file's part. A CSV file's cells stay the text that they are."""
-    batches = _read_whole(file, wanted, encoding)
+    batches = (parse().columns for parse in read_batches(file, wanted, encoding))
     if file.part.is_whole:
         yield from batches
         return
     with open_part(file.part) as again:
-        rows = sum(len(columns[0]) for columns in _read_whole(again, wanted, encoding))
+        rows = sum(len(parse().columns[0]) for parse in read_batches(again, wanted, encoding))
     share, done = file.part.slice_of(rows), 0
     for columns in batches:
         if done >= share.stop:
@@ -69,84 +53,89 @@ def read_table(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[C
         done += len(columns[0])
 
 
-def _read_whole(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[Columns]:
+def read_batches(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[Parse]:
+    """Of the whole file."""
+    with _open_table(file, wanted, encoding) as table:
+        if not (width := len(table.columns)):
+            return
+        folders = _partitions(file, wanted, table.columns)
+        places = wanted.places([*table.columns, *folders], file.name, table.sample)
+        if max(places) < width:
+            yield from table.read(places)
+            return
+        constants = dict(enumerate(folders.values(), width))
+        for parse in table.read([place if place < width else 0 for place in places]):
+            yield functools.partial(_with_constants, parse, [*map(constants.get, places)])
+
+
+def _partitions(file: OpenFile, wanted: Wanted, own: list[str]) -> dict[str, str]:
+    """The columns that folders such as `day=2024-01-31` stand for. Those above the folder that
+    was named count only if they are asked for."""
+
+    def in_path(path: Path) -> dict[str, str]:
+        pairs = (step.split("=", 1) for step in path.parent.parts if "=" in step)
+        return {
+            name: urllib.parse.unquote(value.replace("__HIVE_DEFAULT_PARTITION__", ""))
+            for name, value in pairs
+            if not matches(name, own)
+        }
+
+    above = in_path(file.part.path).items()
+    return {a: b for a, b in above if matches(a, wanted.names)} | in_path(Path(file.label))
+
+
+def _with_constants(parse: Parse, constants: list[str | None]) -> Batch:
     import pyarrow as pa
 
-    kind, rows = table_format(file) or CSV, 0
-    readers: dict[str, Callable[..., Iterator[Columns]]] = {
-        CSV: _read_csv,
-        JSON_LINES: _read_json_lines,
-        PARQUET: _read_parquet,
-    }
-    try:
-        for columns in readers[kind](file, wanted, encoding):
-            yield columns
-            rows += len(columns[0])
-    except (pa.ArrowException, OSError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        cause = re.sub(r"(?<=Row #)\d+", lambda row: str(int(row[0]) + rows), cause)  # of a block
-        if "invalid UTF8" in cause:
-            raise not_text(file.name, encoding.name, cause) from error
-        raise CorpusError(f"{file.name} cannot be read as {kind}: {cause:.300}") from error
+    batch = parse()
+    pairs = zip(batch.columns, constants, strict=True)
+    return batch._replace(columns=[a if b is None else pa.repeat(b, len(a)) for a, b in pairs])
 
 
-def _read_parquet(file: OpenFile, wanted: Wanted, _: Encoding) -> Iterator[Columns]:
-    from pyarrow.parquet import ParquetFile
+@contextlib.contextmanager
+def _open_table(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[Table]:
+    import pyarrow as pa
 
-    with (
-        file.seekable() as source,
-        ParquetFile(source, buffer_size=BLOCK_BYTES, pre_buffer=False) as table,
-    ):
-        present = table.schema_arrow.names
-        names = [present[place] for place in wanted.places(present, file.name)]
-        for number in range(table.num_row_groups):
-            group = table.metadata.row_group(number)
+    if (kind := table_format(file)) == PARQUET:
+        from pyarrow.parquet import ParquetFile
+
+        try:
+            with (
+                file.seekable() as source,
+                ParquetFile(source, buffer_size=BLOCK_BYTES, pre_buffer=False) as opened,
+            ):
+                yield _ParquetTable(opened, file.name)
+        except (pa.ArrowException, OSError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise CorpusError(f"{file.name} cannot be read as Parquet: {cause:.300}") from error
+    elif kind == JSON_LINES:
+        from w2v.corpus.tables.json_lines import JsonTable
+
+        yield JsonTable(file, wanted, encoding)
+    else:
+        from w2v.corpus.tables.delimited import DelimitedTable
+
+        yield DelimitedTable(file, wanted, encoding)
+
+
+class _ParquetTable:
+    def __init__(self, file: Any, name: str) -> None:
+        self._file, self._name, self.columns = file, name, file.schema_arrow.names
+
+    def sample(self) -> list[list[str]]:
+        batches = itertools.islice(self._file.iter_batches(SAMPLE_ROWS), 1)
+        return [list(map(str, row.values())) for batch in batches for row in batch.to_pylist()]
+
+    def read(self, places: list[int]) -> Iterator[Parse]:
+        return in_rows(self._batches([self.columns[place] for place in places]), self._name)
+
+    def _batches(self, names: list[str]) -> Iterator[Columns]:
+        from w2v.corpus.tables.arrays import plain
+
+        for number in range(self._file.num_row_groups):
+            group = self._file.metadata.row_group(number)
             rows = 2 * BLOCK_BYTES * group.num_rows // max(group.total_byte_size, 1)
-            for batch in table.iter_batches(
+            for batch in self._file.iter_batches(
                 min(rows + 1, PARQUET_ROWS), [number], names, use_threads=len(names) > 1
             ):
-                yield [batch[name] for name in names]
-
-
-def _read_json_lines(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[Columns]:
-    from w2v.corpus.tables.json_lines import read_fields
-
-    def choose(present: list[str]) -> list[str]:
-        return [present[place] for place in wanted.places(present, file.name)]
-
-    blocks = cut_blocks(file.name, file.utf8_pieces(encoding), whole_lines=True)
-    return read_fields(blocks, choose, file.name, encoding.name)
-
-
-def _read_csv(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[Columns]:
-    import pyarrow as pa
-    from pyarrow import csv as arrow_csv
-
-    from w2v.corpus.tables.delimited import find_header, whole_rows
-
-    blocks = cut_blocks(file.name, file.utf8_pieces(encoding), whole_lines=True)
-    if not (head := next(blocks, b"")).strip():
-        return
-    if b"\0" in head[:4]:
-        raise not_text(file.name, encoding.name, "it has NUL bytes")
-    lines = head.splitlines(keepends=True)
-    usual = "\t" if ".tsv" in file.label.lower() else ","
-    header = find_header(lines, usual, lambda row: any(matches(name, row) for name in wanted.names))
-    names = [str(place) for place in wanted.places(header.columns, file.name)]
-    numbers = list(map(str, range(len(header.columns))))
-    types = dict.fromkeys(names, pa.string())
-    convert = arrow_csv.ConvertOptions(column_types=types, include_columns=list(types))
-    body = itertools.chain([b"".join(lines[header.lines :])], blocks)
-    for rows, is_quoted in whole_rows(body, header, file.name):
-        if not rows:
-            continue
-        read = arrow_csv.ReadOptions(use_threads=False, block_size=len(rows), column_names=numbers)
-        parse = arrow_csv.ParseOptions(
-            delimiter=header.delimiter,
-            quote_char='"' if is_quoted else False,
-            newlines_in_values=True,
-            ignore_empty_lines=len(numbers) > 1,
-            invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
-        )
-        for batch in arrow_csv.read_csv(pa.BufferReader(rows), read, parse, convert).to_batches():
-            yield [batch[name] for name in names]
+                yield [plain(batch[name], batch.schema.field(name).metadata) for name in names]

@@ -8,7 +8,8 @@ from w2v.corpus.files.blocks import BLOCK_BYTES, Block, Origin, text_blocks
 from w2v.corpus.files.paths import Part
 from w2v.corpus.files.unpacking import Encoding, OpenFile, open_files
 from w2v.corpus.reading import TextReading
-from w2v.corpus.tables.reader import PARQUET, Wanted, read_table, table_format
+from w2v.corpus.tables.reader import PARQUET, read_table, table_format
+from w2v.corpus.tables.wanted import Wanted
 from w2v.errors import CorpusError
 
 UNPACKING_THREADS = 4  # they keep up with the one thread that numbers new words
@@ -50,6 +51,7 @@ def _file_blocks(file: OpenFile, reading: TextReading) -> Iterator[Block]:
     from w2v.corpus.tables.columns import table_blocks
 
     text = reading.text or ("text",)
-    wanted = Wanted(text + reading.tags, "" if reading.text else NO_TEXT_COLUMN)
+    advice = "" if reading.text else NO_TEXT_COLUMN
+    wanted = Wanted(text + reading.tags, advice, header=reading.header is not False)
     origin = Origin(file.name, file.label, "row", not file.part.begin)
     return table_blocks(origin, read_table(file, wanted, encoding), len(text), encoding.errors)

@@ -1,0 +1,73 @@
+"""Columns of ids as keys: each distinct id with a number, or each cell as it stands."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from w2v.base.keys import Key
+from w2v.corpus.key_lists import ArrayKeys, Keys, merge_accents
+from w2v.corpus.string_table import MISSING, PADDING, StringTable
+from w2v.corpus.tables.arrays import from_numpy
+
+
+class ColumnKeys(Keys):
+    """Keys in an Arrow column of strings or whole numbers. Here they may repeat."""
+
+    def __init__(self, column: Any) -> None:
+        self._column = column
+
+    def __len__(self) -> int:
+        return len(self._column)
+
+    def take(self, indices: np.ndarray) -> list[Key]:
+        keys = self._column.take(from_numpy(np.asarray(indices, np.int64))).to_pylist()
+        return keys if not keys or isinstance(keys[0], str | int) else list(map(int, keys))
+
+
+class IdNumbering:
+    """Numbers ids in order of first appearance. Any thread may `look_up`; one must `finish`."""
+
+    def __init__(self) -> None:
+        self._table, self._are_integers = StringTable(), True
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def look_up(self, *columns: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For the cells of these columns of `as_ids`, row by row. None may be null."""
+        texts, spans, size = [], np.empty((len(columns[0]), len(columns), 2), np.uint32), 0
+        for place, column in enumerate(columns):
+            if column.type == pa.string():
+                self._are_integers = False
+            column = column.cast(pa.string())
+            offsets = np.frombuffer(column.buffers()[1], np.int32)[column.offset :]
+            offsets = offsets[: len(column) + 1]
+            texts.append(
+                np.frombuffer(column.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+            )
+            offsets = offsets - offsets[0] + size
+            spans[:, place, 0], spans[:, place, 1], size = offsets[:-1], offsets[1:], offsets[-1]
+        text, cells = np.concatenate([*texts, np.zeros(PADDING, np.uint8)]), spans.reshape(-1, 2)
+        return text, cells, self._table.find(text, cells)
+
+    def finish(self, looked_up: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
+        text, spans, numbers = looked_up
+        if len(missed := np.flatnonzero(numbers == MISSING)):
+            numbers[missed] = self._table.add(text, spans.take(missed, axis=0))
+        return numbers
+
+    def keys(self) -> tuple[ArrayKeys, np.ndarray | None]:
+        """The keys, and each number's place among them (None: its own)."""
+        _, text, offsets, size = self._table.snapshot
+        data = text[: offsets[size]].tobytes()
+        keys: list[Any] = data.decode().split("\n")[:-1]
+        if len(keys) != size:  # some id has a line end in it
+            keys = [data[a : b - 1].decode() for a, b in itertools.pairwise(offsets[: size + 1])]
+        renumbering = None
+        if self._are_integers:
+            keys = list(map(int, keys))
+        elif not data.isascii():
+            keys, renumbering = merge_accents(keys)
+        return ArrayKeys(np.array(keys, object)), renumbering
