@@ -182,6 +182,18 @@ def test_a_graph_keeps_its_communities_and_heeds_its_weights(device):
     assert cosines[~is_same].mean() < 0.1
 
 
+def test_its_outputs_find_their_bias(device):
+    """Without it they rank a directed graph's links badly."""
+    rng = np.random.default_rng(0)
+    edges = np.c_[np.arange(12_000) % 600, (600 * rng.random(12_000) ** 4).astype(int)]
+    corpus = w2v.Corpus.from_graph(edges, directed=True, walk_length=20)
+    model, single = (
+        train(corpus, vector_size=16, device=device) for train in (w2v.blend, w2v.Word2Vec)
+    )
+    scores = [(each.wv.vectors @ each.syn1neg.T).mean() for each in (model, single)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.25)
+
+
 def test_a_node_moves_half_way_to_its_neighbours():
     edges = nx.Graph([(0, 1, {"w": 3}), (0, 2, {"w": 1}), (2, 3, {"w": 1}), (4, 3, {"w": 1})])
     corpus = w2v.Corpus.from_graph(edges, weight="w")

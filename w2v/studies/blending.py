@@ -43,6 +43,7 @@ MEMBERS = {
 }
 DOUBT = {"text": 12, "graph": 0}  # a vector without subwords needs many uses to be of any worth
 SMALL_TEXT, LARGE_TEXT = 10**6, 5 * 10**7  # tokens
+FITTING_ALPHA = 0.1  # at the usual rates, outputs are too slow to find their bias
 AT_ONCE = 3  # so the first are folded while the last trains
 
 
@@ -143,5 +144,6 @@ def _fit_outputs(model: Model, vectors: np.ndarray, sample: Corpus | None) -> No
     settings, words = model.settings, model.wv
     words.table, words.subwords = Matrix(vectors), None
     words.mark_untrained(np.flatnonzero(~vectors.any(axis=1)))
+    model.settings = settings.changed(optimizer="sgd", alpha=FITTING_ALPHA)
     model.train(sample, epochs=max(1, settings.epochs // 7), train_words=False)
     model.settings = settings
