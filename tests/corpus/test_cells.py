@@ -59,6 +59,14 @@ def test_a_late_string_in_json_keeps_its_zeros(write, small_blocks):
     assert tags_of(Corpus.from_files(path, tags="id"))[-1] == ["007"]
 
 
+def test_text_may_look_like_a_header_and_a_name_like_a_number(write):
+    path = write('id,2020\n1,"a\nid,2020\nb,c"\n', "a.csv")
+    corpus = Corpus.from_files(path, text="2020", tokenize="whitespace")
+    assert list(corpus) == [["a", "id,2020", "b,c"]]
+    with pytest.raises(CorpusError, match="no column called 'text'"):
+        Corpus.from_files(write("some prose here\nmore of the text\n", "a.csv"))
+
+
 def test_text_with_no_header(write):
     path = write("1\ta b\n2\tc\n", "a.tsv")
     assert list(Corpus.from_files(path, text=2, header=False)) == [["a", "b"], ["c"]]
@@ -100,6 +108,9 @@ FEATURES = [
     ("a.csv", "movieId,genres\n1,Action|Comedy\n", {"1": ["Action", "Comedy"]}),
     ("a.tsv", "id\tgenres\n1\tAction,Comedy; 1,5\n", {"1": ["Action", "Comedy", "1,5"]}),
     ("a.csv", ",colour\nmug,red\n", {"mug": ["red"]}),
+    ("a.csv", "sku,2019,2020\nmug,1,2\n", {"mug": ["2019=1", "2020=2"]}),
+    ("a.csv", "sku,x,x\n1,\"['a', 'b']\",c\n", {"1": ["x=a", "x=b", "x=c"]}),
+    ("a.txt", "sp|P1 red\nsp|P2 blue\n", {"sp|P1": ["red"], "sp|P2": ["blue"]}),
     ("movies.dat", "1::Up::Action|Comedy\n", {"1": ["2=Up", "3=Action", "3=Comedy"]}),
     ("a.txt", "7.0 Action|Comedy\n8.0\tdark red\n", {"7": ["Action", "Comedy"], "8": ["dark red"]}),
     ("a.jsonl", json_lines([{"id": 1}] * 40 + [{"id": 1, "x": "late"}]), {"1": ["late"]}),

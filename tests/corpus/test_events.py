@@ -297,6 +297,11 @@ def test_a_log_with_no_header(write, mark):
             Corpus.from_events(path, *columns)
 
 
+def test_two_stray_quotes_swallow_no_events(write):
+    with pytest.raises(CorpusError, match="unmatched quote"):
+        Corpus.from_events(write('user,item\n1,"a\n1,b\n1,5"\n'), "user", "item")
+
+
 def test_columns_by_number(write):
     frame = pd.DataFrame([["x", "u", "a"], ["y", "u", "b"]])
     named = write("note,who,what\nx,u,a\ny,u,b\n")

@@ -8,6 +8,7 @@ from w2v.base.keys import cell_key, composed
 from w2v.errors import SettingError
 
 _BETWEEN_WORDS = re.compile(r"[\s|;]+|(?<!\d),|,(?!\d)")
+_LIST = re.compile(r"\[('.*')?\]")  # as pandas writes one to CSV
 _WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
 
 
@@ -28,6 +29,8 @@ def feature_names(given: Any) -> list[str]:
 
 def feature_words(cell: Any) -> list[str]:
     """A table's cell holds a feature in each word, or in each part of `Action|Comedy`."""
-    return feature_names(
-        word for text in feature_names(cell) for word in _BETWEEN_WORDS.split(text)
+    texts = (
+        re.sub(r"^\['?|'?\]$|', '", " ", text) if _LIST.fullmatch(text) else text
+        for text in feature_names(cell)
     )
+    return feature_names(word for text in texts for word in _BETWEEN_WORDS.split(text))

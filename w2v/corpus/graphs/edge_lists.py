@@ -41,8 +41,14 @@ class EdgeColumns(Wanted):
         words = list(map(words_in, self.sides))
         if any(each & ENDS for each in words):
             return False
-        kinds = [each & THINGS or (each & PEOPLE and {"person"}) for each in words]
-        return not kinds[0] & kinds[1] and (all(kinds) or {"person"} in kinds)
+        things = [each & THINGS for each in words]
+        if all(things):
+            return not things[0] & things[1]
+        is_person = [bool(each & PEOPLE and not each & THINGS) for each in words]
+        if is_person.count(True) != 1:
+            return False
+        others = words[is_person.index(False)] - {"id", "name", "other"}
+        return any(word in THINGS or not word.endswith(("er", "or", "ee")) for word in others)
 
     def settled(self) -> GraphReading:
         """A later file's keys must have the same prefixes."""
@@ -124,7 +130,7 @@ class EdgeColumns(Wanted):
 
 
 def _usual_ends(columns: Sequence[str]) -> list[int | None]:
-    words = [words_in(name[:40]) - {"id", "node"} for name in columns[:50]]
+    words = [words_in(name[:40]) - {"id", "node"} - PEOPLE - THINGS for name in columns[:50]]
     return [
         next((at for at, each in enumerate(words) if len(each) == 1 and each <= names), None)
         for names in (SOURCES, TARGETS)

@@ -1,8 +1,10 @@
 """Turns away graphs that are written in other ways, and would pass for lists of edges."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
+from w2v.corpus.tables.dialect import TITLE_LINES
 from w2v.corpus.tables.names import is_number, words_in
 from w2v.corpus.tables.wanted import numbers_for
 from w2v.errors import CorpusError
@@ -12,6 +14,7 @@ WIDEST_WITHOUT_HEADER = 4  # two nodes, a weight and a time
 FEWEST_ROWS = 5  # from which a pattern in a column is no accident
 
 _CONVERT = "Write an edge on each line, as networkx.write_edgelist does"
+_UNLESS = f"{_CONVERT}. If each cell is one node, name the columns with --source and --target"
 _FORMATS = {
     r"graph\s*\[": "GML",
     r'(strict\s+)?(di)?graph\s*("[^"]*"|\w+)?\s*\{(?!\')(?!\})': "Graphviz's DOT",
@@ -21,15 +24,17 @@ _FORMATS = {
     r"p\s+(sp|edge|col|max|min|tw)\s+\d+\s+\d+\s*$": "in DIMACS's format",
     r"%%MatrixMarket matrix array": "a dense matrix",
     r'\{.*"nodes"\s*:\s*\[': "a whole graph in JSON",
+    r"\w+(->\w+| ?-[->] ?\w+;)$": "drawn with arrows",
 }
 _NODES = {
     r"[(\[][^)\]]*": "has tuples or lists, which are not nodes' names. Give each node one name",
-    r"\S+:|\[.*\]|\d+([ ,;]+\d+)+": f"has several nodes in a cell, or lists neighbours. {_CONVERT}",
+    r"\S+:|\[.*\]|\d+([ ,;]+\d+)+": f"lists neighbours, or groups digits. {_UNLESS}",
     r"<?[-=]+>|--|→": "has arrows between its nodes. Give --source 1 --target 3",
 }
 
 
 def refuse_other_format(name: str, head: str) -> None:
+    head = "\n".join(head.splitlines()[:TITLE_LINES])
     for start, kind in _FORMATS.items():
         if re.search(rf"(?im)^[\ufeff \t]*{start}", head):
             raise CorpusError(f"{name} is {kind}, not a list of edges. {_CONVERT}")
@@ -42,42 +47,37 @@ def refuse_other_table(
     whole = [row for row in rows if len(row) == len(present)]
     sources, targets, *others = ([row[at] for row in whole] for at in (*ends, *spare))
     has_header = present != numbers_for(len(present))
-    fault = next(
-        (
-            fault
-            for pattern, fault in _NODES.items()
-            for cells in (sources, targets)
-            if 2 * sum(bool(re.fullmatch(pattern, cell)) for cell in cells) > len(cells)
-        ),
-        None,
-    )
-    if fault:
-        raise CorpusError(f"{name}, at {' '.join(whole[0])!r:.60}, {fault}")
+    nodes = {row[ends[0]] for row in rows if row[ends[0] :]}
+    for (pattern, fault), cells in itertools.product(_NODES.items(), (sources, targets)):
+        if 2 * len(found := [cell for cell in cells if re.fullmatch(pattern, cell)]) > len(cells):
+            raise CorpusError(f"{name}, at {found[0]!r:.60}, {fault}")
+    lists = [cell for cell in targets if nodes & {*re.split("[,; ]", cell)} and cell not in nodes]
+    if 2 * len(lists) > len(targets):
+        raise CorpusError(f"{name}, at {lists[0]!r:.60}, lists neighbours. {_UNLESS}")
     if _is_matrix(present, whole, has_header):
         raise CorpusError(f"{name} is an adjacency matrix, not a list of edges. {_CONVERT}")
     if not others:
         return
 
-    is_long = len(rows) >= FEWEST_ROWS
-    is_mixed = len({len(row) for row in rows} - {1}) > 1 and not has_header
-    once, nodes = (
-        len(set(sources)) == len(sources),
-        {row[ends[0]] for row in rows if row[ends[0] :]},
+    once = len(set(sources)) == len(sources)
+    is_ragged = len({sum(map(bool, row)) for row in rows} - {1}) > 1
+    are_nodes = (
+        len(rows) >= FEWEST_ROWS
+        and all(len(set(cells)) > 2 and nodes.issuperset(cells) for cells in others)
+        and all(len(set(row)) == len(row) for row in whole)
     )
-    are_nodes = [len(set(cells)) > 2 and nodes.issuperset(cells) for cells in others]
-    are_weights = any("." in cell and is_number(cell) for cell in others[0])
     is_called_id = words_in(present[ends[0]]) - {"edge"} in ({"id"}, {"index"}, {"row"})
-    is_count = once and (is_called_id or (len(whole) >= FEWEST_ROWS and _counts_up(sources)))
-    shared = set(sources) & set(others[0])
+    is_count = len(whole) >= FEWEST_ROWS and _counts_up(sources) and len(set(others[0])) > 2
+    are_weights = any(
+        is_number(cell) and float(cell) % 1 for cell in others[0] if cell.count(".") == 1
+    )
     if not has_header and (
-        len(present) > WIDEST_WITHOUT_HEADER
-        or (once and is_mixed)
-        or (once and is_long and all(are_nodes) and all(len(set(r)) == len(r) for r in whole))
+        len(present) > WIDEST_WITHOUT_HEADER or (once and (is_ragged or are_nodes))
     ):
-        doubt = f"may be an adjacency list or a matrix. If so: {_CONVERT}. If not:"
-    elif is_count and not are_weights:
+        doubt = "may be an adjacency list or a matrix, which is not a list of edges."
+    elif once and (is_called_id or is_count) and not are_weights:
         doubt = "may begin with a column of row numbers."
-    elif is_long and not nodes & set(targets) and not all(map(is_number, shared)):
+    elif not nodes & set(targets) and not all(map(is_number, nodes & set(others[0]))):
         doubt = "may have a relation between its nodes."
     else:
         return

@@ -34,7 +34,7 @@ class DelimitedTable:
     """Whatever is taken out of the text leaves its line behind, so that messages can count them."""
 
     def __init__(self, file: OpenFile, wanted: Wanted, encoding: Encoding) -> None:
-        self._name, self._encoding, self._is_loose = file.name, encoding.name, wanted.is_loose
+        self._name, self._encoding, self._wanted = file.name, encoding.name, wanted
         blocks = cut_blocks(file.name, file.utf8_pieces(encoding), whole_lines=True)
         if wanted.is_loose:
             blocks = _without_comments(map(wanted.tidied, map(_with_line_feeds, blocks)), file.name)
@@ -62,7 +62,7 @@ class DelimitedTable:
 
     def _without_header(self, block: bytes) -> bytes:
         """Files that were joined with `cat` have it again."""
-        if len(self.columns) < 2 or not self._header or self._header not in block:
+        if self._wanted.has_text or not self._header or self._header not in block:
             return block
         pattern = rb"(?<![^\r\n])(?:\xef\xbb\xbf)?%s(?=[\r\n])" % re.escape(self._header)
         return re.sub(pattern, b"", block)
@@ -91,8 +91,9 @@ class DelimitedTable:
             if is_open or b'"' in block:
                 text = np.frombuffer(block, np.uint8)
                 rows_end, is_open, spans, fault = _scan(text, self._mark[0], is_open, is_strict)
-                if fault < 0 and spans and not (held or is_open):
-                    fault = self._joining_quote(block) if self._is_loose or not is_strict else -1
+                may_span = is_strict and self._wanted.has_text
+                if fault < 0 and spans and not (held or is_open or may_span):
+                    fault = self._joining_quote(block)
             if fault >= 0:
                 held += block
                 break
@@ -123,7 +124,7 @@ class DelimitedTable:
 
         def on_odd_row(row: Any) -> str:
             cells = row.text.split()
-            if not cells or (self._is_loose and row.actual_columns == len(cells) == 1):
+            if not cells or (self._wanted.is_loose and row.actual_columns == len(cells) == 1):
                 lone.extend(cell.strip('"') if is_quoted else cell for cell in cells)
                 return "skip"
             faults.append(row)

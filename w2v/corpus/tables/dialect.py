@@ -96,7 +96,9 @@ def find_dialect(text: str, name: str, suffix: str, wanted: Wanted) -> Dialect:
     usual = "\t" if suffix == ".tsv" else ","
     if wanted.header and wanted.named_in([only := text[: text.find("\n")].strip().strip('"')]):
         return Dialect(usual, [only], 1)
-    delimiter = find_delimiter(text, name) or (BLANKS if wanted.is_loose else usual)
+    delimiter = find_delimiter(text, name) or BLANKS
+    delimiter = usual if delimiter == BLANKS and wanted.has_text else delimiter
+    is_likely = bool(wanted.header) or suffix in (".csv", ".tsv")
     text, told = _TOLD.subn("", text, count=1) if _TOLD.match(text) else (text, 0)
     if wanted.header is not False and (named := _by_names(text, delimiter, wanted)):
         return named
@@ -109,15 +111,15 @@ def find_dialect(text: str, name: str, suffix: str, wanted: Wanted) -> Dialect:
         return headless
 
     def verdict(at: int) -> bool | None:
-        return is_header(rows[at].cells, [row.cells for row in rows[at + 1 :]])
+        return is_header(rows[at].cells, [row.cells for row in rows[at + 1 :]], is_likely)
 
     top = next(filter(verdict, tops), tops[0])
     if verdict(top) and top + 1 < len(rows) and verdict(top + 1):  # below names of groups
         top += 1
     first, found = rows[top].cells, verdict(top)
     shown = delimiter.join(first)
-    if wanted.header is None and found is None and suffix in (".csv", ".tsv"):
-        if len(rows) > TITLE_LINES or not wanted.is_loose:
+    if wanted.header is None and found is None and is_likely:
+        if top or len(rows) > TITLE_LINES or not wanted.is_loose:
             raise CorpusError(
                 f"the first row of {name}, {shown!r:.60}, may or may not be a header. Say which "
                 f"with --header (header=True) or {NO_HEADER}"
@@ -137,15 +139,23 @@ def _by_names(text: str, likeliest: str, wanted: Wanted) -> Dialect | None:
     best, count = None, 0.0
     for delimiter in dict.fromkeys([likeliest, *MARKS]):
         rows = list(itertools.islice(split_rows(text, delimiter), TITLE_LINES + 1))
-        if delimiter == BLANKS and not wanted.is_loose and len({r.filled for r in rows}) > 1:
-            continue  # prose
         for at, row in enumerate(rows):
             named = wanted.named_in(row.cells) + (len(row.cells) > 1) / 2
-            if named > max(count, 0.5) and (named > 2 or at in _below_titles(rows, row.filled)):
+            if named <= max(count, 0.5) or (wanted.header is None and _recurs(rows, at)):
+                continue
+            if named > 2 or at in _below_titles(rows, row.filled):
                 best, count = Dialect(delimiter, row.cells, row.line), named
         if count > max(len(wanted.names), 1):
             break
     return best
+
+
+def _recurs(rows: Sequence[Row], at: int) -> bool:
+    """Whether a row, or one above it, starts with what later ones do, as in a graph of words."""
+    later = {
+        cell for row in rows[at + 1 :] if row.cells != rows[at].cells for cell in row.cells[:2]
+    }
+    return any(cell in later for row in rows[: at + 1] for cell in row.cells[:2] if cell)
 
 
 def _below_titles(rows: Sequence[Row], width: int) -> Iterator[int]:

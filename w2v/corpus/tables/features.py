@@ -59,9 +59,11 @@ def read_features(
 
 
 def _is_delimited(file: OpenFile, encoding: Encoding) -> bool:
-    """Whether most lines have a delimiter before any blank, as in `1::Toy Story::Comedy`."""
+    """Whether most lines have a delimiter before any blank, as `1::Toy Story::Comedy` has. It is
+    part of the items' ids if, as in `sp|P1 kinase`, they all go on with plain words."""
     lines = list(filter(None, file.head.decode(encoding.name, "replace").splitlines()))
-    return 2 * sum(bool(re.match(r"\S*?([,;|]|::)[^\t]*$", line)) for line in lines) > len(lines)
+    marked = sum(bool(re.match(r"\S*?([,;|]|::)[^\t]*$", line)) for line in lines)
+    return 2 * marked > len(lines) and not all(re.match(r"\S+ [^,;|:]*$", line) for line in lines)
 
 
 def _table_rows(file: OpenFile, wanted: _AllColumns, encoding: Encoding) -> Rows:
@@ -69,8 +71,9 @@ def _table_rows(file: OpenFile, wanted: _AllColumns, encoding: Encoding) -> Rows
         return
     items = _cells([as_ids(batch, "item") for batch in columns[0]])
     for key, *cells in dict.fromkeys(zip(items, *map(_cells, columns[1:]), strict=True)):
-        named = dict(zip(wanted.present[1:], cells, strict=True))
-        yield key, feature_words(cells[0]) if len(cells) == 1 else feature_names(named)
+        yield key, []
+        for name, cell in zip(wanted.present[1:], cells, strict=True):
+            yield key, feature_words(cell) if len(cells) == 1 else feature_names({name: cell})
 
 
 def _cells(batches: Sequence[Any]) -> list[Any]:

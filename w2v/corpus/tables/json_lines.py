@@ -53,6 +53,7 @@ class JsonTable:
             parse = arrow_json.ParseOptions(pa.schema(types), unexpected_field_behavior="ignore")
             try:
                 table = arrow_json.read_json(pa.BufferReader(block), read, parse)
+                table.validate(full=True)  # older versions let bytes pass that are not UTF-8
                 columns = [table[field].combine_chunks() for field in fields]
             except pa.ArrowInvalid:
                 records = _records(block, self._name, self._encoding, rows)

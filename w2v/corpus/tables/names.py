@@ -1,5 +1,6 @@
 """What columns are usually called, and whether a row is a header."""
 
+import itertools
 import re
 from collections.abc import Callable, Sequence
 
@@ -19,7 +20,7 @@ THINGS = _words(
 )
 SOURCES, TARGETS = _words("source src from head"), _words("target dst dest destination to tail")
 ENDS = SOURCES | TARGETS | _words("start end node vertex u v")
-IDS = _words("id uid iid sku isbn asin item key code name word")
+IDS = _words("id uid iid sku isbn asin item key code name word title")
 _USUAL = PEOPLE | THINGS | ENDS | IDS
 
 is_number = re.compile(r"[-+]?\.?\d[\d.]*([eE][-+]?\d+)?").fullmatch
@@ -35,13 +36,16 @@ def words_in(name: str) -> set[str]:
 
 
 def are_a_pair(first: str, second: str) -> bool:
-    """As protein1 and protein2 are."""
+    """As protein1 and protein2 are, or caller and callee."""
     endings = (first[-1:] + second[-1:]).lower()
-    return first[:-1] == second[:-1] != "" and endings in ("01", "12", "ab", "xy")
+    return first[:-1] == second[:-1] != "" and endings in ("01", "12", "ab", "xy", "re")
 
 
-def is_header(first: Sequence[str], others: Sequence[Sequence[str]]) -> bool | None:
-    """By how it differs from the rows below, or else by its words. None if nothing tells."""
+def is_header(
+    first: Sequence[str], others: Sequence[Sequence[str]], is_likely: bool
+) -> bool | None:
+    """By how it differs from the rows below, or else by its words, of which fewer are needed in a
+    file that `is_likely` to have one. None if nothing tells."""
     columns = [
         [cell for cell in column if cell]
         for column in zip(*(row for row in others if len(row) == len(first)), strict=True)
@@ -49,18 +53,18 @@ def is_header(first: Sequence[str], others: Sequence[Sequence[str]]) -> bool | N
     named = [(name, column) for name, column in zip(first, columns, strict=True) if name]
     if list(first) == ["", *map(str, range(len(first) - 1))] and len(first) > 2:  # pandas's own
         return True
-    if len(named) < 2 or any(is_number(name) for name, _ in named):
+    if len(named) < 2:
         return False
-    ids = {cell for _, column in named[:2] for cell in column}
+    (one, ones), (other, twos) = named[:2]
+    names_ids = is_likely and bool(words_in(one) & IDS) and not _is_like(one, ones)
+    if any(is_number(name) for name, _ in named):
+        return names_ids
     if any(_mostly([cell for cell in cells if cell != name], is_number) for name, cells in named):
         return True
-    if any(name in ids for name, _ in named[:2]):
+    if {one, other} & {*ones, *twos} or any(itertools.starmap(_is_like, named)):
         return False
-    if any(_has_digit(name) and _shape(name) in map(_shape, column) for name, column in named):
-        return False
-    (one, _), (other, _) = named[:2]
     is_usual = [bool(words) and words <= _USUAL for words in (words_in(one), words_in(other))]
-    if all(is_usual) or words_in(one) & IDS or are_a_pair(one, other):
+    if all(is_usual) or names_ids or are_a_pair(one, other):
         return True
     if not _has_digit("".join(first)) and len(others) > 4:
         return any(_mostly(column, _has_digit) for _, column in named) or None
@@ -70,8 +74,10 @@ def is_header(first: Sequence[str], others: Sequence[Sequence[str]]) -> bool | N
 _has_digit = re.compile(r"\d").search
 
 
-def _shape(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell)
+def _is_like(name: str, cells: Sequence[str]) -> bool:
+    """Whether a cell is the same but for its digits."""
+    shapes = (re.sub(r"\d+", "0", text) for text in (name, *cells))
+    return next(shapes) in shapes
 
 
 def _mostly(cells: Sequence[str], test: Callable[[str], object]) -> bool:

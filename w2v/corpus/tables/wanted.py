@@ -30,13 +30,15 @@ class Wanted:
     names: Sequence[str]
     advice: str = ""
     header: bool | None = True  # None: find out
+    has_text: bool = False  # which may hold anything, even lines that look like rows
 
     is_loose: ClassVar[bool] = False  # the text may have comments, and lines of one cell
     takes_all: ClassVar[bool] = False
 
     def named_in(self, row: Sequence[str]) -> int:
         """How many of the names it has, by which a header is known."""
-        return sum(bool(matches(name, row)) for name in self.names if not name.isdecimal())
+        names = (name for name in self.names if not name.isdecimal() or int(name) > len(row))
+        return sum(bool(matches(name, row)) for name in names)
 
     def is_complete(self, fields: Sequence[str]) -> bool:
         """Whether records need not be searched for more."""

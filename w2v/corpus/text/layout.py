@@ -52,6 +52,6 @@ def _file_blocks(file: OpenFile, reading: TextReading) -> Iterator[Block]:
 
     text = reading.text or ("text",)
     advice = "" if reading.text else NO_TEXT_COLUMN
-    wanted = Wanted(text + reading.tags, advice, header=reading.header is not False)
+    wanted = Wanted(text + reading.tags, advice, header=reading.header is not False, has_text=True)
     origin = Origin(file.name, file.label, "row", not file.part.begin)
     return table_blocks(origin, read_table(file, wanted, encoding), len(text), encoding.errors)
