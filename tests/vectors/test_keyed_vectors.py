@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests.vectors.samples import assert_same, random_vectors, royals, vectors_of
+from w2v.base import matrix as matrices
 from w2v.errors import SettingError, UnknownKeyError, W2VError
 from w2v.vectors import KeyedVectors
 
@@ -66,6 +67,30 @@ def test_an_edit_takes_effect_at_any_time():
         matrix[row] = scale * matrix[0]
         best = vectors.most_similar("king", topn=1)
         assert best == [(vectors.index_to_key[row], pytest.approx(1))]
+
+
+@pytest.mark.parametrize("rows", [slice(0, None), slice(13, 77)])
+def test_norms_are_kept_only_for_blocks_that_no_edit_has_reached(monkeypatch, rows):
+    measured, lengths = [], matrices.lengths
+    monkeypatch.setattr(matrices, "_CACHED_WEIGHTS", 10 * 12)
+    monkeypatch.setattr(matrices, "lengths", lambda v: measured.append(v.ndim) or lengths(v))
+    vectors, rng = random_vectors(95), np.random.default_rng(0)
+    matrix, query = vectors.vectors, np.full(12, 12**-0.5, np.float32)
+
+    def blocks_measured():
+        measured.clear()
+        found = vectors.most_similar([query], None, None, rows.start, rows.stop)
+        norms = np.linalg.norm(matrix[rows], axis=1)
+        np.testing.assert_allclose(found, matrix[rows] @ query / (norms + (norms == 0)), atol=1e-6)
+        return measured.count(2)
+
+    assert blocks_measured() > 6
+    for factor in (1.001, -3, 0, np.nan):
+        matrix[rng.integers(13, 77), rng.integers(12)] *= factor
+        assert [blocks_measured(), blocks_measured()] == [1, 0]
+    for value in (0, 5):
+        vectors.vectors[40] = value
+        assert blocks_measured() == 1
 
 
 def test_a_single_vector_cannot_be_edited_behind_the_norms():

@@ -11,7 +11,7 @@ from tests.vectors.samples import random_vectors, royals, vectors_of
 from w2v.base.matrix import Matrix
 from w2v.cpu import search
 from w2v.errors import DeviceError, SettingError, UnknownKeyError
-from w2v.vectors.ranking import MAX_GPU_TOPN, top_rows
+from w2v.vectors.ranking import MAX_GPU_TOPN, best_of, top_rows
 
 
 @pytest.fixture(params=["one block", "many blocks"])
@@ -70,6 +70,17 @@ def test_scores_that_only_rise_still_give_the_best(device, topn):
     table = Matrix(np.arange(1100, dtype=np.float32)[:, None])
     rows, _ = top_rows(table, [[1], [-1]], topn, cosine=False, device=device)
     assert rows.tolist() == [list(range(1099, 1099 - topn, -1)), list(range(topn))]
+
+
+@pytest.mark.parametrize("size", [1, 40, 3000])
+@pytest.mark.parametrize("topn", [1, 10, 100, 4000])
+def test_the_best_of_one_querys_scores_match_a_stable_sort(size, topn):
+    rng = np.random.default_rng(size)
+    for missing in (0, 0.1, 0.99):
+        scores = rng.integers(0, 500, size).astype(np.float32)
+        scores[rng.random(size) < missing], scores[0], scores[-1] = np.nan, -np.inf, np.inf
+        order = np.argsort(-scores, kind="stable")[: min(topn, np.sum(~np.isnan(scores)))]
+        assert best_of(scores, topn).tolist() == order.tolist()
 
 
 @pytest.mark.usefixtures("blocks")

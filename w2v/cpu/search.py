@@ -3,18 +3,19 @@
 import numpy as np
 
 from w2v.base.job import Search
-from w2v.base.matrix import divisors, row_norms, unit
+from w2v.base.matrix import row_divisors, unit
 
 _BLOCK_QUERIES = 1024
 _BLOCK_SCORES = 1 << 21
 _BLOCK_WEIGHTS = 1 << 22
+_GROUPS = 512
 
 
 def search_on_cpu(search: Search) -> tuple[np.ndarray, np.ndarray]:
     """Each query's best places in `candidates`, and their scores."""
     table, candidates, queries, barred, topn, cosine = search
     matrix = table.read()
-    norms = divisors(row_norms(table)) if cosine else None
+    norms = row_divisors(table) if cosine else None
     height = max(1, min(len(queries), _BLOCK_QUERIES, _BLOCK_SCORES // (16 * topn)))
     width = max(1, min(_BLOCK_SCORES // height, _BLOCK_WEIGHTS // matrix.shape[1]))
     places = np.full((len(queries), topn), -1)
@@ -51,12 +52,18 @@ def _bar(scores: np.ndarray, columns: np.ndarray) -> None:
 
 
 def contenders(scores: np.ndarray, topn: int) -> np.ndarray:
-    """True for each score that is not under the `topn`th best of its row."""
-    if topn >= scores.shape[-1]:
-        return np.ones(scores.shape, bool)
-    negated = -scores  # partition puts NaN last
-    negated.partition(topn - 1)
-    return ~(scores < -negated[..., topn - 1 : topn])
+    """True for the `topn` best of each row and their equals, and for a few more. Never for NaN.
+
+    The columns are dealt into groups, and the bar is the `topn`th best of the groups' maxima.
+    """
+    *rows, columns = scores.shape
+    groups = min(columns, max(_GROUPS, 16 * topn))
+    if topn >= groups:
+        return scores >= -np.inf
+    dealt = scores[..., : columns - columns % groups].reshape(*rows, -1, groups)
+    maxima = np.fmax.reduce(dealt, axis=-2, initial=-np.inf)
+    maxima.partition(-topn)
+    return scores >= maxima[..., -topn, None]
 
 
 def _merge(places: np.ndarray, best: np.ndarray, scores: np.ndarray, first: int) -> None:

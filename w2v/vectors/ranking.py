@@ -1,5 +1,6 @@
 """Exact search for the best rows of a matrix, on either device."""
 
+import sys
 import warnings
 from collections.abc import Iterator
 
@@ -20,7 +21,8 @@ MAX_GPU_TOPN = 1024  # a warp keeps its list in shared memory
 Barred = tuple[np.ndarray, np.ndarray]
 
 _BARRED_AT_ONCE = 2**24
-_GPU_WORTH_PRODUCTS = 10**8  # below this, the CPU has answered before a GPU has started
+_GPU_WORTH_PRODUCTS = 10**8  # below this, the CPU is as quick as a GPU that is running
+_START_WORTH_PRODUCTS = 5 * 10**10  # and below this, it has answered before one has started
 
 
 def check_topn(topn: int) -> None:
@@ -30,7 +32,7 @@ def check_topn(topn: int) -> None:
 
 def best_of(scores: np.ndarray, topn: int) -> np.ndarray:
     """The places of the `topn` highest scores, best and then earliest first. NaN is left out."""
-    places = np.flatnonzero(contenders(scores, topn) & ~np.isnan(scores))
+    places = np.flatnonzero(contenders(scores, topn))
     return places[np.argsort(-scores[places], kind="stable")[:topn]]
 
 
@@ -79,6 +81,13 @@ def top_rows(
     unfilled = places == NO_ROW
     scores[unfilled] = np.nan
     return np.where(unfilled, NO_ROW, candidates[places]), scores
+
+
+def device_for_one_search(setting: str, products: int) -> str:
+    """Where no more searches will follow, to share the second that a GPU takes to start."""
+    is_started = "w2v.cuda.device" in sys.modules
+    pays = is_started or products >= _START_WORTH_PRODUCTS
+    return "cpu" if setting == "auto" and not pays else setting
 
 
 def _checked_rows(among: np.ndarray, row_count: int) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from w2v.base.keys import Key
-from w2v.base.matrix import divisors, row_norms, unit
+from w2v.base.matrix import unit
 from w2v.errors import NoKeysError, SettingError, UntrainedError
 from w2v.vectors.key_index import KEY_TYPES
 from w2v.vectors.ranking import NO_ROW, Barred, best_of, check_topn, top_rows
@@ -349,12 +349,16 @@ class SimilarityQueries(VectorStore):
         return vector.astype(np.float32, copy=False)
 
     def _rows_of(self, terms: list[Any]) -> np.ndarray:
+        """Looking up many at once is quicker, but first indexes every key."""
+        if len(terms) > 100 and set(map(type, terms)) <= {str, int}:
+            found = self.find_rows(terms).astype(np.int64)
+            found[found < 0] = [self.row_of(terms[place]) for place in np.flatnonzero(found < 0)]
+            return found
         rows = (self.row_of(term) if _is_key(term) else NO_ROW for term in terms)
         return np.fromiter(rows, np.int64, len(terms))
 
     def _cosines(self, direction: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
-        table = self.trained_table()
-        return table.read()[rows] @ direction / divisors(row_norms(table)[rows])
+        return self.trained_table().cosines(direction, rows)
 
     def _ranking(self, scores: np.ndarray, rows: slice, topn: int | None, terms: list) -> Ranking:
         """The best keys by `scores`, which cover `rows`, without those among `terms`."""

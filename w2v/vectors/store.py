@@ -98,7 +98,7 @@ class VectorStore(KeyIndex):
 
     @property
     def vectors(self) -> np.ndarray:
-        """The matrix itself. An edit takes effect, so from now on no call keeps its norms."""
+        """The matrix itself. An edit takes effect, so from now on each call checks for one."""
         return self.table.expose()
 
     @vectors.setter
