@@ -1,8 +1,12 @@
+import sys
+
 import numpy as np
 import pytest
 
 from tests.vectors.samples import random_vectors, royals, vectors_of
 from w2v.errors import SettingError
+from w2v.vectors import ranking
+from w2v.vectors.scoring import evaluate
 
 OPTIONS = [
     {},
@@ -38,6 +42,26 @@ def test_analogies_are_scored_as_gensim_does(grid, tmp_path, options, device):
     ours = grid.evaluate_word_analogies(path, **options, device=device)
     assert ours == grid.to_gensim().evaluate_word_analogies(str(path), **options)
     assert 0.2 < ours.accuracy < 0.95
+
+
+@pytest.mark.parametrize(
+    ("is_started", "worth", "asked"),
+    [(False, 10**6, "cpu"), (False, 99, "auto"), (True, 10**6, "auto")],
+)
+def test_analogies_start_a_gpu_only_if_that_pays(
+    grid, tmp_path, monkeypatch, is_started, worth, asked
+):
+    settings = []
+    monkeypatch.setattr(ranking, "_START_WORTH_PRODUCTS", worth)
+    monkeypatch.setattr(ranking, "_search_device", lambda s, *_: settings.append(s) or ranking.CPU)
+    monkeypatch.setitem(sys.modules, "w2v.cuda.device", None)
+    if not is_started:
+        monkeypatch.delitem(sys.modules, "w2v.cuda.device")
+    (path := tmp_path / "questions.txt").write_text("s1_0 s1_1 s2_0 s2_1")
+    grid.evaluate_word_analogies(path)
+    evaluate(grid, analogies=path)
+    evaluate(grid, analogies=path, device="cuda")
+    assert settings == [asked, asked, "cuda"]
 
 
 @pytest.mark.parametrize("options", OPTIONS)

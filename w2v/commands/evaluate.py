@@ -13,9 +13,14 @@ from w2v.commands import options
 @click.argument("models", metavar="MODEL...", type=options.file, nargs=-1, required=True)
 @options.analogies
 @options.pairs
+@options.device
 @click.option("--json", "as_json", is_flag=True, help="Print one object, with each section too.")
 def evaluate(
-    models: tuple[Path, ...], analogies: tuple[Path, ...], pairs: tuple[Path, ...], as_json: bool
+    models: tuple[Path, ...],
+    analogies: tuple[Path, ...],
+    pairs: tuple[Path, ...],
+    device: str,
+    as_json: bool,
 ) -> None:
     """Score word vectors on analogies and on pairs rated by people.
 
@@ -27,7 +32,7 @@ def evaluate(
         raise click.UsageError("give --analogies FILE or --pairs FILE")
     from w2v.vectors import scoring
 
-    found = scoring.evaluate(*models, analogies=analogies, pairs=pairs)
+    found = scoring.evaluate(*models, analogies=analogies, pairs=pairs, device=device)
     reports = [{"model": str(model), **each} for model, each in zip(models, found, strict=True)]
     if as_json:
         click.echo(json.dumps({"models": reports} if len(models) > 1 else reports[0]))

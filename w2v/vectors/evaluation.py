@@ -1,7 +1,8 @@
 """Scores vectors on analogies and on word pairs rated by people, by gensim's rules."""
 
+import itertools
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from w2v.base.keys import Key
 from w2v.base.matrix import unit
 from w2v.errors import SettingError
 from w2v.formats.evaluation_sets import Question, RatedPair, Section
-from w2v.vectors.ranking import NO_ROW, top_rows
+from w2v.vectors.ranking import NO_ROW, device_for_one_search, top_rows
 from w2v.vectors.store import VectorStore
 
 _GUESSES = 5  # enough to get past other spellings of the question's own words
@@ -35,46 +36,51 @@ class Evaluation:
             raise SettingError(f"restrict_vocab must be at least 1, or None for all; not {limit}")
         self._vectors, self._table = vectors, vectors.trained_table()
         self._ignore_case = ignore_case
-        self._words = [self._fold(str(key)) for key in vectors.index_to_key[:limit]]
+        self._words = self._fold(map(str, vectors.index_to_key[:limit]))
         self._trained = np.setdiff1d(np.arange(len(self._words)), vectors.untrained_rows, True)
         self._rows = {self._words[row]: row for row in self._trained[::-1].tolist()}
 
-    def _fold(self, word: str) -> str:
-        return unicodedata.normalize("NFC", word.upper() if self._ignore_case else word)
+    def _fold(self, words: Iterable[str]) -> list[str]:
+        cased = map(str.upper, words) if self._ignore_case else words
+        return [unicodedata.normalize("NFC", word) for word in cased]
+
+    def _fold_questions(self, questions: Iterable[Question]) -> list[Question]:
+        words = self._fold(itertools.chain.from_iterable(questions))
+        return list(zip(*(words[place::4] for place in range(4)), strict=True))
 
     def _key(self, word: str) -> Key | None:
-        if (row := self._rows.get(self._fold(word))) is not None:
+        if (row := self._rows.get(self._fold([word])[0])) is not None:
             return self._vectors.index_to_key[row]
         word = word.lower() if self._ignore_case else word
         return word if self._vectors.subwords and word in self._vectors else None
 
-    def _knows(self, *words: str) -> bool:
-        return all(word in self._rows for word in words)
-
-    def analogies(
-        self, sections: list[Section], count_unknown: bool = False, device: str = "cpu"
-    ) -> AnalogyScore:
+    def analogies(self, sections: list[Section], count_unknown: bool, device: str) -> AnalogyScore:
         """Questions with an unknown word are left out, or wrong if `count_unknown`."""
-        hits = iter(self.hits([q for section in sections for q in section.questions], device))
+        questions = [question for section in sections for question in section.questions]
+        outcomes = zip(
+            self._fold_questions(questions), self.hits(questions, device).tolist(), strict=True
+        )
         results: list[dict[str, Any]] = []
         total: dict[str, Any] = {"section": "Total accuracy", "correct": [], "incorrect": []}
         for section in sections:
             results.append({"section": section.name, "correct": [], "incorrect": []})
-            for given, hit in zip(section.questions, hits, strict=False):
-                if count_unknown or not np.isnan(hit):
-                    question = tuple(map(self._fold, given))
+            for question, hit in itertools.islice(outcomes, len(section.questions)):
+                if count_unknown or hit in (0, 1):
                     verdict = "correct" if hit == 1 else "incorrect"
                     results[-1][verdict].append(question)
                     total[verdict].append(question)
         scored = len(total["correct"]) + len(total["incorrect"])
         return AnalogyScore(len(total["correct"]) / max(1, scored), [*results, total])
 
-    def hits(self, questions: Sequence[Question], device: str = "cpu") -> np.ndarray:
+    def hits(self, questions: Sequence[Question], device: str) -> np.ndarray:
         """For each question 1 or 0, or NaN if it has an unknown word."""
-        folded = [tuple(map(self._fold, question)) for question in questions]
-        answers = self._answer(list({q[:3]: None for q in folded if self._knows(*q)}), device)
-        hits = [answers[q[:3]] == q[3] if self._knows(*q) else np.nan for q in folded]
-        return np.array(hits, float)
+        folded = self._fold_questions(questions)
+        known = [self._rows.keys() >= set(question) for question in folded]
+        asked = list(itertools.compress(folded, known))
+        answers = self._answer(list({question[:3]: None for question in asked}), device)
+        hits = np.full(len(folded), np.nan)
+        hits[known] = [answers[question[:3]] == question[3] for question in asked]
+        return hits
 
     def _answer(self, prompts: list[Question], device: str) -> dict[Question, str | None]:
         """3CosAdd: for each a, b, c, the other word nearest to b - a + c."""
@@ -88,7 +94,7 @@ class Evaluation:
             cosine=True,
             among=self._trained,
             exclude=(rows.ravel(), np.full(len(rows), 3)),
-            device=device,
+            device=device_for_one_search(device, a.size * len(self._trained)),
         )
         answers = {}
         for prompt, ranked in zip(prompts, guesses.tolist(), strict=True):

@@ -45,7 +45,7 @@ class KeyedVectors(SimilarityQueries):
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
         similarity_function: str = "most_similar",
-        device: str = "cpu",
+        device: str = "auto",
     ) -> AnalogyScore:
         """The share of a file's analogies that 3CosAdd answers, and each section's questions.
 

@@ -18,7 +18,7 @@ class WordTest(NamedTuple):
     items: list[Any]  # questions, or rated pairs
     sections: list[Section] | None = None  # of questions only
 
-    def outcomes(self, evaluation: Evaluation, device: str = "cpu") -> np.ndarray:
+    def outcomes(self, evaluation: Evaluation, device: str) -> np.ndarray:
         """For each item a hit, or a cosine and a rating. NaN first, if a word is unknown."""
         if self.sections is not None:
             return evaluation.hits(self.items, device)[:, None]
@@ -40,7 +40,9 @@ def read_tests(analogies: Any, pairs: Any) -> list[WordTest]:
     ]
 
 
-def evaluate(*models: Any, analogies: Any = None, pairs: Any = None) -> list[dict[str, list]]:
+def evaluate(
+    *models: Any, analogies: Any = None, pairs: Any = None, device: str = "auto"
+) -> list[dict[str, list]]:
     """What `w2v evaluate --json` prints for each model, set of vectors or path of one.
 
     All are scored on the lines that all of them know.
@@ -51,7 +53,7 @@ def evaluate(*models: Any, analogies: Any = None, pairs: Any = None) -> list[dic
     evaluations = [Evaluation(getattr(each, "wv", each), None, ignore_case=True) for each in opened]
     reports: list[dict[str, list]] = [{"analogies": [], "pairs": []} for _ in models]
     for test in tests:
-        outcomes = np.array([test.outcomes(evaluation) for evaluation in evaluations])
+        outcomes = np.array([test.outcomes(evaluation, device) for evaluation in evaluations])
         known = ~np.isnan(outcomes[:, :, 0]).any(axis=0)
         kind, describe = ("pairs", _of_pairs) if test.sections is None else ("analogies", _of_hits)
         for report, own in zip(reports, outcomes[:, known], strict=True):
