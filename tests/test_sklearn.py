@@ -29,7 +29,7 @@ TEXTS = [
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.fixture(params=["mean", "doc2vec"])
+@pytest.fixture(params=["mean", "weighted", "doc2vec"])
 def vectorizer(request):
     return TextVectorizer(request.param, **QUICK)
 
@@ -116,7 +116,7 @@ def test_mistakes_are_named(vectorizer):
             call(pd.DataFrame({"text": TEXTS}))
     with pytest.raises(ValueError, match="widow is not a keyword"):
         vectorizer.set_params(widow=3).fit(TEXTS)
-    with pytest.raises(ValueError, match="mean or doc2vec"):
+    with pytest.raises(ValueError, match="mean, weighted or doc2vec"):
         TextVectorizer("sum").fit(TEXTS)
 
 
@@ -127,3 +127,40 @@ def test_text_without_spaces_gets_zeros_but_is_not_trained_on(method):
     assert vectorizer.fit(["a b c"] * 9).transform(japanese).tolist() == [[0] * 16]
     with pytest.raises(ValueError, match="without spaces"):
         vectorizer.fit(japanese)
+
+
+def test_lists_of_tokens_give_what_their_texts_give(vectorizer):
+    tokens = [text.lower().split(", ") for text in TEXTS]
+    expected = clone(vectorizer).fit_transform(TEXTS)
+    np.testing.assert_array_equal(vectorizer.fit_transform(pd.Series(tokens)), expected)
+    np.testing.assert_array_equal(vectorizer.transform(tokens[:3]), expected[:3])
+
+
+def test_a_trained_model_is_used_as_it_is(vectorizer, tmp_path):
+    expected = vectorizer.fit_transform(TEXTS)
+    vectorizer.model_.save(tmp_path / "m")
+    for model in vectorizer.model_, tmp_path / "m":
+        given = TextVectorizer(vectorizer.method, model=model, device="cpu")
+        np.testing.assert_array_equal(given.transform(TEXTS), expected)
+        np.testing.assert_array_equal(clone(given).fit(["other words"]).transform(TEXTS), expected)
+    with pytest.raises(ValueError, match="window is for training"):
+        given.set_params(window=3).fit(TEXTS)
+
+
+def test_vectors_alone_serve_for_sums_but_not_for_inference():
+    vectors = TextVectorizer(**QUICK).fit(TEXTS).model_.wv
+    weighted = TextVectorizer("weighted", model=vectors).fit_transform(TEXTS)
+    np.testing.assert_array_equal(weighted, vectors.embed(TEXTS))
+    with pytest.raises(ValueError, match="needs a whole model"):
+        TextVectorizer("doc2vec", model=vectors).fit(TEXTS)
+    with pytest.raises(ValueError, match="model must be"):
+        TextVectorizer(model=3).fit(TEXTS)
+
+
+def test_phrases_and_subwords_reach_the_mean():
+    texts = [f"{text} New York" for text in TEXTS]
+    vectorizer = TextVectorizer(phrases={"threshold": 1}, subwords=True, **QUICK).fit(texts)
+    words = vectorizer.model_.wv
+    assert (words.has_index_for("new_york"), words.has_index_for("a12")) == (True, False)
+    expected = words[["new_york", "a12"]].mean(axis=0)
+    np.testing.assert_allclose(vectorizer.transform(["New York, A12"])[0], expected, atol=1e-6)

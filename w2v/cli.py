@@ -16,6 +16,7 @@ import click
 from w2v.base.messages import interrupt_heard
 from w2v.base.resources import spare_address_space
 from w2v.commands.compare import compare
+from w2v.commands.embed import embed
 from w2v.commands.evaluate import evaluate
 from w2v.commands.export import export
 from w2v.commands.infer import infer
@@ -23,6 +24,7 @@ from w2v.commands.info import info
 from w2v.commands.nearest import nearest
 from w2v.commands.plot import plot
 from w2v.commands.recommend import recommend
+from w2v.commands.search import search
 from w2v.commands.similarity import similarity
 from w2v.commands.train import train
 from w2v.commands.tune import tune
@@ -78,6 +80,8 @@ def _describe(error: Exception) -> str:
         nearest,
         similarity,
         recommend,
+        search,
+        embed,
         infer,
         evaluate,
         compare,

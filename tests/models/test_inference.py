@@ -15,7 +15,7 @@ from tests.models.planted import (
     untrained,
     write_lines,
 )
-from w2v import Word2Vec
+from w2v import FastText, Word2Vec
 from w2v.errors import CorpusError, SettingError, TrainingError
 from w2v.model import inference
 
@@ -43,7 +43,7 @@ def test_order_batch_and_workers_do_not_matter(device, mode, monkeypatch, tmp_pa
     assert model.infer_vectors(corpus_file=path).tobytes() == expected
     model.workers = 3
     assert model.infer_vectors(UNSEEN * 100)[-60:].tobytes() == expected
-    monkeypatch.setattr(inference, "BATCH_DOCUMENTS", 7)
+    monkeypatch.setattr(inference, "BATCH_SIZE", 700)
     assert model.infer_vectors(UNSEEN).tobytes() == expected
 
 
@@ -153,3 +153,23 @@ def test_inference_that_explodes_is_an_error(device):
     model.syn1neg *= 300
     with pytest.raises(TrainingError, match=r"exploded.*alpha"):
         model.infer_vectors(UNSEEN, alpha=1)
+
+
+@pytest.mark.parametrize(("words", "epochs"), [(1, 80), (24, 80), (25, 40), (199, 10), (200, 5)])
+def test_a_short_document_gets_more_epochs_unless_they_are_given(device, words, epochs):
+    model, document = trained(device, epochs=5), (UNSEEN[0] * 200)[:words]
+    expected = model.infer_vector(document, epochs=epochs)
+    assert (model.infer_vector(document) == expected).all()
+    assert (model.infer_vectors([UNSEEN[1] * 50, document, ["a1"]])[1] == expected).all()
+    assert (model.infer_vector(document, epochs=5) == expected).all() == (epochs == 5)
+
+
+def test_with_subwords_the_nearest_known_word_stands_in_for_an_unknown_one(device):
+    spelled = [[{"a1": "king", "b1": "river"}.get(word, word) for word in each] for each in UNSEEN]
+    model = FastText(spelled, device=device, **SHAPE)
+    ((nearest, _),) = model.wv.most_similar("kings", topn=1)
+    expected = model.infer_vector([nearest, "a2"])
+    assert (model.infer_vector("Kings, a2") == expected).all()
+    assert (model.infer_vectors(["rivers", "kings a2", "b2 kings"])[1] == expected).all()
+    with pytest.raises(CorpusError, match="no word of"):
+        model.infer_vector("ж")

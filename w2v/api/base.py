@@ -12,15 +12,17 @@ from w2v.api.callbacks import check_callbacks
 from w2v.api.from_gensim import network_from_gensim
 from w2v.api.keywords import DEFAULT, RUNTIME_NAMES, SETTING_NAMES, check_keywords, take
 from w2v.api.reading import CorpusReader
-from w2v.api.sources import Source, as_corpus_if_texts
+from w2v.api.sources import Source
 from w2v.base.combinations import check_combination
 from w2v.base.keys import Key, PathLike
 from w2v.corpus.files.unpacking import Encoding
+from w2v.corpus.given import read_new_documents
 from w2v.devices import choose_device
 from w2v.errors import FormatError, SettingError, TrainingError
 from w2v.formats.model_file import ModelFile, read_model_file, wants_mapping
-from w2v.model import inference, locks, prediction, recommendation
+from w2v.model import locks, prediction, recommendation
 from w2v.model.encoded_corpus import learn_vocabulary
+from w2v.model.inference import Inference
 from w2v.model.network import Network
 from w2v.model.settings import Runtime, Settings, resolve_settings
 from w2v.model.storage import load_network, save_network
@@ -200,9 +202,8 @@ class Model(CorpusReader):
     ) -> np.ndarray:
         """A vector for a text or its tokens. It depends only on those and on the model."""
         if isinstance(doc_words, str):
-            doc_words = self.split(doc_words)
-        settings = self.settings.for_inference(alpha, min_alpha, epochs)
-        return inference.infer_one(self._built(thorough=False), settings, self.runtime, doc_words)
+            doc_words = self.reading.tokens_of(doc_words)
+        return self.inference(alpha, min_alpha, epochs).one(doc_words)
 
     def infer_vectors(
         self,
@@ -213,12 +214,20 @@ class Model(CorpusReader):
         corpus_file: Any = None,
     ) -> np.ndarray:
         """`infer_vector` for each text, list or line. One with no known word gets a row of NaN."""
-        network, settings = self._built(), self.settings.for_inference(alpha, min_alpha, epochs)
-        source = Source(as_corpus_if_texts(documents, self.tokenize, self.workers), corpus_file)
-        reading = self._text_reading(padding=None, unspaced=True)
-        corpus = source.read(reading, self.workers, documents=False)
-        self._check_tokenizer(corpus)
-        return inference.infer_many(network, settings, self.runtime, corpus)
+        self._built()
+        inference = self.inference(alpha, min_alpha, epochs)
+        reading = self.reading.for_new_text(encoding=self.encoding)
+        return inference.many(read_new_documents(documents, corpus_file, reading, self.workers))
+
+    def inference(
+        self, alpha: float | None, min_alpha: float | None, epochs: int | None
+    ) -> Inference:
+        settings = self.settings.for_inference(alpha, min_alpha, epochs)
+        return Inference(self._built(thorough=False), settings, self.runtime, epochs is None)
+
+    def embed(self, texts: Any = None, corpus_file: Any = None) -> np.ndarray:
+        """`wv.embed`: the weighted sum of each text's word vectors."""
+        return self.wv.embed(texts, corpus_file, encoding=self.encoding, workers=self.workers)
 
     def predict_output_word(
         self, context_words_list: Iterable[Key], topn: int = 10

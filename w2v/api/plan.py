@@ -87,7 +87,7 @@ class Plan:
                 raise CombinationError(f"--{name.replace('_', '-')} needs --{needed}")
         flags = (flags - {"optimizer", "graph", "text"}) | inherited | {*uses, reading.kind}
         given |= {"documents": "documents" in flags} | start.fixed_settings(given)
-        own["phrases"] = _phrase_settings(own.get("phrases"))
+        own["phrases"] = phrase_settings(own.get("phrases"))
         plan = cls(reading, given, runtime, frozenset(flags), start, **own)
         plan = plan.changed(seed=plan.settings.seed)  # None draws one
         check_combination(plan.uses | plan.settings.uses)
@@ -187,7 +187,7 @@ def _reading(data: Any, options: dict[str, Any], start: Start, checkpoint: Any) 
     return reading
 
 
-def _phrase_settings(given: Any) -> dict[str, Any] | None:
+def phrase_settings(given: Any) -> dict[str, Any] | None:
     if given is None or given is False:
         return None
     settings = {"min_count": 5, "threshold": 10, "passes": 1} | ({} if given is True else given)

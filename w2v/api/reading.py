@@ -7,9 +7,8 @@ from typing import Any
 from w2v.api.sources import Source, with_integers
 from w2v.api.state import ModelState
 from w2v.corpus import Corpus
+from w2v.corpus.given import check_split_alike
 from w2v.corpus.reading import TextReading
-from w2v.corpus.tokenizers import CUSTOM
-from w2v.errors import CorpusError
 from w2v.model.encoded_corpus import EncodedCorpus, encode
 from w2v.model.settings import resolve_settings
 
@@ -42,7 +41,7 @@ class CorpusReader(ModelState):
         corpus = source.read(reading, self.workers, documents, self.runtime.ranks)
         if is_first:
             self._adopt(corpus)
-        self._check_tokenizer(corpus)
+        check_split_alike(corpus, self.tokenize)
         return with_integers(corpus, self.network)
 
     def padding_to_read(self, given: Any) -> Any:
@@ -59,11 +58,3 @@ class CorpusReader(ModelState):
             )
         self.tokenize = corpus.tokenizer or "whitespace"
         self.settings = resolve_settings(self.given, {*self.settings.uses, corpus.kind})
-
-    def _check_tokenizer(self, corpus: Corpus) -> None:
-        theirs, own = (CUSTOM if callable(it) else it for it in (corpus.tokenizer, self.tokenize))
-        if theirs not in (None, own):
-            raise CorpusError(
-                f"the corpus was split by the {theirs} tokenizer, and the model's is {own}. Read "
-                "it with tokenize=model.tokenize"
-            )

@@ -89,13 +89,11 @@ def nearest(
         check_unchanged(file)
         return ranking
 
+    show = functools.partial(show_ranking, noun="word", as_json=as_json)
     if words:
-        show_ranking(neighbours(words), "word", as_json)
+        show(neighbours(words))
     else:
-        example = "king woman -man"
-        answer_lines(
-            lambda line: neighbours(*_split_query(line, vectors)), "word", as_json, example
-        )
+        answer_lines(lambda line: neighbours(*_split_query(line, vectors)), show, "king woman -man")
 
 
 def _write_all(model: Path, output: Path, topn: int, tags: bool, device: str, force: bool) -> None:
@@ -127,11 +125,12 @@ def _tag_or_vector(text: str, tags: "KeyedVectors", load: "Callable[[], Model]")
 
     if tags.has_index_for(text) or text.strip().lstrip("-").isdigit():
         return tags.key_for(text)
-    from w2v.model.inference import rows_of_words
+    from w2v.vectors.known_words import look_up
 
     model = load()
-    known = rows_of_words(model.network, model.split(text)) >= 0
-    if not any(known) or (len(text.split()) == 1 and not all(known)):
+    rows = look_up(model.wv, [model.reading.tokens_of(text)]).rows
+    is_mistyped = len(text.split()) == 1 and ((rows < 0) | (rows >= len(model.wv))).any()
+    if is_mistyped or not (rows >= 0).any():
         return tags.key_for(text)
     return unit(model.infer_vector(text))
 

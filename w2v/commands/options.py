@@ -69,6 +69,11 @@ workers = option("--workers", "CPU threads.", int, "every core")
 quiet = flag("--quiet -q", "Show only warnings and errors.")
 topn = option("--topn", "How many.", click.IntRange(min=1), default=10)
 text = option("--text COLUMN...", "The text in CSV, TSV, JSON Lines or Parquet.", shown="text")
+header = option(
+    "--header/--no-header",
+    "Whether a table has one. If not, number its columns from 1.",
+    default=None,
+)
 unwrap = flag("--unwrap", "Join lines up to a blank one.")
 encoding = option("--encoding", "The encoding of the text.", default="utf-8")
 encoding_errors = option(

@@ -137,7 +137,7 @@ NAMES: dict[Callable[[Path], bool], str] = {
     is_vectors: "a word2vec file as w2v writes it",
     is_projector: "an earlier export with its labels beside it",
     is_labels: "the labels of an earlier export",
-    is_matrix: "an array that infer wrote",
+    is_matrix: "an array that embed or infer wrote",
     is_keyed_matrix: "an earlier export with its keys beside it",
     is_keys: "the keys of an earlier export",
     is_vector_table: "a table of vectors that w2v wrote",

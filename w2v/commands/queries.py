@@ -1,4 +1,4 @@
-"""What `nearest` and `recommend` share: queries from standard input, and rankings out."""
+"""What `nearest`, `recommend` and `search` share: queries from standard input, and rankings out."""
 
 import io
 import json
@@ -22,7 +22,10 @@ def show_ranking(ranking: list, noun: str, as_json: bool, end: str = "") -> None
 
 
 def answer_lines(
-    answer: Callable[[str], list], noun: str, as_json: bool, example: str, takes_blank: bool = False
+    answer: Callable[[str], list],
+    show: Callable[..., None],
+    example: str,
+    takes_blank: bool = False,
 ) -> None:
     """Answer n is to line n. A blank line gets an empty one, unless `answer` takes it."""
     failed = False
@@ -32,7 +35,7 @@ def answer_lines(
         except (UnknownKeyError, SettingError) as error:
             click.echo(f"Error: line {number}: {error}", err=True)
             ranking, failed = [], True  # an empty answer keeps the others in step
-        show_ranking(ranking, noun, as_json, end="\n")
+        show(ranking, end="\n")
     if failed:
         sys.exit(1)
 

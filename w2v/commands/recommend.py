@@ -1,5 +1,6 @@
 """`w2v recommend`: the items that are likeliest to come next."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -42,4 +43,5 @@ def recommend(model: Path, items: tuple[str, ...], topn: int, as_json: bool) -> 
     if items:
         show_ranking(next_items(items), "item", as_json)
     else:
-        answer_lines(answer, "item", as_json, "item1 item2", takes_blank=True)
+        show = functools.partial(show_ranking, noun="item", as_json=as_json)
+        answer_lines(answer, show, "item1 item2", takes_blank=True)

@@ -28,7 +28,7 @@ text = group(
     flag("--phrases", "Join words that mostly stand together, as in new_york."),
     option("--phrase-threshold", "Higher gives fewer phrases.", float, 10),
     option("--phrase-passes", "A second pass finds longer phrases.", int, 1),
-    flag("--header/--no-header", "Whether a table has one. If not, number its columns from 1."),
+    options.header,
     options.encoding,
     options.encoding_errors,
     option("--padding TOKEN", "Leave out this token, which fills up short lines; or none."),

@@ -6,6 +6,8 @@ The fields have the names of the library's keywords and of the command's options
 
 import dataclasses
 import datetime
+import functools
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -49,6 +51,15 @@ class Reading:
         values = {name: getattr(self, name) for name in self.lasting}
         plain = {name: CUSTOM if callable(each) else each for name, each in values.items()}
         return {"kind": self.kind, **plain}
+
+    def for_new_text(self, **options: Any) -> "TextReading":
+        """How to read documents to ask such a model about. Their phrases are joined later."""
+        tokenizer = getattr(self, "tokenize", None) or "whitespace"
+        return TextReading(tokenize=tokenizer, padding=None, unspaced=True, **options)
+
+    @functools.cached_property
+    def phrase_words(self) -> set[str]:
+        return set(itertools.chain.from_iterable(itertools.chain(*self.phrases.passes)))
 
     def tokens_of(self, text: str) -> list[Key]:
         return list(tokenize(text, "whitespace"))

@@ -5,6 +5,7 @@ and NumPy's own for a matrix takes 128.
 """
 
 import re
+from collections.abc import Iterable
 from typing import BinaryIO
 
 import numpy as np
@@ -18,10 +19,11 @@ def _header(rows: int, columns: int) -> bytes:
     return (_HEADER % (rows, columns)).ljust(_HEADER_BYTES - 1) + b"\n"
 
 
-def write_matrix(file: BinaryIO, matrix: np.ndarray) -> None:
+def write_matrix(file: BinaryIO, shape: tuple[int, int], batches: Iterable[np.ndarray]) -> None:
     """The file may be a pipe."""
-    file.write(_header(*matrix.shape))
-    file.write(np.ascontiguousarray(matrix, "<f4").data)
+    file.write(_header(*shape))
+    for batch in batches:
+        file.write(np.ascontiguousarray(batch, "<f4").data)
 
 
 def starts_like_own_matrix(head: bytes) -> bool:

@@ -41,17 +41,24 @@ _SHOWN_IN_FULL = 10**11  # Excel shows a longer integer as 1E+11, and saves it s
 
 def write_vectors(path: PathLike, keys: list[Key], matrix: np.ndarray) -> None:
     """A row for each key."""
-    names, dim = _key_column(path, keys), matrix.shape[1]
+    write_vector_batches(path, keys, matrix.shape[1], (matrix[rows] for rows in row_blocks(matrix)))
+
+
+def write_vector_batches(
+    path: PathLike, keys: list[Key] | range, dim: int, batches: Iterable[np.ndarray]
+) -> None:
+    names = pa.array(np.arange(len(keys))) if isinstance(keys, range) else _key_column(path, keys)
     if _is_parquet(path):
         columns, types = COLUMNS[VECTORS], [pa.list_(pa.float32(), dim)]
     else:
         columns, types = ["key", *map(DIMENSION.format, range(dim))], [pa.float32()] * dim
     with _open_table(path, VECTORS, columns, [names.type, *types]) as write:
-        for block in row_blocks(matrix):
+        for batch in batches:
+            some, names = names[: len(batch)], names[len(batch) :]
             if _is_parquet(path):
-                write(names[block], pa.FixedSizeListArray.from_arrays(matrix[block].ravel(), dim))
+                write(some, pa.FixedSizeListArray.from_arrays(batch.ravel(), dim))
             else:
-                write(names[block], *np.ascontiguousarray(matrix[block].T))
+                write(some, *np.ascontiguousarray(batch.T))
 
 
 def write_neighbours(

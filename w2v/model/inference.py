@@ -1,8 +1,8 @@
 """Vectors for new documents, from a network that does not change."""
 
 import reprlib
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,85 +10,105 @@ import numpy as np
 from w2v.base.device import Device
 from w2v.base.job import WEIGHT_LIMIT, Documents, FrozenModel
 from w2v.base.keys import Key
-from w2v.base.messages import log
+from w2v.base.matrix import unit
 from w2v.base.random_streams import substream
 from w2v.corpus import Corpus
 from w2v.devices import choose_device
 from w2v.errors import CorpusError, TrainingError
-from w2v.model.known_words import known_words, rows_of_words
 from w2v.model.network import Network
 from w2v.model.settings import Runtime, Settings
 from w2v.vectors.key_index import KEY_TYPES
+from w2v.vectors.known_words import Found, Unknown, Words, look_up
+from w2v.vectors.ranking import top_rows
 
-BATCH_DOCUMENTS = 2**18
-
-
-def infer_one(
-    network: Network, settings: Settings, runtime: Runtime, words: Iterable[Key]
-) -> np.ndarray:
-    if isinstance(words, bytes) or not isinstance(words, Iterable):
-        raise CorpusError(f"a document must be a text or a list of tokens, not {words!r:.60}")
-    tokens: Any = words.tolist() if hasattr(words, "tolist") else list(words)
-    if not all(issubclass(kind, KEY_TYPES) for kind in set(map(type, tokens))):
-        raise CorpusError(
-            "tokens must be strings or integers. For many documents, use infer_vectors"
-        )
-    rows = rows_of_words(network, tokens)
-    if not len(known := rows[rows >= 0]):
-        raise CorpusError(f"no word of {reprlib.repr(tokens)} is in the model's vocabulary")
-    if len(known) < len(rows):
-        _report_unknown(len(known), len(rows))
-    return _infer(network, settings, runtime, known, np.array([0, len(known)]))[0]
+BATCH_SIZE = 2**25  # enough to fill a GPU
+# A short document's epochs are doubled until it has had this many steps, or this many epochs.
+ENOUGH_STEPS, ENOUGH_EPOCHS = 1000, 80
 
 
-def infer_many(
-    network: Network, settings: Settings, runtime: Runtime, corpus: Corpus
-) -> np.ndarray:
-    """A row for each of the corpus's sentences: NaN for one with no known word."""
-    if corpus.phrases.size > network.words.reading.phrases.size:
-        raise CorpusError("the corpus has phrases that the model has not. Leave out with_phrases")
-    words, offsets, tokens = known_words(network, corpus)
-    _report_unknown(len(words), tokens)
-    if unknown := np.count_nonzero(np.diff(offsets) == 0):
-        warnings.warn(
-            f"{unknown:,} of {len(corpus):,} documents have no word that the model "
-            "knows. Their rows are NaN",
-            stacklevel=3,
-        )
-    vectors = _infer(network, settings, runtime, words, offsets)
-    choose_device(runtime.device).release_memory()
-    return vectors
+@dataclass
+class Inference:
+    network: Network
+    settings: Settings
+    runtime: Runtime
+    extends_epochs: bool
 
-
-def _report_unknown(known: int, tokens: int) -> None:
-    unknown = tokens - known
-    share = 100 * unknown / max(tokens, 1)
-    log.info(
-        "Unknown, and left out: %s of %s tokens (%.1f%%)", f"{unknown:,}", f"{tokens:,}", share
-    )
-
-
-def _infer(
-    network: Network, settings: Settings, runtime: Runtime, words: np.ndarray, offsets: np.ndarray
-) -> np.ndarray:
-    if network.knows_nothing(settings):
-        raise TrainingError(
-            f"the model has not been trained as {settings.objective_name}, so it can infer "
-            "nothing. Call train"
-        )
-    device = choose_device(runtime.device)
-    alphas = np.linspace(settings.alpha, settings.min_alpha, settings.epochs, dtype=np.float32)
-    vectors = np.empty((len(offsets) - 1, settings.vector_size), np.float32)
-    with device.in_use():
-        model = _freeze(network, settings, device)
-        for first in range(0, len(vectors), BATCH_DOCUMENTS):
-            edges = offsets[first : first + BATCH_DOCUMENTS + 1]
-            batch = Documents(
-                words[edges[0] : edges[-1]], edges - edges[0], substream(settings.seed, 1), alphas
+    def one(self, words: Iterable[Key]) -> np.ndarray:
+        if isinstance(words, bytes) or not isinstance(words, Iterable):
+            raise CorpusError(f"a document must be a text or a list of tokens, not {words!r:.60}")
+        tokens: Any = words.tolist() if hasattr(words, "tolist") else list(words)
+        if not all(issubclass(kind, KEY_TYPES) for kind in set(map(type, tokens))):
+            raise CorpusError(
+                "tokens must be strings or integers. For many documents, use infer_vectors"
             )
-            vectors[first : first + BATCH_DOCUMENTS] = device.infer(model, batch, runtime.workers)
-    _refuse_exploded(vectors, np.diff(offsets) > 0, settings)
-    return vectors
+        found, unknown = look_up(self.network.words, [tokens]), Unknown()
+        if not (found.rows >= 0).any():
+            raise CorpusError(f"no word of {reprlib.repr(tokens)} is in the model's vocabulary")
+        (vector,) = unknown.count(found.rows, self._infer(found))
+        unknown.report()
+        return vector
+
+    def many(self, corpus: Corpus) -> np.ndarray:
+        """A row for each of the corpus's sentences: NaN for one with no known word."""
+        batches = list(self.batches(corpus, unknown := Unknown()))
+        unknown.report()
+        empty = np.empty((0, self.settings.vector_size), np.float32)
+        return batches[0] if len(batches) == 1 else np.concatenate([empty, *batches])
+
+    def batches(self, corpus: Corpus, unknown: Unknown) -> Iterator[np.ndarray]:
+        words = Words(self.network.words, corpus, self.runtime.workers)
+        for found in map(words.found, words.batches(BATCH_SIZE)):
+            yield unknown.count(found.rows, self._infer(found))
+        choose_device(self.runtime.device).release_memory()
+
+    def _infer(self, found: Found) -> np.ndarray:
+        settings = self.settings
+        if self.network.knows_nothing(settings):
+            raise TrainingError(
+                f"the model has not been trained as {settings.objective_name}, so it can infer "
+                "nothing. Call train"
+            )
+        words, offsets = found.rows, found.offsets
+        if len(missing := np.flatnonzero(words < 0)):
+            words, offsets = words[words >= 0], offsets - np.searchsorted(missing, offsets)
+        if len(found.composed):
+            unseen = words >= (size := len(self.network.words))
+            words = words.copy()
+            words[unseen] = self._stand_ins(found.composed)[words[unseen] - size]
+
+        lengths, device = offsets[1:] - offsets[:-1], choose_device(self.runtime.device)
+        vectors = np.empty((len(lengths), settings.vector_size), np.float32)
+        with device.in_use():
+            model = _freeze(self.network, settings, device)
+            for epochs, chosen in self._by_epochs(lengths):
+                alphas = np.linspace(settings.alpha, settings.min_alpha, epochs, dtype=np.float32)
+                edges = np.concatenate([[0], np.cumsum(lengths[chosen])])
+                some = words if chosen.all() else words[np.repeat(chosen, lengths)]
+                batch = Documents(some, edges, substream(settings.seed, 1), alphas)
+                vectors[chosen] = device.infer(model, batch, self.runtime.workers)
+        _refuse_exploded(vectors, lengths > 0, settings)
+        return vectors
+
+    def _by_epochs(self, lengths: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """Each number of epochs, and which documents get it. Doubling keeps the launches few."""
+        epochs, waiting = self.settings.epochs, np.ones(len(lengths), bool)
+        while self.extends_epochs and epochs < ENOUGH_EPOCHS:
+            if (served := waiting & (lengths >= ENOUGH_STEPS / epochs)).any():
+                yield epochs, served
+                waiting = waiting & ~served
+            epochs *= 2
+        if waiting.any():
+            yield epochs, waiting
+
+    def _stand_ins(self, composed: np.ndarray) -> np.ndarray:
+        """Inference predicts words, and only known ones have the weights for that. So the nearest
+        takes an unknown one's place. Double precision keeps the choice apart from the batch."""
+        words = self.network.words
+        among, device = words.candidate_rows(None), self.runtime.device
+        rows, _ = top_rows(words.table, composed, 2, cosine=True, among=among, device=device)
+        rows.sort(axis=1)
+        cosines = np.vecdot(unit(words.table.read()[rows].astype(np.float64)), composed[:, None])
+        return rows[np.arange(len(rows)), cosines.argmax(axis=1)]
 
 
 def _refuse_exploded(vectors: np.ndarray, inferred: np.ndarray, settings: Settings) -> None:

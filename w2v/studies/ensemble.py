@@ -126,6 +126,10 @@ class Ensemble:
 
         return stdtrit(count - 1, 0.975) * (variance * (count if self.bootstrap else 1)) ** 0.5
 
+    def embed(self, texts: Any = None, corpus_file: Any = None) -> np.ndarray:
+        """`wv.embed`: the weighted sum of each text's word vectors."""
+        return self.wv.embed(texts, corpus_file)
+
     def similarity(self, first: Key, second: Key) -> Estimate:
         """Their cosine in `.wv`, and its 95% interval."""
         return self._estimate(float(self.wv.similarity(first, second)), [first], [], second)

@@ -187,6 +187,23 @@ class KeyedVectors(SimilarityQueries):
             aligned.subwords.table = Matrix(aligned.subwords.table.read() @ turn)
         return aligned
 
+    def embed(
+        self,
+        texts: Any = None,
+        corpus_file: Any = None,
+        *,
+        encoding: str = "utf-8",
+        workers: int | None = None,
+    ) -> np.ndarray:
+        """A row of length 1 for each text, list of tokens or line: the sum of its words' vectors,
+        in which frequent words weigh less. One with no known word gets NaN.
+
+        A single string gives a single vector.
+        """
+        from w2v.vectors.embedding import embed
+
+        return embed(self, texts, corpus_file, encoding, workers)
+
     def get_sentence_vector(self, sentence: list[str]) -> np.ndarray:
         """The mean of its words' unit vectors."""
         return self.get_mean_vector(sentence)

@@ -87,6 +87,15 @@ class VectorStore(KeyIndex):
         else:
             self._set_column("counts", counts)
 
+    def frequencies(self, rows: np.ndarray) -> np.ndarray:
+        """These keys' shares of all tokens. Without counts, by Zipf's law from their order."""
+        if "counts" in self._columns and len(self._columns["counts"]) != len(self):
+            self.column("counts")  # which catches up with the keys
+        counts = self._columns.get("counts")
+        if counts and (total := counts.derived("total", np.sum)):
+            return counts.read()[rows] / total
+        return 1 / ((rows + 1) * (np.log(len(self) or 1) + np.euler_gamma))
+
     @property
     def expandos(self) -> Mapping[str, np.ndarray]:
         """The counts and other attributes as gensim keeps them, for reading."""

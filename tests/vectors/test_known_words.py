@@ -10,7 +10,7 @@ import pytest
 from tests.vectors.samples import run
 from w2v import Corpus, Word2Vec
 from w2v.errors import CorpusError
-from w2v.model import known_words as finder
+from w2v.vectors import known_words as finder
 
 SHAPE = {"vector_size": 16, "min_count": 1, "sample": 0, "device": "cpu"}
 RAW = "The President of France visited Berlin, Germany."
@@ -40,34 +40,35 @@ def test_raw_prose_gets_the_vector_of_its_words(known, raw, meant):
         assert (model.infer_vectors([document]) == expected).all()
 
 
-def test_phrases_are_joined_in_what_was_split():
-    text = [["in", f"w{n}", "hong", "kong", f"v{n}"] for n in range(77)]
+@pytest.mark.parametrize("city", ["hong kong", "Hong Kong"])
+def test_phrases_are_joined_in_what_was_split(city):
+    text = [["in", f"w{n}", *city.split(), f"v{n}"] for n in range(77)]
     model = Word2Vec(Corpus.from_tokens(text).with_phrases(threshold=0.6), **SHAPE)
-    assert ("hong_kong" in model.wv, "hong" in model.wv) == (True, False)
-    expected = model.infer_vector(["hong_kong", "in"])
+    assert not any(map(model.wv.has_index_for, city.split()))
+    expected = model.infer_vector([model.wv.key_for(city.replace(" ", "_")), "in"])
     assert (model.infer_vector("Hong Kong, in") == expected).all()
     assert (model.infer_vectors(["Hong Kong, in"]) == expected).all()
 
 
 @pytest.mark.parametrize("passes", [0, 1, 2])
 def test_many_documents_have_the_words_that_each_has_alone(monkeypatch, passes):
-    monkeypatch.setattr(finder, "BATCH_DOCUMENTS", 7)
+    monkeypatch.setattr(finder, "BATCH_SIZE", 500)
     rng = random.Random(passes)
     runs = ["a b", "a_b c", "c d", "a b c d", *"efghijk"]
     corpus = Corpus.from_tokens([" ".join(rng.choices(runs, k=6)).split() for _ in range(200)])
     corpus = corpus.with_phrases(1, 0.3, passes) if passes else corpus
-    network = Word2Vec(corpus, **SHAPE).network
+    vectors = Word2Vec(corpus, **SHAPE).wv
     assert bool(corpus.phrases.size) == bool(passes)
     tokens = [*"abcde" * 3, "A", "b,", "C.d", "--", "(zz)", "zz", "a/B/c", 7, ""]
     batches = [[rng.choices(tokens, k=rng.randrange(6)) for _ in range(n)] for n in (1, 2, 500)]
     for documents in [*batches, [["--"]], [[], ["A"], []]]:
-        joined = Corpus.from_tokens(documents).joined(corpus.phrases)
-        words, offsets, total = finder.known_words(network, joined)
-        alone = [finder.rows_of_words(network, document) for document in documents]
-        assert [each.tolist() for each in np.split(words, offsets[1:-1])] == [
-            rows[rows >= 0].tolist() for rows in alone
+        words = finder.Words(vectors, Corpus.from_tokens(documents), 2)
+        together = [
+            rows.tolist()
+            for found in words.each(words.found)
+            for rows in np.split(found.rows, found.offsets[1:-1])
         ]
-        assert total == sum(map(len, alone))
+        assert together == [finder.look_up(vectors, [each]).rows.tolist() for each in documents]
 
 
 @pytest.mark.parametrize("kind", ["log", "graph"])
