@@ -85,7 +85,7 @@ class Datasets:
         return np.loadtxt(self.folder / "graphs" / "cora.labels", int)[:, 1]
 
     @functools.cached_property
-    def _reviews(self) -> tuple[np.ndarray, list[list[str]]]:
+    def reviews(self) -> tuple[np.ndarray, list[list[str]]]:
         with lzma.open(self.folder / "eval" / "polarity.tsv.xz", "rt", encoding="utf-8") as file:
             labels, texts = zip(*(line.split("\t", 1) for line in file), strict=True)
         return np.unique(labels, return_inverse=True)[1], [text.split() for text in texts]
@@ -93,7 +93,7 @@ class Datasets:
     @functools.cached_property
     def polarity(self) -> list[TaggedDocument]:
         """The even lines. The odd ones are for testing."""
-        return [TaggedDocument(words, [i]) for i, words in enumerate(self._reviews[1][::2])]
+        return [TaggedDocument(words, [i]) for i, words in enumerate(self.reviews[1][::2])]
 
     def score_words(self, vectors: KeyedVectors, device: str) -> dict[str, float]:
         sets = self.folder / "eval"
@@ -133,7 +133,7 @@ class Datasets:
 
     def score_polarity(self, model: Doc2Vec) -> dict[str, float]:
         """The vote for the unseen reviews, and how many trained ones find themselves again."""
-        labels, texts = self._reviews
+        labels, texts = self.reviews
         trained = model.dv.get_normed_vectors()
         unseen, again = (model.infer_vectors(texts[first::2]) @ trained.T for first in (1, 0))
         return {

@@ -37,14 +37,16 @@ def time_inference(data: Datasets, name: str, dm: int) -> None:
         ("a file", {"corpus_file": data.wiki}),
         ("lists", {"documents": texts}),
     ):
-        spent = min(seconds(partial(model.infer_vectors, **arguments)) for _ in range(2))
+        spent = min(seconds(partial(model.infer_vectors, epochs=10, **arguments)) for _ in range(2))
         row(f"{name} inference from {source}", f"{len(texts) / spent:,.0f} documents/s")
     some = [text for text in texts if len(text) > 5][:100]
     theirs = gensim.models.Doc2Vec(vector_size=100, dm=dm, epochs=10)
     theirs.build_vocab([TaggedDocument(words, [0]) for words in texts[:40_000]])
 
     def loop(inferrer: Any) -> float:
-        return len(some) / seconds(lambda: [inferrer.infer_vector(text) for text in some])
+        return len(some) / seconds(
+            lambda: [inferrer.infer_vector(text, epochs=10) for text in some]
+        )
 
     turns = [(loop(model), loop(theirs)) for _ in range(9)]  # a host's speed drifts
     for whose, speed in zip(("infer_vector", "gensim's"), np.median(turns, axis=0), strict=True):

@@ -1,6 +1,8 @@
-"""The tasks on which sessions and graphs are scored. docs/sessions.md and graphs.md state them."""
+"""The tasks on which sessions, graphs and searches are scored. Their pages in docs/ state them."""
 
 import functools
+import re
+import tarfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -92,3 +94,36 @@ def graph_task(folder: Path, name: str) -> GraphTask:
     pairs = rng.integers(0, len(labels), (len(edges), 2)).tolist()
     strangers = [pair for pair in pairs if pair[0] != pair[1] and frozenset(pair) not in taken]
     return GraphTask(edges, labels[:, 1], is_hidden, np.array(strangers[: is_hidden.sum()]))
+
+
+class Search(NamedTuple):
+    documents: list[str]
+    queries: list[str]
+    answers: np.ndarray  # the document from which each query was taken
+
+    def recall(self, scores: np.ndarray) -> float:
+        """At 10, from a score for each query and document. Ties count against."""
+        scores = np.nan_to_num(scores, nan=-2)
+        own = scores[np.arange(len(scores)), self.answers, None]
+        return float(np.mean(np.count_nonzero(scores >= own, axis=1) <= 10))
+
+
+def search_task(lines: list[str]) -> Search:
+    """A paragraph of three sentences or more loses its second, if that has eight words."""
+    documents, queries, answers = [], [], []
+    for line in (line for line in map(str.strip, lines) if len(line) > 20):
+        sentences = re.split(r"(?<=[.?!]) +", line)
+        if len(sentences) >= 3 and len(sentences[1].split()) >= 8:
+            queries.append(sentences.pop(1))
+            answers.append(len(documents))
+        documents.append(" ".join(sentences))
+    return Search(documents, queries, np.array(answers))
+
+
+@functools.cache
+def speeches(folder: Path) -> Search:
+    with tarfile.open(folder / "state-of-the-union.tar.xz") as archive:
+        names = sorted(name for name in archive.getnames() if name.endswith(".txt"))
+        files = {file.name: archive.extractfile(file).read() for file in archive if file.isfile()}
+    lines = (line for name in names for line in files[name].splitlines())
+    return search_task([line.decode(errors="replace") for line in lines])

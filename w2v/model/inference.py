@@ -69,36 +69,41 @@ class Inference:
                 "nothing. Call train"
             )
         words, offsets = found.rows, found.offsets
-        if len(missing := np.flatnonzero(words < 0)):
+        if len(missing := (words < 0).nonzero()[0]):
             words, offsets = words[words >= 0], offsets - np.searchsorted(missing, offsets)
         if len(found.composed):
             unseen = words >= (size := len(self.network.words))
-            words = words.copy()
             words[unseen] = self._stand_ins(found.composed)[words[unseen] - size]
 
         lengths, device = offsets[1:] - offsets[:-1], choose_device(self.runtime.device)
-        vectors = np.empty((len(lengths), settings.vector_size), np.float32)
+        key, workers = substream(settings.seed, 1), self.runtime.workers
+
+        def train(words: np.ndarray, offsets: np.ndarray, epochs: int) -> np.ndarray:
+            alphas = np.linspace(settings.alpha, settings.min_alpha, epochs, dtype=np.float32)
+            return device.infer(model, Documents(words, offsets, key, alphas), workers)
+
         with device.in_use():
             model = _freeze(self.network, settings, device)
-            for epochs, chosen in self._by_epochs(lengths):
-                alphas = np.linspace(settings.alpha, settings.min_alpha, epochs, dtype=np.float32)
-                edges = np.concatenate([[0], np.cumsum(lengths[chosen])])
-                some = words if chosen.all() else words[np.repeat(chosen, lengths)]
-                batch = Documents(some, edges, substream(settings.seed, 1), alphas)
-                vectors[chosen] = device.infer(model, batch, self.runtime.workers)
+            if len(lengths) == 1 or not self.extends_epochs:
+                vectors = train(words, offsets, self._epochs(len(words)))
+            else:
+                vectors = np.empty((len(lengths), settings.vector_size), np.float32)
+                each = np.take(
+                    list(map(self._epochs, range(ENOUGH_STEPS + 1))), lengths, mode="clip"
+                )
+                for epochs in np.unique(each).tolist():
+                    chosen = each == epochs
+                    edges = np.append(0, np.cumsum(lengths[chosen]))
+                    vectors[chosen] = train(words[np.repeat(chosen, lengths)], edges, epochs)
         _refuse_exploded(vectors, lengths > 0, settings)
         return vectors
 
-    def _by_epochs(self, lengths: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-        """Each number of epochs, and which documents get it. Doubling keeps the launches few."""
-        epochs, waiting = self.settings.epochs, np.ones(len(lengths), bool)
-        while self.extends_epochs and epochs < ENOUGH_EPOCHS:
-            if (served := waiting & (lengths >= ENOUGH_STEPS / epochs)).any():
-                yield epochs, served
-                waiting = waiting & ~served
+    def _epochs(self, length: int) -> int:
+        """Doubling leaves a batch with few different numbers, each of which takes a launch."""
+        epochs = self.settings.epochs
+        while self.extends_epochs and epochs < ENOUGH_EPOCHS and epochs * length < ENOUGH_STEPS:
             epochs *= 2
-        if waiting.any():
-            yield epochs, waiting
+        return epochs
 
     def _stand_ins(self, composed: np.ndarray) -> np.ndarray:
         """Inference predicts words, and only known ones have the weights for that. So the nearest

@@ -41,18 +41,26 @@ class Found(NamedTuple):
 
 def words_of(vectors: VectorStore, tokens: list[Key]) -> list[Key]:
     """One document in the model's own terms, known or not."""
-    if pieces := _find(vectors, tokens)[1]:
-        tokens = [word for place, token in enumerate(tokens) for word in pieces.get(place, [token])]
-    return vectors.reading.phrases.join(tokens)
+    return _joined(vectors, tokens, _find(vectors, tokens)[1])
+
+
+def _joined(vectors: VectorStore, tokens: list[Key], pieces: Pieces) -> list[Key]:
+    words = (word for place, token in enumerate(tokens) for word in pieces.get(place, [token]))
+    return vectors.reading.phrases.join(words)
 
 
 def look_up(vectors: VectorStore, documents: Iterable[list[Key]]) -> Found:
     """For a few documents, which are not worth making a corpus of."""
-    each = [words_of(vectors, tokens) for tokens in documents]
-    words = list(itertools.chain.from_iterable(each))
-    offsets = np.array([0, *itertools.accumulate(map(len, each))])
+    words, offsets, rows = list[Key](), [0], []
+    for tokens in documents:
+        found, pieces = _find(vectors, tokens)
+        if pieces or vectors.reading.phrases.passes:
+            found = vectors.find_rows(tokens := _joined(vectors, tokens, pieces))
+        words += tokens
+        offsets.append(len(words))
+        rows.append(found)
     return _composed(
-        vectors, vectors.find_rows(words), offsets, lambda at: ([words[i] for i in at], None)
+        vectors, np.concatenate(rows), np.array(offsets), lambda at: ([words[i] for i in at], None)
     )
 
 
@@ -147,9 +155,9 @@ class Unknown:
         return vectors
 
     def report(self) -> None:
-        share = 100 * self._unknown / max(self._tokens, 1)
-        counts = f"{self._unknown:,} of {self._tokens:,}"
-        log.info("Unknown, and left out: %s tokens (%.1f%%)", counts, share)
+        if self._unknown:
+            counts, share = f"{self._unknown:,} of {self._tokens:,}", self._unknown / self._tokens
+            log.info("Unknown, and left out: %s tokens (%.1f%%)", counts, 100 * share)
         if self._empty:
             warnings.warn(
                 f"{self._empty:,} of {self._documents:,} documents have no word that the model "
