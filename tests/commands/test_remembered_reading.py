@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import w2v
-from tests.models.planted import SENTENCES, SHAPE, saved, write_lines
+from tests.models.planted import SENTENCES, SHAPE, document_purity, saved, word_purity, write_lines
 from tests.models.test_saved_versions import folder as version
 from tests.vectors.samples import run
 from w2v import Corpus, Doc2Vec, Ensemble, FastText, KeyedVectors, Word2Vec
@@ -200,3 +200,17 @@ def test_a_history_is_joined_as_the_log_was():
     model = w2v.train(log, session="user", item="item", **options, **TINY)
     rows, _ = model.recommend([["tea", "milk"], ["milk"]], topn=1)
     assert [model.wv.index_to_key[row][:4] for [row] in rows] == ["spoo", "bowl"]
+
+
+def test_each_session_gets_a_vector_under_its_id(device):
+    events = [(f"u{at}", item) for at, items in enumerate(SENTENCES) for item in items]
+    pd.DataFrame(events, columns=["user", "item"]).to_csv("topics.csv", index=False)
+    model = Doc2Vec(Corpus.from_events("topics.csv", "user", "item"), vector_size=16, device=device)
+    assert document_purity(model.dv[[f"u{at}" for at in range(len(SENTENCES))]]) > 0.95
+    assert word_purity(model) == 1
+
+    assert (
+        train("log.csv", "old", *COLUMNS, "--documents", "rows")["tags"] == 100
+    )  # of 200 stretches
+    assert train("log.csv", "new", "--init", "old")["tags"] == 100
+    assert w2v.load("new").dv.get_vecattr("7", "count") == 12

@@ -1,14 +1,17 @@
 """`compare` finds a change of use, and little else."""
 
+import collections
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.models.planted import SHAPE, sentences, write_lines
 from tests.vectors.samples import run
-from w2v import Corpus, compare
-from w2v.corpus.resampling import document_bounds
+from w2v import Corpus, Ensemble, Word2Vec, compare
+from w2v.corpus.reading import LogReading
+from w2v.corpus.resampling import document_bounds, sides_of
 from w2v.errors import CorpusError
 from w2v.model.settings import resolve_settings
 from w2v.studies.comparison import Split, judge
@@ -103,3 +106,105 @@ def test_the_help_shows_the_defaults_that_are_used():
     assert f"either side. [default: {used.window}]" in shown
     assert f"[default: {used.negative}, or 0" in shown
     assert ("predicts its neighbours. [default]" in shown) == used.sg
+
+
+@pytest.fixture
+def speeches(tmp_path):
+    """Twelve speakers a side, whose rows take turns. One of them has a1's other use."""
+    texts = sentences(24 * 48)
+    rows = [
+        (f"s{at % 24}", words)
+        for at, words in enumerate(np.random.default_rng(0).permutation(texts))
+    ]
+    rows[::50] = [("s0", ["a1", "b2", "b3", "b4"] * 5)] * len(rows[::50])
+    table = pd.DataFrame(
+        {"who": who, "side": "ba"[int(who[1:]) % 2], "text": " ".join(words)} for who, words in rows
+    )
+    table.to_csv(tmp_path / "speeches.csv", index=False)
+    return table, tmp_path / "speeches.csv"
+
+
+def test_by_takes_both_sides_from_one_table_and_unit_keeps_speakers_whole(speeches, tmp_path):
+    _, path = speeches
+    settings = SETTINGS | {"device": "cpu"}
+    by_speakers, by_rows = (
+        compare(path, by="side", **settings, **how) for how in ({"unit": "who"}, {})
+    )
+    [q], [q_by_rows] = ([it.q for it in each if it.word == "a1"] for each in (by_speakers, by_rows))
+    assert q_by_rows < 0.05 < 0.2 < q
+
+    options = [
+        "--vector-size",
+        16,
+        "--min-count",
+        1,
+        "--sample",
+        0,
+        "--epochs",
+        2,
+        "--device",
+        "cpu",
+    ]
+    result = run(
+        "compare", path, "--by", "side", "--unit", "who", "--json", "--window", 5, *options
+    )
+    assert "A is a, and B is b\nShuffling 12 units with 12 units" in result.stderr
+    assert json.loads(result.stdout) == [change._asdict() for change in by_speakers]
+
+
+@pytest.mark.parametrize("kind", ["text", "log"])
+def test_a_bootstrap_draws_whole_units(speeches, kind, monkeypatch):
+    table, path = speeches
+    table["text"] += " " + table["who"]
+    table.to_csv(path)
+    events = table.assign(item=table["text"].str.split()).explode("item").reset_index()
+    log = Corpus.from_events(events, "index", "item", unit="who")
+    samples, train = [], Word2Vec.train
+
+    def spy(model, corpus, **keywords):
+        samples.append(collections.Counter(words[-1] for words in corpus))
+        return train(model, corpus, **keywords)
+
+    monkeypatch.setattr(Word2Vec, "train", spy)
+    Ensemble(
+        log if kind == "log" else Corpus.from_files(path, unit="who"),
+        2,
+        True,
+        epochs=1,
+        vector_size=16,
+        device="cpu",
+    )
+    sizes = table["who"].value_counts()
+    for sample in samples:
+        draws = [count / sizes[who] for who, count in sample.items()]
+        assert (sum(draws), all(each % 1 == 0 for each in draws), max(draws) > 1) == (
+            24,
+            True,
+            True,
+        )
+
+
+def test_a_session_that_spans_both_sides_is_divided():
+    events = pd.DataFrame({"user": [1] * 4 + [2] * 2, "item": [*"abcdef"], "arm": [*"xxyyyy"]})
+    log = Corpus.read(events, LogReading(session="user", item="item", by="arm"))
+    assert list(map(list, sides_of(log))) == [[["a", "b"]], [["c", "d"], ["e", "f"]]]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("compare {} --by who", "has 24"),
+        ("compare {}", "two corpora, or one table and --by"),
+        ("compare {} --by side --unit side", "several units"),
+        ("compare {} --by side --unit who --by-lines", "cannot be used together"),
+        ("train {} --unit who -o {}.w2v", "--unit needs --bootstrap"),
+    ],
+)
+def test_what_units_and_sides_need(speeches, options, message):
+    assert message in run(*options.replace("{}", str(speeches[1])).split()).stderr
+
+
+def test_a_row_with_no_unit_is_an_error(tmp_path):
+    (tmp_path / "t.csv").write_text("who,text\nx,a b\n,c d\n,\n")
+    with pytest.raises(CorpusError, match="1 rows have text, but not one value in 'who'"):
+        Corpus.from_files(tmp_path / "t.csv", unit="who")

@@ -33,6 +33,8 @@ READING_NAMES = {"graph"}.union(*OPTIONS.values())
 MOST_RUNS = 1000
 NEEDS = {
     "bootstrap": "ensemble",
+    "unit": "bootstrap or compare",
+    "by": "compare",
     "dbow_words": "documents",
     "lock_init": "init",
     "checkpoint_every": "checkpoint",
@@ -83,7 +85,7 @@ class Plan:
         flags |= {"subwords"} if "blend" in flags and reading.kind == "text" else set()
         inherited = start.inherited_uses(reading, flags)
         for name, needed in NEEDS.items():
-            if name in flags and needed not in flags | inherited:
+            if name in flags and not {*needed.split(" or ")} & {*flags, *inherited, *uses}:
                 raise CombinationError(f"--{name.replace('_', '-')} needs --{needed}")
         flags = (flags - {"optimizer", "graph", "text"}) | inherited | {*uses, reading.kind}
         given |= {"documents": "documents" in flags} | start.fixed_settings(given)

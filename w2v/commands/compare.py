@@ -16,11 +16,13 @@ from w2v.devices.choice import wake_gpu
     cls=options.GroupedCommand, short_help="List the words that two corpora use differently."
 )
 @click.argument("a", type=click.Path(allow_dash=True))
-@click.argument("b", type=click.Path(allow_dash=True))
+@click.argument("b", required=False, type=click.Path(allow_dash=True))
 @options.group(
     "The comparison",
     option("--fdr", "The false discovery rate of the list.", click.FloatRange(0, 1), default=0.05),
     option("--min-uses", "That a word needs on each side.", int, 20),
+    option("--by COLUMN", "Take both sides from A, by the two values in this column."),
+    training_options.unit,
     flag("--by-lines", "Shuffle single lines: each is a document of its own."),
     option("--shuffles", "More give finer rates.", int, 39),
 )
@@ -28,7 +30,7 @@ from w2v.devices.choice import wake_gpu
 @training_options.sessions
 @training_options.model(sg=1, window=2, negative=15)
 @training_options.running
-def compare(a: str, b: str, fdr: float, as_json: bool, **parsed: Any) -> None:
+def compare(a: str, b: str | None, fdr: float, as_json: bool, **parsed: Any) -> None:
     """List the words that are used differently in two corpora, with their neighbours in each.
 
     A word is judged against runs in which the documents are shuffled between A and B.

@@ -100,11 +100,13 @@ subwords = group(
     option("--bucket", "How many rows they are hashed into.", int, "2,000,000"),
     option("--features FILE", "An item and its features on each line, or in each row.", file),
 )
+unit = option("--unit COLUMN", "What is drawn or shuffled whole, such as a speaker.")
 ensemble = group(
     "Blends and ensembles",
     flag("--blend", "The best vectors for a text or a graph: several models, merged into one."),
     option("--ensemble N", "Save the mean of so many runs, aligned.", int),
     flag("--bootstrap", "Train each run on another sample of the documents."),
+    unit,
 )
 known_vectors = group(
     "Known vectors",

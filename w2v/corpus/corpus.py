@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from w2v.base.combinations import check_combination
 from w2v.base.resources import available_cores, explain_memory_errors
-from w2v.corpus.documents import numbered_tags
+from w2v.corpus.documents import Labels, numbered_tags
 from w2v.corpus.files.paths import Paths
 from w2v.corpus.phrases import Phrases, check_phrase_settings
 from w2v.corpus.reading import GraphReading, LogReading, Reading, TextReading
@@ -64,6 +64,7 @@ class Corpus(TokenIds):
         errors: str = "strict",
         *,
         header: bool = True,
+        unit: str | int | None = None,
         padding: Any = ...,
         workers: int | None = None,
     ) -> "Corpus":
@@ -71,7 +72,8 @@ class Corpus(TokenIds):
 
         `text` and `tags` name columns. `documents` is None, "rows", "tagged" or "files".
         `tokenize="auto"` chooses "words" for raw prose, and else "whitespace". `unwrap` joins
-        lines up to a blank one.
+        lines up to a blank one. `unit` is the column, such as a speaker, whose rows stay together
+        when an `Ensemble` draws them or `compare` shuffles them.
         """
         return cls.read(paths, _reading(TextReading, locals()), workers)
 
@@ -86,6 +88,7 @@ class Corpus(TokenIds):
         *,
         time_format: str | None = None,
         header: bool = True,
+        unit: str | int | None = None,
         encoding: str = "utf-8",
         errors: str = "strict",
         workers: int | None = None,
@@ -201,11 +204,12 @@ class Corpus(TokenIds):
         return corpus
 
     def as_documents(self) -> Self:
-        """The same tokens, with each sentence tagged by its number unless it has tags."""
+        """The same tokens, each sentence tagged by its session or its number unless it has tags."""
         if self.tags:
             return self
         check_combination({self.kind, "documents"})
-        tags = numbered_tags(self.sentence_lengths())
+        lengths, ids = self.sentence_lengths(), self.sentence_ids
+        tags = numbered_tags(lengths) if ids is None else Labels.of(ids).as_tags(lengths)
         return dataclasses.replace(self, tags=tags, sentence_count=len(self))
 
     def __repr__(self) -> str:

@@ -2,6 +2,7 @@
 
 import array
 import dataclasses
+import itertools
 import reprlib
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from w2v.base.keys import Key, composed
-from w2v.corpus.key_lists import as_key, merge_keys
+from w2v.corpus.key_lists import Keys, as_key, merge_keys
 from w2v.errors import CorpusError
 
 MAX_TAGS = 1024
@@ -46,6 +47,21 @@ class Tags:
         tokens = np.repeat(lengths[lengths > 0], np.diff(self.offsets))
         counts = np.bincount(self.ids, tokens, len(self.keys)).astype(np.int64)
         return dataclasses.replace(self, counts=counts)
+
+
+class Labels(NamedTuple):
+    """One for each non-empty sentence, such as its speaker or its session."""
+
+    keys: list[Key]
+    ids: np.ndarray  # int32
+
+    @classmethod
+    def of(cls, each: Keys) -> "Labels":
+        keys, ids = merge_keys(list(itertools.chain.from_iterable(each.batches())))
+        return cls(keys, ids.astype(np.int32))
+
+    def as_tags(self, lengths: np.ndarray) -> Tags:
+        return Tags(self.keys, lengths, np.arange(len(self.ids) + 1), self.ids).recounted(lengths)
 
 
 def numbered_tags(lengths: np.ndarray) -> Tags:

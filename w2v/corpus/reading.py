@@ -31,13 +31,21 @@ class Reading:
     encoding: str = "utf-8"
     errors: str = "strict"
     header: bool | None = None  # whether a table has one; None leaves that to its reader
+    unit: str | None = None  # the column whose values are drawn or shuffled whole
+    by: str | None = None  # the column that gives the two sides of a comparison
     phrases: Phrases = Phrases()  # that have been joined  # noqa: RUF009
 
     def __post_init__(self) -> None:
         self._settle(**{name: _plain(value) for name, value in vars(self).items()})
+        self._settle(unit=_column_name(self.unit), by=_column_name(self.by))
         codec_name(self.encoding, self.errors)
         if self.errors not in ("strict", "replace", "ignore"):
             raise SettingError(f"errors must be strict or replace, not {self.errors!r}")
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The columns of which each sentence keeps its cell."""
+        return tuple(dict.fromkeys(name for name in (self.unit, self.by) if name is not None))
 
     def changed(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)
@@ -100,6 +108,10 @@ class TextReading(Reading):
         if self.documents == "tagged" and (self.text or self.tags or self.unwrap):
             raise SettingError(
                 "--documents tagged reads plain lines. For a table, name its tags with --tag"
+            )
+        if self.labels and self.documents in ("tagged", "files"):
+            raise SettingError(
+                f"--unit is a column of rows, which --documents {self.documents} has not"
             )
         if self.documents == "files" and self.tags:
             raise SettingError("--documents files tags each file with its name, so leave out --tag")

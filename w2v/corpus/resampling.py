@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import reprlib
 
 import numpy as np
 
@@ -23,8 +24,6 @@ class Sentences:
     """A corpus's tokens in one array. Non-empty sentence i has those from `offsets[i]`."""
 
     def __init__(self, corpus: Corpus) -> None:
-        if corpus.kind == "graph":
-            raise CorpusError("a graph has no documents to draw or to shuffle")
         if 8 * len(corpus.tokens) > free_memory():
             raise CorpusError(
                 f"this holds the corpus in memory twice: {8 * len(corpus.tokens) / 1e9:.1f} "
@@ -46,6 +45,7 @@ class Sentences:
         store, cutter = TokenStore(), SegmentCutter()
         store.append(tokens)
         cutter.add(np.cumsum(lengths) - lengths)
+        labels = self.corpus.labels
         return dataclasses.replace(
             self.corpus,
             counts=counts,
@@ -55,57 +55,67 @@ class Sentences:
             empty_sentences=sentences[:0],
             tags=None,
             file_starts=(),
+            sentence_ids=None,
+            labels={name: it._replace(ids=it.ids[sentences]) for name, it in labels.items()},
         )
 
 
+def with_units_together(corpus: Corpus) -> Corpus:
+    if (unit := corpus.reading.unit) is None:
+        return corpus
+    return Sentences(corpus).corpus_of(np.argsort(corpus.labels[unit].ids, kind="stable"))
+
+
+def sides_of(corpus: Corpus) -> list[Corpus]:
+    """The sentences with each of the two values in the column `by`, in the order of those."""
+    keys, ids = corpus.labels[str(corpus.reading.by)]
+    if len(present := sorted(np.unique(ids), key=lambda each: str(keys[each]))) != 2:
+        raise CorpusError(
+            f"--by needs a column of two values, and {corpus.reading.by!r} has {len(present):,}: "
+            f"{reprlib.repr([keys[each] for each in present])}"
+        )
+    log.info("A is %s, and B is %s", *(keys[each] for each in present))
+    sentences = Sentences(corpus)
+    return [sentences.corpus_of(np.flatnonzero(ids == each)) for each in present]
+
+
+def _unit_of(corpus: Corpus) -> str:
+    """Lines of one text are alike, so they stay together: in their files, or else in runs."""
+    if corpus.reading.unit is not None:
+        return "units"
+    if corpus.kind == "sessions":
+        return "sessions"
+    files = len({*corpus.file_starts, corpus.segments.sentences}) - 1
+    return "files" if files >= ENOUGH_FILES else "runs of lines"
+
+
 def document_bounds(corpus: Corpus, runs: int = RUNS_OF_LINES) -> np.ndarray:
-    """The sentences at which the units of chance begin and end. Lines of one text are alike, so
-    they stay together: in their files, or else in runs."""
-    sentences = corpus.segments.sentences
-    if _has_enough_files(corpus):
+    """The sentences at which the units of chance begin and end, `with_units_together`."""
+    sentences, unit = corpus.segments.sentences, _unit_of(corpus)
+    if unit == "units":
+        ids = corpus.labels[str(corpus.reading.unit)].ids
+        if len(bounds := np.flatnonzero(np.diff(ids, prepend=-1, append=-1))) < 3:
+            raise CorpusError(f"chance needs several units, and {corpus.reading.unit!r} has one")
+        return bounds
+    if unit == "files":
         return np.unique([*corpus.file_starts, sentences])
-    runs = sentences if corpus.kind == "sessions" else runs
+    runs = sentences if unit == "sessions" else runs
     return np.unique(np.linspace(0, sentences, runs + 1).astype(np.int64))
-
-
-def _has_enough_files(corpus: Corpus) -> bool:
-    return (
-        len({*corpus.file_starts, corpus.segments.sentences}) > ENOUGH_FILES
-        and corpus.kind == "text"
-    )
 
 
 def paired_bounds(corpora: list[Corpus], by_lines: bool) -> list[np.ndarray]:
     """For two corpora whose units will be mixed, so that runs are as long as the other's units."""
     if not all(corpus.token_count for corpus in corpora):
         raise CorpusError("one of the two corpora is empty")
-    in_files = [
-        corpus.token_count / len(corpus.file_starts)
-        for corpus in corpora
-        if _has_enough_files(corpus)
-    ]
-    length = max(
-        in_files, default=sum(corpus.token_count for corpus in corpora) / 2 / RUNS_OF_LINES
-    )
-    bounds = [
-        np.arange(corpus.segments.sentences + 1)
-        if by_lines
-        else document_bounds(corpus, max(ENOUGH_FILES, round(corpus.token_count / length)))
-        for corpus in corpora
-    ]
-    units = [
-        "sessions"
-        if corpus.kind == "sessions"
-        else "lines"
-        if by_lines
-        else "files"
-        if _has_enough_files(corpus)
-        else "runs of lines"
-        for corpus in corpora
-    ]
-    log.info(
-        "Shuffling %s %s with %s %s", len(bounds[0]) - 1, units[0], len(bounds[1]) - 1, units[1]
-    )
+    in_files = [it.token_count / len(it.file_starts) for it in corpora if _unit_of(it) == "files"]
+    usual = sum(corpus.token_count for corpus in corpora) / 2 / RUNS_OF_LINES
+    bounds, described = [], []
+    for corpus in corpora:
+        runs = max(ENOUGH_FILES, round(corpus.token_count / max(in_files, default=usual)))
+        lines = np.arange(corpus.segments.sentences + 1)
+        bounds.append(lines if by_lines else document_bounds(corpus, runs))
+        described.append(f"{len(bounds[-1]) - 1} {'lines' if by_lines else _unit_of(corpus)}")
+    log.info("Shuffling %s with %s", *described)
     return bounds
 
 
@@ -118,6 +128,8 @@ def concatenated(first: Corpus, second: Corpus) -> Corpus:
     """The non-empty sentences of both, with one set of keys."""
     if first.tokenizer != second.tokenizer or first.phrases != second.phrases:
         raise CorpusError("the two corpora must have the same tokenizer, and the same phrases")
+    if first.reading.unit != second.reading.unit:
+        raise CorpusError("the two corpora must have the same unit")
     numbers: dict[str, tuple[int, Key]] = {}
     store, cutter, counts = TokenStore(), SegmentCutter(), np.zeros(0, np.int64)
     for corpus in first, second:

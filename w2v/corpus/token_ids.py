@@ -5,14 +5,14 @@ import itertools
 import json
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from w2v.base.job import SENTENCE_START
 from w2v.base.keys import Key
 from w2v.base.token_store import Segments, TokenStore
-from w2v.corpus.documents import Tags
+from w2v.corpus.documents import Labels, Tags
 from w2v.corpus.key_lists import Keys
 from w2v.corpus.phrases import Phrases
 from w2v.corpus.reading import Reading, TextReading
@@ -33,6 +33,7 @@ class TokenIds:
     file_count: int = 0
     file_starts: tuple[int, ...] = ()  # of text: how many non-empty sentences come before each file
     sentence_ids: Keys | None = None  # of a log: each sentence's session, which a gap may divide
+    labels: dict[str, Labels] = field(default_factory=dict)  # by column: see `Reading.labels`
 
     def __len__(self) -> int:
         return self.segments.sentences + len(self.empty_sentences)

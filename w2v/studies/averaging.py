@@ -9,7 +9,7 @@ from w2v.api.plan import Plan
 from w2v.base.matrix import Matrix, mean_length, rotation, unit
 from w2v.base.random_streams import substream
 from w2v.corpus import Corpus
-from w2v.corpus.resampling import Sentences, document_bounds, sentences_in
+from w2v.corpus.resampling import Sentences, document_bounds, sentences_in, with_units_together
 from w2v.studies.blending import blended
 from w2v.studies.runs import many_runs, one_run, side_by_side
 from w2v.vectors import KeyedVectors
@@ -22,7 +22,8 @@ def averaged(plan: Plan, corpus: Corpus) -> tuple[Model, np.ndarray]:
     mean = each.untrained(corpus)
     words, tags = mean.wv, mean.network.tags
     if bootstrap := "bootstrap" in plan.uses:
-        sentences, bounds = Sentences(corpus), document_bounds(corpus)
+        sentences = Sentences(with_units_together(corpus))
+        bounds = document_bounds(sentences.corpus)
     if words.subwords:
         words.subwords.table.write()[:] = 0  # an earlier model's
 

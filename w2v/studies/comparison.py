@@ -17,8 +17,15 @@ from w2v.base.keys import Key
 from w2v.base.resources import in_order
 from w2v.corpus import Corpus
 from w2v.corpus.files.paths import input_parts, is_paths
-from w2v.corpus.resampling import Sentences, concatenated, paired_bounds, sentences_in
-from w2v.errors import CorpusError, SettingError
+from w2v.corpus.resampling import (
+    Sentences,
+    concatenated,
+    paired_bounds,
+    sentences_in,
+    sides_of,
+    with_units_together,
+)
+from w2v.errors import CombinationError, CorpusError, SettingError
 from w2v.model.vocabulary import match_vocabulary
 from w2v.studies.runs import many_runs
 
@@ -90,7 +97,7 @@ class Splitter:
 
 def compare(
     corpus_a: Any,
-    corpus_b: Any,
+    corpus_b: Any = None,
     *,
     shuffles: int = SHUFFLES,
     min_uses: int = LEAST_USES,
@@ -101,7 +108,8 @@ def compare(
     """A `Change` for each word that has `min_uses` on both sides, the surest first.
 
     `by_lines` shuffles single lines, which is right only if each is a document of its own.
-    The other options are those of `w2v.train`. Phrases are found in both together.
+    `unit` is a column whose rows are shuffled together. `by` is a column of two values, which take
+    both sides from `corpus_a`. The other options are those of `w2v.train`.
     """
     if not (isinstance(shuffles, numbers.Integral) and 5 <= shuffles <= 10_000):
         raise SettingError(f"shuffles must be from 5 to 10,000, not {shuffles!r}")
@@ -109,7 +117,17 @@ def compare(
         raise SettingError(f"min_uses must be at least 1, not {min_uses!r}")
     like = corpus_b if isinstance(corpus_b, Corpus) else corpus_a
     plan = Plan.of(like, options | {"progress": progress}, "compare")
-    corpora = _read_alike(plan, [corpus_a, corpus_b])
+    if (corpus_b is None) == (plan.reading.by is None):
+        raise CombinationError("compare takes two corpora, or one table and --by")
+    if by_lines and plan.reading.unit:
+        raise CombinationError("--by-lines and --unit cannot be used together")
+    apart = dataclasses.replace(plan, phrases=None)  # they are found in both together
+    sides = (
+        sides_of(apart.read(corpus_a))
+        if corpus_b is None
+        else _read_alike(apart, [corpus_a, corpus_b])
+    )
+    corpora = list(map(with_units_together, sides))
     with many_runs(shuffles, "shuffles", plan.runtime) as bar:
         splitter = Splitter(plan.for_runs(), corpora, by_lines)
         real, splits = splitter.split(splitter.real), []
@@ -134,7 +152,6 @@ def _read_alike(plan: Plan, sides: list[Any]) -> list[Corpus]:
     input_parts([part.path for each in parts for part in each])  # refuses - for both
     is_pipe = [any(part.is_pipe for part in each) for each in parts]
     early, late = (1, 0) if is_pipe[0] else (0, 1)
-    plan = dataclasses.replace(plan, phrases=None)
     first = plan.read(sides[early])
     if getattr(plan.reading, "tokenize", None) != "auto":
         return [first, plan.read(sides[1])] if early == 0 else [plan.read(sides[0]), first]

@@ -8,9 +8,9 @@ import codecs
 import functools
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from w2v.base.keys import Key
 from w2v.corpus.files.paths import Part
@@ -39,6 +39,7 @@ class Block(NamedTuple):
     origin: Origin
     load: Callable[[], bytes]
     tags: list[list[Key]] | None = None  # for each row of a table
+    labels: Sequence[list[list[Any]]] = ()  # the same, for each of the reading's labels
 
 
 def text_blocks(file: OpenFile, encoding: Encoding, whole_lines: bool) -> Iterator[Block]:

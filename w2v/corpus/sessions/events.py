@@ -1,5 +1,6 @@
 """Turns a log of events into sessions."""
 
+import functools
 import itertools
 import warnings
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 
 from w2v.base.resources import in_order
 from w2v.corpus.builder import CorpusBuilder
+from w2v.corpus.documents import Labels
 from w2v.corpus.files.paths import input_parts, is_paths, partition_of
 from w2v.corpus.files.unpacking import Encoding, open_files
 from w2v.corpus.reading import LogReading
@@ -37,7 +39,7 @@ def read_log(
         if getattr(reading, name) is not None and not reading.time:
             raise SettingError(f"{name} needs time, the column that says when each event was")
     gap = None if reading.gap is None else parse_gap(reading.gap)
-    names = [reading.session, reading.item, *reading.time]
+    names = [reading.session, reading.item, *reading.labels, *reading.time]
     wanted = Wanted(names, header=reading.header is not False)
     if is_table(source):
         parts, batches = [], in_rows(table_batches(source, wanted), "the log")
@@ -50,13 +52,13 @@ def read_log(
     partition_of(parts, *partition)  # refuses to share a pipe
 
     with open_database(workers) as database:
-        log = Log(database, batches, workers)
+        log = Log(database, batches, workers, len(reading.labels))
         events = _sorted(database, log.types, reading.time_format, gap, partition)
-        corpus = _sessions(events if log.kept else iter(()), workers)
+        corpus = _sessions(events if log.kept else iter(()), reading.labels, workers)
     if log.kept < log.rows:
         warnings.warn(
-            f"{log.rows - log.kept:,} of {log.rows:,} events have no session, item or time, and "
-            "are left out",
+            f"{log.rows - log.kept:,} of {log.rows:,} events have no session, item or time"
+            f"{''.join(f' or {name}' for name in reading.labels)}, and are left out",
             stacklevel=4,
         )
     corpus.reading, corpus.file_count = reading, len(parts) * (not partition[0])
@@ -75,8 +77,9 @@ def _sorted(
     times = read_times(database, types, time_format)
     moment, pause = gap.measure(database, times) if gap else (None, None)
     by_length = "strlen(session), " * (types["session"] == pa.string())  # so 9 comes before 10
+    labels = "".join(f", {name}" for name in types if name.startswith("label"))
     query = f"""
-        SELECT session, item {f", ({moment})::DOUBLE AS moment" * bool(gap)} FROM events
+        SELECT session, item {labels} {f", ({moment})::DOUBLE AS moment" * bool(gap)} FROM events
         {f"WHERE hash(session) % {partition[1]} = {partition[0]}" * (partition[1] > 1)}
         ORDER BY {by_length} session, {"".join(f"{time.order}, " for time in times)} place"""
     for batch in database.sql(query).to_arrow_reader(SORTED_ROWS):
@@ -84,28 +87,37 @@ def _sorted(
             yield batch, pause
 
 
-def _sessions(events: Iterator[tuple[Any, float | None]], workers: int) -> TokenIds:
-    builder, items, sessions = CorpusBuilder(), IdNumbering(), []
+def _sessions(
+    events: Iterator[tuple[Any, float | None]], labels: tuple[str, ...], workers: int
+) -> TokenIds:
+    """A sentence ends where its session does, or one of its labels changes, or at a pause."""
+    builder, items, firsts = CorpusBuilder(), IdNumbering(), []
+    names = ["session", *(f"label{at}" for at in range(len(labels)))]
 
-    def scan(pair: tuple[Any, Any]) -> tuple[Any, np.ndarray, Any]:
-        """A batch's items, which of them begin a session after another, and the sessions' ids."""
+    def scan(pair: tuple[Any, Any]) -> tuple[Any, np.ndarray, list[Any]]:
+        """A batch's items, which of them begin a sentence after another, and its first cells."""
         earlier, (batch, pause) = pair
         rows = pa.concat_batches([(earlier[0][-1:] if earlier else batch[:1]), batch])
-        is_new = as_numpy(pc.not_equal(rows["session"][1:], rows["session"][:-1]), np.uint8) > 0
+        changes = (pc.not_equal(rows[name][1:], rows[name][:-1]) for name in names)
+        is_new = as_numpy(functools.reduce(pc.or_, changes), np.uint8) > 0
         if pause is not None:
             is_new |= np.diff(as_numpy(rows["moment"], np.float64)) > pause
         ends = np.flatnonzero(is_new)
-        ids = batch["session"].take(from_numpy(ends if earlier else np.append(0, ends)))
-        ids = ids.cast(pa.large_string()) if ids.type == pa.string() else ids
-        return items.look_up(batch["item"]), ends, ids
+        cells = batch.select(names).take(from_numpy(ends if earlier else np.append(0, ends)))
+        wide = [
+            it.cast(pa.large_string()) if it.type == pa.string() else it for it in cells.columns
+        ]
+        return items.look_up(batch["item"]), ends, wide
 
     pairs = itertools.pairwise(itertools.chain([None], events))
-    for looked_up, ends, ids in in_order(scan, pairs, workers):
+    for looked_up, ends, cells in in_order(scan, pairs, workers):
         builder.add(items.finish(looked_up), ends)
-        sessions.append(ids)
+        firsts.append(cells)
     if builder.unfinished:
         builder.add(np.empty(0, np.uint32), np.zeros(1, np.int64))
     keys, renumbering = items.keys()
     corpus = builder.finish(keys, workers, renumbering)
-    corpus.sentence_ids = ColumnKeys(pa.chunked_array(sessions or [pa.nulls(0, pa.int64())]))
+    columns = zip(*firsts or [[pa.nulls(0, pa.int64())] * len(names)], strict=True)
+    corpus.sentence_ids, *others = (ColumnKeys(pa.chunked_array(each)) for each in columns)
+    corpus.labels = dict(zip(labels, map(Labels.of, others), strict=True))
     return corpus

@@ -83,14 +83,15 @@ def _interrupts_kept() -> Iterator[None]:
 
 
 class Log:
-    """The table `events`: session, item, time0, time1 and so on, and each row's place. Rows that
+    """The table `events`: session, item, label0, time0 and so on, and each row's place. Rows that
     lack a cell are left out. Batches are pushed to DuckDB, which would hide the errors and signals
     of any that it pulled."""
 
-    def __init__(self, database: Any, batches: Iterator[Parse], workers: int) -> None:
+    def __init__(self, database: Any, batches: Iterator[Parse], workers: int, labels: int) -> None:
         self.rows = self.kept = 0
         self.types: dict[str, Any] = {}
-        self._database, self._ids = database, {"session": IdColumn(), "item": IdColumn()}
+        roles = "session", "item", *(f"label{at}" for at in range(labels))
+        self._database, self._ids = database, {role: IdColumn() for role in roles}
         self._store(map(self._placed, in_order(self._cleaned, batches, workers)))
         if self.kept and any(column.needs_mending for column in self._ids.values()):
             database.execute("ALTER TABLE events RENAME TO unmended")
@@ -106,12 +107,12 @@ class Log:
             role: ids.watch(as_ids(column, role))
             for (role, ids), column in zip(self._ids.items(), columns, strict=False)
         }
-        cells |= {f"time{at}": _as_times(column) for at, column in enumerate(columns[2:])}
+        cells |= {f"time{at}": _as_times(it) for at, it in enumerate(columns[len(cells) :])}
         return pa.record_batch(list(cells.values()), list(cells))
 
     def _mended(self, batch: Any) -> Any:
         ids = [column.mended(batch[role]) for role, column in self._ids.items()]
-        return pa.record_batch([*ids, *batch.columns[2:]], batch.schema.names)
+        return pa.record_batch([*ids, *batch.columns[len(ids) :]], batch.schema.names)
 
     def _placed(self, batch: Any) -> Any:
         """With 32 bits for these, DuckDB's keys fit 24 bytes, and it sorts over twice as fast."""

@@ -23,18 +23,16 @@ LINE_FEED, CARRIAGE_RETURN, SPACE = b"\n\r "
 
 
 def table_blocks(
-    origin: Origin, batches: Iterable[Columns], texts: int, errors: str = "strict"
+    origin: Origin, batches: Iterable[Columns], texts: int, errors: str = "strict", labels: int = 0
 ) -> Iterator[Block]:
-    """The first `texts` columns are text, and the others are tags."""
+    """The first `texts` columns are text. The next are `labels`, and the others tags."""
     readers: list[TagColumn] = []
     for columns in batches:
         readers = readers or [TagColumn() for _ in columns[texts:]]
         strings = [_as_strings(column, origin.name) for column in columns[:texts]]
-        tags = None
-        if readers:
-            cells = map(TagColumn.tags, readers, (each.to_pylist() for each in columns[texts:]))
-            tags = [list(itertools.chain(*row)) for row in zip(*cells, strict=True)]
-        yield from _row_blocks(origin, _joined(strings), tags, errors)
+        cells = list(map(TagColumn.tags, readers, (each.to_pylist() for each in columns[texts:])))
+        tags = [list(itertools.chain(*row)) for row in zip(*cells[labels:], strict=True)]
+        yield from _row_blocks(origin, _joined(strings), tags or None, errors, cells[:labels])
 
 
 def column_blocks(strings: Any, tags: Any) -> Iterator[Block]:
@@ -137,7 +135,7 @@ def _joined(columns: Sequence[Any]) -> Any:
 
 
 def _row_blocks(
-    origin: Origin, strings: Any, tags: list[list[Any]] | None, errors: str
+    origin: Origin, strings: Any, tags: list[list[Any]] | None, errors: str, labels: Sequence = ()
 ) -> Iterator[Block]:
     if not len(strings):
         return
@@ -150,7 +148,7 @@ def _row_blocks(
     changes = np.flatnonzero(np.diff(offsets[:-1] // text_blocks.BLOCK_BYTES)) + 1
     for first, stop in itertools.pairwise([0, *changes.tolist(), len(strings)]):
         load = functools.partial(_load, data, offsets[first : stop + 1], errors)
-        yield Block(origin, load, tags and tags[first:stop])
+        yield Block(origin, load, tags and tags[first:stop], [it[first:stop] for it in labels])
 
 
 def _load(data: np.ndarray, offsets: np.ndarray, errors: str) -> bytes:

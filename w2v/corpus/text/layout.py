@@ -46,12 +46,14 @@ def _file_blocks(file: OpenFile, reading: TextReading) -> Iterator[Block]:
     is_lines = reading.documents == "tagged" or reading.longest_sentence is not None
     if is_lines and kind == PARQUET:
         raise CorpusError(f"{file.name} is Parquet, not lines of text. Name its columns")
-    if is_lines or not (kind or reading.text or reading.tags):
+    if is_lines or not (kind or reading.text or reading.tags or reading.labels):
         return text_blocks(file, encoding, is_lines or callable(reading.tokenize))
     from w2v.corpus.tables.columns import table_blocks
 
     text = reading.text or ("text",)
     advice = "" if reading.text else NO_TEXT_COLUMN
-    wanted = Wanted(text + reading.tags, advice, header=reading.header is not False, has_text=True)
+    names = text + reading.labels + reading.tags
+    wanted = Wanted(names, advice, header=reading.header is not False, has_text=True)
     origin = Origin(file.name, file.label, "row", not file.part.begin)
-    return table_blocks(origin, read_table(file, wanted, encoding), len(text), encoding.errors)
+    batches = read_table(file, wanted, encoding)
+    return table_blocks(origin, batches, len(text), encoding.errors, len(reading.labels))

@@ -7,7 +7,7 @@ import numpy as np
 
 from w2v.base.resources import in_order
 from w2v.corpus.builder import CorpusBuilder, without
-from w2v.corpus.documents import TagCollector, parse_tags
+from w2v.corpus.documents import Labels, TagCollector, parse_tags
 from w2v.corpus.files.blocks import Block, Origin
 from w2v.corpus.files.unpacking import not_text
 from w2v.corpus.key_lists import BATCH, MAX_TOKEN_BYTES, TextKeys, as_key
@@ -59,6 +59,7 @@ class TextReader:
         self._tagged = reading.documents == "tagged"
         self._spellings = StringTable()
         self._tags = TagCollector()
+        self._labels = {column: TagCollector() for column in reading.labels}
         self._origins: list[Origin] = []
         self._lines_done = 0  # of the current file
         self._latest_line_end = 0  # counted back from the start of the next block
@@ -76,6 +77,9 @@ class TextReader:
                 self._add_tags(scan)
             for tags in scan.block.tags or ():
                 self._tags.add_keys(tags)
+            for collector, rows in zip(self._labels.values(), scan.block.labels, strict=False):
+                for cells in rows:
+                    collector.add_keys(cells)
             self._builder.add(scan.ids, self._sentence_ends(scan))
             self._lines_done += len(scan.line_ends)
         self._end_file()
@@ -88,6 +92,11 @@ class TextReader:
             bool(origin.label) and origin.is_from_start for origin in self._origins
         )
         corpus.file_starts = tuple(file_starts)
+        for column, collector in self._labels.items():
+            found = collector.finish(corpus.sentence_lengths())
+            if faults := np.count_nonzero(np.diff(found.offsets) != 1):
+                raise CorpusError(f"{faults:,} rows have text, but not one value in {column!r}")
+            corpus.labels[column] = Labels(found.keys, found.ids)
         if self._reading.documents == "files":
             for label in _distinct_labels(self._origins):
                 self._tags.add_keys([label])
