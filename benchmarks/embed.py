@@ -8,7 +8,7 @@ import subprocess
 import sys
 import timeit
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -23,7 +23,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.datasets import Datasets, data_option
 from benchmarks.harness import announce, device_option, heading, row, seconds
-from benchmarks.tasks import speeches
+from benchmarks.tasks import Search, review_paragraphs, speeches
 from w2v import Corpus, Doc2Vec, FastText, Word2Vec
 from w2v.base.matrix import unit
 from w2v.sklearn import TextVectorizer
@@ -34,30 +34,40 @@ NOUNS = 0.698  # of WordNet's lines, and they come first
 
 
 def search(data: Datasets, **runtime: Any) -> None:
-    task = speeches(data.folder)
-    documents, queries = map(Corpus.from_texts, (task.documents, task.queries))
-    heading([f"{len(queries):,} queries in {len(documents):,} paragraphs", "Recall@10"])
+    tasks = speeches(data.folder), review_paragraphs(data.reviews[1][::4])
+    sizes = [f"{len(task.queries):,} in {len(task.documents):,}" for task in tasks]
+    heading(["Recall@10", "Speeches", "Film reviews"])
+    row("Queries and paragraphs", *sizes)
+    for results in zip(*(searches(task, **runtime) for task in tasks), strict=True):
+        recalls = (task.recall(scores) for task, (_, scores) in zip(tasks, results, strict=True))
+        row(results[0][0], *(f"{recall:.3f}" for recall in recalls))
 
-    def report(name: str, asked: np.ndarray, known: np.ndarray) -> None:
-        row(name, f"{task.recall(unit(asked) @ unit(known).T):.3f}")
+
+def searches(task: Search, **runtime: Any) -> Iterator[tuple[str, np.ndarray]]:
+    """Each method's name, and its score for every query and document."""
+    documents, queries = map(Corpus.from_texts, (task.documents, task.queries))
+
+    def cosines(asked: np.ndarray, known: np.ndarray) -> np.ndarray:
+        return unit(asked) @ unit(known).T
 
     counter = TfidfVectorizer(sublinear_tf=True).fit(task.documents)
-    shared = counter.transform(task.queries) @ counter.transform(task.documents).T
-    row("TF-IDF", f"{task.recall(shared.toarray()):.3f}")
+    asked, known = map(counter.transform, (task.queries, task.documents))
+    yield "TF-IDF", (asked @ known.T).toarray()
     for name, dm in (("PV-DM", 1), ("PV-DBOW", 0)):
         model = Doc2Vec(documents, dm=dm, **runtime)
-        report(f"Doc2Vec, {name}", model.infer_vectors(queries), model.dv.vectors)
-        report("with no more epochs", model.infer_vectors(queries, epochs=10), model.dv.vectors)
+        yield f"Doc2Vec, {name}", cosines(model.infer_vectors(queries), model.dv.vectors)
+        asked = model.infer_vectors(queries, epochs=model.epochs)
+        yield "The same at the model's epochs", cosines(asked, model.dv.vectors)
     for name, kind, settings in (
         ("Word2Vec's defaults", Word2Vec, {}),
         ("FastText's defaults", FastText, {}),
         ("the advised settings", FastText, FOR_SEARCH),
     ):
         model = kind(documents, **settings, **runtime)
-        report(f"embed, {name}", model.embed(queries), model.embed(documents))
-    report("infer, the same", model.infer_vectors(queries), model.infer_vectors(documents))
-    scores = map(TextSearch(model.wv, documents, model.workers).scores, task.queries)
-    row("search, the same", f"{task.recall(np.array(list(scores))):.3f}")
+        yield f"embed, {name}", cosines(model.embed(queries), model.embed(documents))
+    yield "infer, the same", cosines(model.infer_vectors(queries), model.infer_vectors(documents))
+    index = TextSearch(model.wv, documents, workers=1)  # too small to gain by threads
+    yield "search, the same", np.array(list(map(index.scores, task.queries)))
 
 
 def classify(data: Datasets, **runtime: Any) -> None:

@@ -127,3 +127,12 @@ def speeches(folder: Path) -> Search:
         files = {file.name: archive.extractfile(file).read() for file in archive if file.isfile()}
     lines = (line for name in names for line in files[name].splitlines())
     return search_task([line.decode(errors="replace") for line in lines])
+
+
+def review_paragraphs(reviews: list[list[str]]) -> Search:
+    """Film reviews have no paragraphs, so each four sentences make one."""
+    paragraphs = []
+    for words in reviews:
+        sentences = re.split(r"(?<=[.?!]) ", " ".join(words))
+        paragraphs += [" ".join(sentences[at : at + 4]) for at in range(0, len(sentences), 4)]
+    return search_task(paragraphs)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from tests.vectors.samples import run
-from w2v import Corpus, Word2Vec
+from w2v import Corpus, KeyedVectors, Word2Vec
 from w2v.errors import CorpusError
 from w2v.vectors import known_words as finder
 
@@ -69,6 +69,33 @@ def test_many_documents_have_the_words_that_each_has_alone(monkeypatch, passes):
             for rows in np.split(found.rows, found.offsets[1:-1])
         ]
         assert together == [finder.look_up(vectors, [each]).rows.tolist() for each in documents]
+
+
+def test_a_file_has_the_words_that_its_tokens_have(tmp_path):
+    vectors = KeyedVectors(1)
+    keys = ["a", "Bb", 7, "8", "e\u0301", "İz".lower(), "two\nlines", "\ud800", "x\u200cy", "\1"]
+    vectors.add_vectors(keys, np.ones((len(keys), 1)))
+    tokens = [
+        "a",
+        "A",
+        "Bb,",
+        "7",
+        "8",
+        "é",
+        "iz",
+        "two",
+        "lines",
+        "x\u200cy",
+        "\1",
+        "a\2",
+        "{a",
+        "z",
+    ]
+    (tmp_path / "text").write_text("\n".join(tokens), encoding="utf-8")
+    words = finder.Words(vectors, Corpus.from_files(tmp_path / "text", tokenize="whitespace"), 1)
+    expected = [0, 0, 1, 2, 3, 4, 5, -1, -1, 8, 9, 0, 0, -1]
+    assert words.found(slice(0, len(tokens))).rows.tolist() == expected
+    assert finder.look_up(vectors, [tokens]).rows.tolist() == expected
 
 
 @pytest.mark.parametrize("kind", ["log", "graph"])

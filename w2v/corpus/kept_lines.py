@@ -27,9 +27,10 @@ class KeptLines:
     def __init__(self, paths: Paths, reading: TextReading, workers: int) -> None:
         self._origins: list[Origin] = []
         self._blocks: dict[int, bytes] = {}
+        self._counts: dict[int, int] = {}
         with contextlib.closing(blocks_of(input_parts(paths), reading, workers)) as blocks:
             self.corpus = Corpus(**vars(read_blocks(map(self._watch, blocks), reading, workers)))
-        counts = (_line_ends(self._blocks[number]) for number in range(len(self._blocks)))
+        counts = map(self._counts.__getitem__, range(len(self._counts)))
         self._before = np.cumsum([0, *counts])  # the lines that end before each block
 
     def _watch(self, block: Block) -> Block:
@@ -39,7 +40,9 @@ class KeptLines:
         )
 
     def _keep(self, number: int, load: Callable[[], bytes]) -> bytes:
-        return self._blocks.setdefault(number, load())
+        self._blocks[number] = data = load()
+        self._counts[number] = _line_ends(data)
+        return data
 
     def __getitem__(self, line: int) -> Line:
         first, last = (np.searchsorted(self._before, [line, line + 1]) - 1).clip(0).tolist()
@@ -50,4 +53,5 @@ class KeptLines:
 
 
 def _line_ends(data: bytes) -> int:
-    return data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
+    feeds = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))  # without the GIL
+    return feeds + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)

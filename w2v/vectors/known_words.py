@@ -5,6 +5,7 @@ text. It is split, and then phrases are joined. `words_of` is the definition, an
 with it.
 """
 
+import functools
 import itertools
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -18,7 +19,8 @@ from w2v.base.keys import Key
 from w2v.base.messages import log
 from w2v.base.resources import in_order
 from w2v.corpus import Corpus
-from w2v.corpus.key_lists import ArrayKeys, ExtendedKeys, Keys
+from w2v.corpus.key_lists import BATCH, ArrayKeys, ExtendedKeys, Keys, TextKeys
+from w2v.corpus.string_table import MISSING, StringTable, pack, pack_lines
 from w2v.corpus.tokenizers import DOTTED_I, normal_form, spelled_words
 from w2v.errors import CorpusError
 from w2v.vectors.store import VectorStore
@@ -82,25 +84,24 @@ class Words:
             self._read(split.joined(phrases), lambda vectors, keys: (vectors.find_rows(keys), {}))
 
     def _read(self, corpus: Corpus, find: Callable[..., tuple[np.ndarray, Pieces]]) -> None:
-        count, rows, new = len(corpus.keys), [], list[str]()
+        count, new = len(corpus.keys), list[str]()
         self._firsts, self._sizes = np.arange(count, dtype=np.int32), np.ones(count, np.int32)
-        first = 0
-        for keys in corpus.keys.batches():
-            found, pieces = find(self._vectors, keys)
-            for place, split in pieces.items():
-                self._firsts[first + place] = count + len(new)
-                self._sizes[first + place] = len(split)
+        rows, unsettled = _find_quickly(self._vectors, corpus.keys)
+        for first in range(0, len(unsettled), BATCH):
+            places = unsettled[first : first + BATCH]
+            rows[places], pieces = find(self._vectors, corpus.keys.take(places))
+            for place, split in zip(places[list(pieces)], pieces.values(), strict=True):
+                self._firsts[place], self._sizes[place] = count + len(new), len(split)
                 new += split
-            rows.append(found)
-            first += len(keys)
-        self._rows = np.concatenate([*rows, self._vectors.find_rows(new)])
+        vars(self).pop("_distinct", None)
+        self._rows = np.append(rows, self._vectors.find_rows(new))
         self.keys = ExtendedKeys(corpus.keys, new, np.arange(len(self._rows)))
         self._corpus, self._offsets = corpus, np.append(0, np.cumsum(corpus.sentence_lengths()))
 
     def _as_corpus(self) -> Corpus:
         from w2v.corpus.builder import CorpusBuilder
 
-        builder, (numbers, renumbering) = CorpusBuilder(), self.distinct()
+        builder, (numbers, renumbering) = CorpusBuilder(), self._distinct
         for ids, offsets in self.each(self.ids):
             builder.add(ids.view(np.uint32), offsets[1:])
         keys = ArrayKeys(np.array(list(numbers), object))
@@ -109,10 +110,18 @@ class Words:
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
-    def distinct(self) -> tuple[dict[Key, int], np.ndarray]:
+    @functools.cached_property
+    def _distinct(self) -> tuple[dict[Key, int], np.ndarray]:
         """A number for each word, and that of each key. A piece may repeat another key."""
         keys, numbers = itertools.chain.from_iterable(self.keys.batches()), dict[Key, int]()
         return numbers, np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.uint32)
+
+    def spelling(self, word: Key) -> np.ndarray:
+        """The places of the keys that are this word."""
+        if (row := self._vectors.get_index(word, -1)) >= 0:
+            return np.flatnonzero(self._rows == row)
+        numbers, renumbering = self._distinct
+        return np.flatnonzero(renumbering == numbers.get(word, len(numbers)))
 
     def batches(self, size: int) -> list[slice]:
         """Of about so many tokens, where each document counts for some more."""
@@ -199,6 +208,21 @@ def _composed(
     new_rows = np.where(composed.any(axis=1), len(vectors) + np.arange(len(words)), -1)
     rows[places] = new_rows if numbers is None else new_rows[numbers]
     return Found(rows, offsets, composed)
+
+
+def _find_quickly(vectors: VectorStore, keys: Keys) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's row, and the places for which `_find` must say. Most of a large text's keys are
+    settled as bytes: those that are known as they stand, and plain rare words."""
+    if not isinstance(keys, TextKeys) or 2 * len(keys) <= len(vectors):
+        return np.empty(len(keys), np.int32), np.arange(len(keys))
+    table, (text, spans) = StringTable(), pack_lines(b"".join(keys.encoded_batches()))
+    spelled = [key if type(key) is str and key.isprintable() else "\0" for key in vectors]
+    numbers, rows = table.add(*pack(spelled)), np.full(len(spelled) + 2, -1, np.int32)
+    rows[numbers[: len(spelled)]] = np.arange(len(spelled))
+    found = table.find(text, spans)
+    starts, is_odd = spans[:, 0], (text - ord("a") >= 26) & (text != ord("\n")) & (text != 0)
+    is_plain = ~np.logical_or.reduceat(is_odd, starts) & (text[starts] != ord("i"))
+    return rows.take(found, mode="clip"), np.flatnonzero((found == MISSING) & ~is_plain)
 
 
 def _find(vectors: VectorStore, tokens: list[Key]) -> tuple[np.ndarray, Pieces]:

@@ -16,17 +16,10 @@ HEADING_WORDS = 2  # a document so short has its score halved, unless most are s
 
 class TextSearch:
     def __init__(self, vectors: VectorStore, corpus: Corpus, workers: int) -> None:
-        self._vectors, words = vectors, Words(vectors, corpus, workers)
+        self._vectors, self._words = vectors, (words := Words(vectors, corpus, workers))
         self._matrix = embed_all(vectors, words, Unknown())
         self._matrix[np.isnan(self._matrix[:, 0])] = 0  # an exact word may still find it
-        self._numbers, renumbering = words.distinct()
-
-        def numbered(batch: slice) -> tuple[np.ndarray, np.ndarray]:
-            ids, offsets = words.ids(batch)
-            return renumbering.take(ids), offsets
-
-        self._batches = list(words.each(numbered))
-        lengths = np.concatenate([[], *(np.diff(offsets) for _, offsets in self._batches)])
+        lengths = np.concatenate([[], *words.each(lambda batch: np.diff(words.ids(batch)[1]))])
         self._count = int(np.count_nonzero(lengths))
         average = max(float(lengths.sum()), 1) / max(self._count, 1)
         self._saturation = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths / average)
@@ -48,18 +41,23 @@ class TextSearch:
 
     def _shared_words(self, words: list[Key]) -> np.ndarray:
         """BM25, as a share of the most that the words could score."""
-        sought = sorted({self._numbers[word] for word in words if word in self._numbers})
+        sought = [keys for keys in map(self._words.spelling, dict.fromkeys(words)) if len(keys)]
         if not sought:
             return np.zeros(len(self._matrix))
-        is_sought, pairs, first = np.zeros(len(self._numbers), bool), [], 0
-        is_sought[sought] = True
-        for numbers, offsets in self._batches:
-            places = np.flatnonzero(is_sought.take(numbers))
-            documents = first + np.searchsorted(offsets, places, "right") - 1
-            pairs.append(documents * len(sought) + np.searchsorted(sought, numbers[places]))
-            first += len(offsets) - 1
-        distinct, repeats = np.unique(np.concatenate(pairs), return_counts=True)
-        documents, found = np.divmod(distinct, len(sought))
+        numbers = np.zeros(len(self._words.keys), np.min_scalar_type(len(sought)))
+        for number, keys in enumerate(sought, 1):
+            numbers[keys] = number
+
+        def count(batch: slice) -> np.ndarray:
+            ids, offsets = self._words.ids(batch)
+            places = np.flatnonzero((held := numbers.take(ids)) > 0)
+            documents = batch.start + np.searchsorted(offsets, places, "right") - 1
+            return np.stack(
+                np.unique(documents * len(sought) + held[places] - 1, return_counts=True)
+            )
+
+        pairs, repeats = np.concatenate(list(self._words.each(count)), axis=1)
+        documents, found = np.divmod(pairs, len(sought))
         holders = np.bincount(found, minlength=len(sought))
         rarity = np.log((self._count + 1) / (holders + 0.5))
         gains = rarity[found] * repeats / (repeats + self._saturation[documents])
