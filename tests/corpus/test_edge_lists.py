@@ -31,6 +31,8 @@ READ = [
     (",0,1\n0,5,6\n1,6,7\n2,7,9\n", "5>6 6>7 7>9"),
     ("0 747 0,5\n1 747 1,5\n", "0>747 1>747"),
     ("ann bob 0,5\nbob cy 1\ncy di 2,5\n", "ann>bob bob>cy cy>di"),
+    ("0 1 2\n1 2 0.5\n", "0>1 1>2"),
+    ('# note\n"a", "b"\n', "a>b"),
     ("Ann Lee,Bob Ray\nBob Ray,Cy Li\n", "Ann Lee>Bob Ray Bob Ray>Cy Li"),
     ("a\tb\n#tag\tuser\n# a note\n#note\nb\tc\n", "a>b b>c #tag>user"),
     ("1\t2\n#tag\tuser\n#3\t4\n2\t3\n", "1>2 2>3 #tag>user"),
@@ -176,3 +178,48 @@ def test_a_dead_end_leads_back_by_the_chance_of_coming():
 def test_every_node_with_an_edge_is_trained(device, sg):
     corpus = Corpus.from_graph([("hub", str(leaf)) for leaf in range(100)], directed=True)
     assert Word2Vec(corpus, sg=sg, vector_size=8, device=device).wv.vectors.any(axis=1).all()
+
+
+NODES = [
+    str,
+    "n{}".format,
+    "P-{:03}x".format,
+    "10.0.0.{}".format,
+    lambda n: "".join("aeiklmnost"[int(digit)] for digit in str(n)).title() + "ö",
+    lambda n: f"Mr {'abcdefghij'[n % 10]} {'xyz'[n % 3] * (1 + n // 10 % 9)}",
+]
+HEADERS = [None, None, ("source", "target", "weight"), ("node_1", "node_2", "n"), ("u", "v", "w")]
+
+
+def random_file(seed):
+    """Its text, its suffix, and the edges in it."""
+    rng = random.Random(seed)
+    name, mark = rng.choice(NODES), rng.choice(["\t", ",", ";", "|", "::", " ", "  ", ", "])
+    nodes, width = rng.choice([6, 40, 10**4]), rng.choice([2, 3])
+    rows = [
+        (name(rng.randrange(nodes)), name(rng.randrange(nodes)), rng.choice(["1", "7", "0.25"]))
+        for _ in range(rng.choice([3, 30, 300]))
+    ]
+    is_quoted = rng.random() < 0.2 or (mark.isspace() and mark != "\t" and " " in name(0))
+    lines = [
+        mark.join(f'"{cell}"' if is_quoted else cell for cell in row[:width])
+        for row in [*filter(None, [rng.choice(HEADERS)]), *rows]
+    ]
+    for _ in range(rng.choice([0, 0, 2])):
+        lines.insert(rng.randrange(len(lines)), rng.choice(["", "# it's \"so, a;b", "% 3 3"]))
+    text = rng.choice(["\n", "\r\n", "\r"]).join(lines) + rng.choice(["", "\n"])
+    return text, rng.choice([".txt", ".csv"]), {f"{a}>{b}" for a, b, _ in rows}
+
+
+def test_no_random_file_is_misread(write):
+    refused, seeds = 0, 150
+    for text, suffix, edges in map(random_file, range(seeds)):
+        try:
+            corpus = Corpus.from_graph(write(text, "edges" + suffix), True, walks=1, workers=1)
+        except CorpusError as error:
+            assert "may or may not be a header" in str(error), text  # noqa: PT017
+            refused += 1
+        else:
+            odds = odds_of(corpus).items()
+            assert {f"{a}>{b}" for a, targets in odds for b in targets} == edges, text
+    assert refused < seeds / 20

@@ -36,6 +36,9 @@ _FOREIGN = {
 }
 _FRACTION = rb"[ \t]-?\d+(\.\d+(e[-+]?\d+)?|e[-+]?\d+)?"
 _ROW_OF_NUMBERS = re.compile(rb"(?=[^\n]*\d\.\d{4})\S+(%s){7,} ?\r?\n" % _FRACTION)
+_WEIGHTED_EDGES = re.compile(
+    rb"(\s*\d+[ \t]+\d+[ \t]+[-\d.e]+ *[\r\n]){2}"
+)  # or a header and a row
 
 
 def foreign_kind(head: bytes, name: str) -> str | None:
@@ -56,7 +59,8 @@ def model_kind(head: bytes) -> str | None:
         return "a fastText model"
     if head.startswith(MAGIC_PREFIX):
         return "a NumPy array"
-    if _ROW_OF_NUMBERS.match(head) or starts_like_vectors(head[: 2**16]):
+    has_header = not _WEIGHTED_EDGES.match(head) and starts_like_vectors(head[: 2**16])
+    if has_header or _ROW_OF_NUMBERS.match(head):
         return "a file of vectors"
     kind = csv_export_kind(head)
     return kind and f"a table of {kind}"

@@ -156,9 +156,10 @@ def _of_text(database: Any, column: str) -> Time:
         )
     for other in fitting[1:]:
         if doubt := _first_where(database, column, f"{fitting[0].sql} != {other.sql}"):
+            dates = " or ".join(each.date for each in fitting)
             raise CorpusError(
-                f"the date in {doubt[0]!r} could be {fitting[0].date} or {other.date}, and no "
-                f"other time settles which. Give the whole pattern with {FORMAT_OPTION}"
+                f"the date in {doubt[0]!r} could be {dates}, and no other time settles which. "
+                f"Give the whole pattern with {FORMAT_OPTION}"
             )
     return fitting[0]
 

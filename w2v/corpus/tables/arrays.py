@@ -38,7 +38,7 @@ def from_numpy(values: np.ndarray) -> Any:
 
 
 def from_strings(strings: Sequence[str]) -> Any:
-    encoded = list(map(str.encode, strings))
+    encoded = [text.encode(errors="replace") for text in strings]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(pa.string(), len(strings), buffers)

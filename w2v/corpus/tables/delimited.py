@@ -70,7 +70,7 @@ class DelimitedTable:
     def _plain(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """With one byte between cells, and no blank between that and a quote."""
         delimiter = self._dialect.delimiter
-        shown = self._header or self._text.partition("\n")[0].encode()
+        shown = self._header or self._text.lstrip().partition("\n")[0].encode()
         is_padded = self._mark in ALWAYS_QUOTED and self._mark + b" " in shown
         padding = re.compile(re.escape(self._mark) + b' +"(?!")')
         for block in blocks:

@@ -1,5 +1,6 @@
 """Finds from a text table's first lines how its cells are separated, and where its rows begin."""
 
+import functools
 import itertools
 import re
 from collections import Counter
@@ -94,8 +95,11 @@ def usual_width(rows: Sequence[Row]) -> int:
 def find_dialect(text: str, name: str, suffix: str, wanted: Wanted) -> Dialect:
     """`text` is whole lines, each ended by a line feed."""
     usual = "\t" if suffix == ".tsv" else ","
-    if wanted.header and wanted.named_in([only := text[: text.find("\n")].strip().strip('"')]):
-        return Dialect(usual, [only], 1)
+    if wanted.header and wanted.names:  # most files need no more than their first line
+        line = text[: text.find("\n") + 1]
+        for cells in [line.strip().strip('"')], *(row.cells for row in split_rows(line, usual)):
+            if wanted.named_in(cells) == len(wanted.names) and line.count('"') % 2 == 0:
+                return Dialect(usual, cells, 1)
     delimiter = find_delimiter(text, name) or BLANKS
     delimiter = usual if delimiter == BLANKS and wanted.has_text else delimiter
     is_likely = bool(wanted.header) or suffix in (".csv", ".tsv")
@@ -110,6 +114,7 @@ def find_dialect(text: str, name: str, suffix: str, wanted: Wanted) -> Dialect:
     if wanted.header is False or not tops:
         return headless
 
+    @functools.cache
     def verdict(at: int) -> bool | None:
         return is_header(rows[at].cells, [row.cells for row in rows[at + 1 :]], is_likely)
 

@@ -1,5 +1,7 @@
 """Reads a file of items' features."""
 
+import functools
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -69,22 +71,21 @@ def _is_delimited(file: OpenFile, encoding: Encoding) -> bool:
 def _table_rows(file: OpenFile, wanted: _AllColumns, encoding: Encoding) -> Rows:
     if not (columns := list(zip(*read_table(file, wanted, encoding), strict=True))):
         return
+
+    @functools.lru_cache(2**16, typed=True)  # brands and categories repeat
+    def names_in(column: str, cell: Any) -> list[str]:
+        return feature_words(cell) if len(columns) == 2 else feature_names({column: cell})
+
     items = _cells([as_ids(batch, "item") for batch in columns[0]])
     for key, *cells in dict.fromkeys(zip(items, *map(_cells, columns[1:]), strict=True)):
-        yield key, []
-        for name, cell in zip(wanted.present[1:], cells, strict=True):
-            yield key, feature_words(cell) if len(cells) == 1 else feature_names({name: cell})
+        yield key, list(itertools.chain(*map(names_in, wanted.present[1:], cells)))
 
 
 def _cells(batches: Sequence[Any]) -> list[Any]:
     column, texts = IdColumn(), (pa.string(), pa.large_string())
     batches = [column.watch(as_ids(b, "feature")) if b.type in texts else b for b in batches]
     cells = (cell for batch in batches for cell in column.mended(batch).to_pylist())
-    return [tuple(cell) if isinstance(cell, list) else _hashable(cell) for cell in cells]
-
-
-def _hashable(cell: Any) -> Any:
-    return tuple(feature_names(cell)) if isinstance(cell, dict) else cell
+    return [tuple(feature_names(cell)) if isinstance(cell, list | dict) else cell for cell in cells]
 
 
 def _lines(file: OpenFile, encoding: Encoding, has_header: bool) -> Rows:

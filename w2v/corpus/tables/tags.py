@@ -38,9 +38,7 @@ class TagColumn:
         rows: list[list[Any]] = list(map(_tags_in, cells))
         if not self._ids.has_words:
             texts = [tag for row in rows for tag in row if isinstance(tag, str)]
-            self._ids.watch(
-                from_strings([text.encode(errors="replace").decode() for text in texts])
-            )
+            self._ids.watch(from_strings(texts))
             if not self._ids.has_words and not all(map(str.isdecimal, texts)):
                 return [list(map(self._held_back, row)) for row in rows]
         return rows
@@ -54,7 +52,7 @@ class TagColumn:
 
 
 def _tags_in(cell: Any) -> list[Key]:
-    if isinstance(cell, list | tuple | np.ndarray):
+    if not isinstance(cell, str) and isinstance(cell, list | tuple | np.ndarray):
         return [tag for each in cell for tag in _tags_in(each)]
     key = cell_key(cell)
-    return [] if key is None else [as_key(key, "tag")]
+    return [] if key is None else [key if type(key) is str else as_key(key, "tag")]
