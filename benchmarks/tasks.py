@@ -108,10 +108,15 @@ class Search(NamedTuple):
         return float(np.mean(np.count_nonzero(scores >= own, axis=1) <= 10))
 
 
-def search_task(lines: list[str]) -> Search:
+@functools.cache
+def speeches(folder: Path) -> Search:
     """A paragraph of three sentences or more loses its second, if that has eight words."""
+    with tarfile.open(folder / "state-of-the-union.tar.xz") as archive:
+        files = {it.name: archive.extractfile(it).read() for it in archive if ".txt" in it.name}
+    text = b"\n".join(files[name] for name in sorted(files))
+    lines = (line.decode(errors="replace").strip() for line in text.splitlines())
     documents, queries, answers = [], [], []
-    for line in (line for line in map(str.strip, lines) if len(line) > 20):
+    for line in (line for line in lines if len(line) > 20):
         sentences = re.split(r"(?<=[.?!]) +", line)
         if len(sentences) >= 3 and len(sentences[1].split()) >= 8:
             queries.append(sentences.pop(1))
@@ -120,19 +125,9 @@ def search_task(lines: list[str]) -> Search:
     return Search(documents, queries, np.array(answers))
 
 
-@functools.cache
-def speeches(folder: Path) -> Search:
-    with tarfile.open(folder / "state-of-the-union.tar.xz") as archive:
-        names = sorted(name for name in archive.getnames() if name.endswith(".txt"))
-        files = {file.name: archive.extractfile(file).read() for file in archive if file.isfile()}
-    lines = (line for name in names for line in files[name].splitlines())
-    return search_task([line.decode(errors="replace") for line in lines])
-
-
 def review_paragraphs(reviews: list[list[str]]) -> Search:
-    """Film reviews have no paragraphs, so each four sentences make one."""
-    paragraphs = []
-    for words in reviews:
-        sentences = re.split(r"(?<=[.?!]) ", " ".join(words))
-        paragraphs += [" ".join(sentences[at : at + 4]) for at in range(0, len(sentences), 4)]
-    return search_task(paragraphs)
+    """These have no punctuation. A paragraph is 80 words, and every other one loses 20 of them."""
+    parts = [words[at : at + 80] for words in reviews for at in range(0, len(words) - 79, 80)]
+    queries = [" ".join(words[20:40]) for words in parts[::2]]
+    parts[::2] = [words[:20] + words[40:] for words in parts[::2]]
+    return Search(list(map(" ".join, parts)), queries, np.arange(0, len(parts), 2))
