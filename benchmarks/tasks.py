@@ -126,8 +126,8 @@ def speeches(folder: Path) -> Search:
 
 
 def review_paragraphs(reviews: list[list[str]]) -> Search:
-    """These have no punctuation. A paragraph is 80 words, and every other one loses 20 of them."""
+    """These have no punctuation. Each 80 words lose 20, and every other such gap is a query."""
     parts = [words[at : at + 80] for words in reviews for at in range(0, len(words) - 79, 80)]
     queries = [" ".join(words[20:40]) for words in parts[::2]]
-    parts[::2] = [words[:20] + words[40:] for words in parts[::2]]
-    return Search(list(map(" ".join, parts)), queries, np.arange(0, len(parts), 2))
+    documents = [" ".join(words[:20] + words[40:]) for words in parts]
+    return Search(documents, queries, np.arange(0, len(parts), 2))

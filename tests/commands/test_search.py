@@ -39,7 +39,7 @@ def test_a_line_is_found_by_its_meaning_and_printed_with_its_place():
     result = run("search", "m", "b.csv", "a.txt", "-q", "Tax?")
     ((file, line, score, text),) = (hit.split("\t") for hit in result.stdout.splitlines())
     assert (file, line, text, result.stderr) == ("a.txt", "3", "A new levy, by Smith.", "")
-    assert 0.4 < float(score) < 0.5
+    assert float(score) == pytest.approx(1 / math.hypot(1, 0.1) / 2, abs=1e-4)
     assert found("a.txt", "b.csv", "-q", "peace", "--topn", 2) == [
         ("b.csv", 1, "Peace again"),
         ("a.txt", 1, "War and peace."),
@@ -81,7 +81,7 @@ def test_the_score_is_the_mean_of_the_cosine_and_bm25(vectors, monkeypatch):
         saturation = 1.2 * (0.25 + 0.75 * len(text) / average)
         bm25 = sum(rarity[w] * text.count(w) / (text.count(w) + saturation) for w in query)
         cosine = np.dot(*vectors.embed([text, query]))
-        return (cosine + bm25 / sum(rarity.values())) / 2 * len(text) / (len(text) + average / 10)
+        return (cosine + bm25 / sum(rarity.values())) / 2 * min(1, 2 * len(text) / average)
 
     raw = Corpus.from_tokens(
         [[rng.choice([word, f"{word.upper()},"]) for word in t] for t in texts]

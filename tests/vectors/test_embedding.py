@@ -1,8 +1,9 @@
 """`embed`: the weighted sum of a text's word vectors."""
 
 import logging
-import multiprocessing
 import random
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -31,23 +32,23 @@ def axes():
 
 def test_a_word_weighs_less_the_more_frequent_it_is(axes):
     axes.counts = np.array([9_960, 30, 10])
-    expected = unit([0.003 / 0.999, 2 * 2 * 0.5, 0.75])
+    expected = unit([1 / 997, 2 * 2 / 4, 1 / 2])
     np.testing.assert_allclose(axes.embed(["The king, river king? Unknown"]), [expected], 1e-6)
     np.testing.assert_allclose(axes.embed("the king river king"), expected, 1e-6)
     axes.set_vecattr("the", "count", 960)
-    np.testing.assert_allclose(axes.embed("king river"), unit([0, 2 / 11, 3 / 13]), 1e-6)
+    np.testing.assert_allclose(axes.embed("king river"), unit([0, 2 / 31, 1 / 11]), 1e-6)
 
 
 def test_without_counts_the_order_says_how_frequent_a_word_is():
     vectors = KeyedVectors(3)
     vectors.add_vectors(range(10_000), np.eye(3)[np.arange(10_000) % 3])
     zipf = 1 / np.arange(1, 10_001)
-    expected = unit(0.003 / (0.003 + zipf[[0, 31, 9_998]] / zipf.sum()))
+    expected = unit(0.001 / (0.001 + zipf[[0, 31, 9_998]] / zipf.sum()))
     np.testing.assert_allclose(vectors.embed([[0, 31, 9_998]])[0], expected, 1e-4)
 
 
 def test_keys_that_were_added_or_cut_by_hand_keep_their_weights(axes):
-    axes.counts = np.array([0, 3, 997])
+    axes.counts = np.array([0, 1, 999])
     axes["new"] = [0, 0, 1]
     np.testing.assert_allclose(axes.embed("king new"), unit([0, 1, 1]), 1e-6)
     axes.index_to_key, axes.vectors = axes.index_to_key[1:], axes.vectors[1:]
@@ -78,7 +79,7 @@ def test_a_text_has_one_vector_however_it_comes(kind, phrases, monkeypatch, tmp_
 @pytest.mark.parametrize("copies", [1, 100])
 def test_an_unknown_word_has_its_subwords_and_full_weight(copies):
     vectors = FastText(UNSEEN, device="cpu", **SHAPE).wv
-    weight = 0.003 / (0.003 + vectors.get_vecattr("b1", "count") / vectors.counts.sum())
+    weight = 0.001 / (0.001 + vectors.get_vecattr("b1", "count") / vectors.counts.sum())
     expected = unit(vectors["a12"] + weight * vectors["b1"])
     np.testing.assert_allclose(vectors.embed(["A12, b1"] * copies)[-1], expected, atol=1e-6)
 
@@ -127,22 +128,22 @@ def test_threads_share_a_mapped_model_from_its_first_call(device, tmp_path):
         assert list(pool.map(answers, [served] * 32)) == [answers(model)] * 32
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_process_that_is_forked_after_warming_up_compiles_nothing(tmp_path):
-    from numba.core import event
+SERVER = """
+import multiprocessing, w2v
+from w2v.base import jit
 
+def serve(texts):
+    return model.embed(texts).tobytes(), model.infer_vector(texts[0]).tobytes()
+
+model = w2v.load("m", mmap="r", device="cpu")
+model.embed("a1"), model.embed(["a1"] * 100), model.infer_vector("a1")
+jit._Cache.load_overload = None  # which is asked before anything is compiled
+requests = [["B1, b2"], ["a2 a3", "unknown b1"] * 9000]
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    assert pool.map(serve, requests) == list(map(serve, requests))
+"""
+
+
+def test_workers_that_are_forked_after_warming_up_load_no_more_code(tmp_path):
     trained("cpu").save(tmp_path / "m")
-    served = w2v.load(tmp_path / "m", mmap="r", device="cpu")
-    served.embed("a1"), served.embed(["a1"] * 100), served.infer_vector("a1")
-    context = multiprocessing.get_context("fork")
-    ours, theirs = context.Pipe()
-
-    def serve():
-        with event.install_recorder("numba:compile") as compiled:
-            served.embed(list(map(" ".join, UNSEEN)))
-            served.infer_vector("b1 b2"), served.embed("b1 b2")
-        theirs.send((answers(served), len(compiled.buffer)))
-
-    context.Process(target=serve, daemon=True).start()
-    assert ours.poll(60)
-    assert ours.recv() == (answers(served), 0)
+    subprocess.run([sys.executable, "-c", SERVER], cwd=tmp_path, check=True, timeout=300)

@@ -13,7 +13,7 @@ from w2v.errors import SettingError
 from w2v.vectors.known_words import Found, Unknown, Words, look_up
 from w2v.vectors.store import VectorStore
 
-SMOOTHING = 3e-3  # a word of frequency f weighs SMOOTHING / (SMOOTHING + f)
+SMOOTHING = 1e-3  # a word of frequency f weighs SMOOTHING / (SMOOTHING + f)
 FEW_TEXTS, FEW_CHARACTERS = 64, 2**13  # up to these, Python splits them before a reader has started
 
 

@@ -11,7 +11,7 @@ from w2v.vectors.ranking import best_of
 from w2v.vectors.store import VectorStore
 
 SATURATION, LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b
-HEADING_WORDS = 2  # a document so short has its score halved, unless most are short
+FULL_WORDS = 8  # a shorter document, such as a heading, scores less; unless most are short
 
 
 class TextSearch:
@@ -23,7 +23,7 @@ class TextSearch:
         self._count = int(np.count_nonzero(lengths))
         average = max(float(lengths.sum()), 1) / max(self._count, 1)
         self._saturation = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths / average)
-        self._trust = lengths / (lengths + min(HEADING_WORDS, average / 10))
+        self._trust = np.minimum(1, lengths / min(FULL_WORDS, average / 2))
 
     def scores(self, text: str) -> np.ndarray:
         """At most 1. NaN for a document about which neither kind of evidence says anything."""
