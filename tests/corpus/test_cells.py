@@ -111,6 +111,7 @@ FEATURES = [
     ("a.csv", "sku,2019,2020\nmug,1,2\n", {"mug": ["2019=1", "2020=2"]}),
     ("a.csv", "sku,x,x\n1,\"['a', 'b']\",c\n", {"1": ["x=a", "x=b", "x=c"]}),
     ("a.txt", "sp|P1 red\nsp|P2 blue\n", {"sp|P1": ["red"], "sp|P2": ["blue"]}),
+    ("a.csv", "sku;kg\n1.250;1.250\n", {"1250": ["1.250"]}),
     ("movies.dat", "1::Up::Action|Comedy\n", {"1": ["2=Up", "3=Action", "3=Comedy"]}),
     ("a.txt", "7.0 Action|Comedy\n8.0\tdark red\n", {"7": ["Action", "Comedy"], "8": ["dark red"]}),
     ("a.jsonl", json_lines([{"id": 1}] * 40 + [{"id": 1, "x": "late"}]), {"1": ["late"]}),

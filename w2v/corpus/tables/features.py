@@ -77,12 +77,13 @@ def _table_rows(file: OpenFile, wanted: _AllColumns, encoding: Encoding) -> Rows
         return feature_words(cell) if len(columns) == 2 else feature_names({column: cell})
 
     items = _cells([as_ids(batch, "item") for batch in columns[0]])
-    for key, *cells in dict.fromkeys(zip(items, *map(_cells, columns[1:]), strict=True)):
+    others = (_cells(column, are_features=True) for column in columns[1:])
+    for key, *cells in dict.fromkeys(zip(items, *others, strict=True)):
         yield key, list(itertools.chain(*map(names_in, wanted.present[1:], cells)))
 
 
-def _cells(batches: Sequence[Any]) -> list[Any]:
-    column, texts = IdColumn(), (pa.string(), pa.large_string())
+def _cells(batches: Sequence[Any], are_features: bool = False) -> list[Any]:
+    column, texts = IdColumn(may_have_fractions=are_features), (pa.string(), pa.large_string())
     batches = [column.watch(as_ids(b, "feature")) if b.type in texts else b for b in batches]
     cells = (cell for batch in batches for cell in column.mended(batch).to_pylist())
     return [tuple(feature_names(cell)) if isinstance(cell, list | dict) else cell for cell in cells]

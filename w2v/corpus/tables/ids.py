@@ -1,5 +1,6 @@
 """A column's cells as ids: `cell_key` for a whole column, and what only a whole column shows."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
@@ -11,7 +12,9 @@ from w2v.errors import CorpusError
 
 _EMPTY, _NO_NUMBER = from_strings(sorted(EMPTY_CELLS)), from_strings(sorted(NO_NUMBER))
 _EXPONENT = r"^-?\d(\.\d+)?[eE]\+(0\d|1[0-4])$"  # as NumPy and R write; a float holds these exactly
-_NUMBER = r"^-?\d+(\.\d+)?([eE][-+]\d+)?$"
+_SEPARATOR = "[., \u00a0\u202f]"
+_GROUPED = rf"^[1-9]\d?\d?({_SEPARATOR}\d\d\d)+$"  # as a spreadsheet shows thousands
+_NUMBER = rf"^-?\d+(\.\d+)?([eE][-+]\d+)?$|{_GROUPED}"
 
 
 def as_ids(column: Any, role: str) -> Any:
@@ -46,10 +49,11 @@ def without_no_numbers(ids: Any) -> Any:
 
 class IdColumn:
     """Numbers that were written as text. If a column has no other ids, `NA` is an empty cell in it,
-    and if they are all whole, `747.0` is `747`. Any thread may `watch` the batches of `as_ids`."""
+    and if they are all whole, `747.0` is `747` and `1,234` is `1234`. Any thread may `watch` the
+    batches of `as_ids`."""
 
-    def __init__(self) -> None:
-        self._seen: set[str] = set()
+    def __init__(self, may_have_fractions: bool = False) -> None:
+        self._seen = {"fraction", "ungrouped"} if may_have_fractions else set()
 
     def watch(self, ids: Any) -> Any:
         if self.has_words or ids.null_count == len(ids):
@@ -59,7 +63,7 @@ class IdColumn:
             return ids
         others = ids.filter(pc.invert(are_digits))
         numbers = without_no_numbers(others).drop_null()
-        if any(pc.match_substring_regex(x, _NUMBER).false_count for x in (numbers[:9], numbers)):
+        if not _all_match(numbers, _NUMBER):
             self._seen.add("word")
             return ids
         found = {
@@ -67,6 +71,7 @@ class IdColumn:
             "gap": len(others) - len(numbers),
             "float": not (whole := _as_whole(numbers)).equals(numbers),
             "fraction": pc.ascii_is_decimal(pc.ascii_ltrim(whole, "-")).false_count,
+            "ungrouped": not _all_match(numbers, _GROUPED),
         }
         self._seen.update(kind for kind, count in found.items() if count)
         return ids
@@ -76,19 +81,30 @@ class IdColumn:
         return "word" in self._seen
 
     @property
-    def _are_whole_floats(self) -> bool:
-        return "float" in self._seen and "fraction" not in self._seen
+    def _respelling(self) -> Callable[[Any], Any] | None:
+        if "fraction" not in self._seen:
+            return _as_whole if "float" in self._seen else None
+        return None if "ungrouped" in self._seen else _ungrouped
 
     @property
     def needs_mending(self) -> bool:
         are_numbers = "number" in self._seen and not self.has_words
-        return are_numbers and ("gap" in self._seen or self._are_whole_floats)
+        return are_numbers and ("gap" in self._seen or bool(self._respelling))
 
     def mended(self, ids: Any) -> Any:
         """Any of its ids, once all have been watched."""
         if ids.type != pa.string() or not self.needs_mending:
             return ids
-        return without_no_numbers(_as_whole(ids) if self._are_whole_floats else ids)
+        return without_no_numbers(self._respelling(ids) if self._respelling else ids)
+
+
+def _all_match(ids: Any, pattern: str) -> bool:
+    """The first few mostly tell."""
+    return not any(pc.match_substring_regex(some, pattern).false_count for some in (ids[:9], ids))
+
+
+def _ungrouped(numbers: Any) -> Any:
+    return pc.replace_substring_regex(numbers, _SEPARATOR, "")
 
 
 def _as_whole(numbers: Any) -> Any:

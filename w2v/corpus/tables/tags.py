@@ -14,7 +14,7 @@ from w2v.corpus.key_lists import as_key
 from w2v.corpus.tables.arrays import arrow_chunks, from_strings, plain
 from w2v.errors import CorpusError
 
-_MAY_CHANGE = re.compile(r"-?\d+(\.0+|(\.\d+)?[eE]\+\d+)").fullmatch
+_MAY_CHANGE = re.compile(r"-?\d+[^\d][-+\d\s.,eE]*").fullmatch  # a number with more than digits
 
 
 def cells_of(column: Any) -> Iterator[Any]:
