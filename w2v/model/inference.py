@@ -87,11 +87,11 @@ class Inference:
             if len(lengths) == 1 or not self.extends_epochs:
                 vectors = train(words, offsets, self._epochs(len(words)))
             else:
-                vectors = np.empty((len(lengths), settings.vector_size), np.float32)
+                vectors = np.full((len(lengths), settings.vector_size), np.nan, np.float32)
                 each = np.take(
                     list(map(self._epochs, range(ENOUGH_STEPS + 1))), lengths, mode="clip"
                 )
-                for epochs in np.unique(each).tolist():
+                for epochs in np.unique(each[lengths > 0]).tolist():
                     chosen = each == epochs
                     edges = np.append(0, np.cumsum(lengths[chosen]))
                     vectors[chosen] = train(words[np.repeat(chosen, lengths)], edges, epochs)
