@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.vectors.samples import assert_same, random_vectors, royals, vectors_of
-from w2v.base import matrix as matrices
+from w2v.base.matrix import unit
 from w2v.errors import SettingError, UnknownKeyError, W2VError
 from w2v.vectors import KeyedVectors
 
@@ -69,28 +69,19 @@ def test_an_edit_takes_effect_at_any_time():
         assert best == [(vectors.index_to_key[row], pytest.approx(1))]
 
 
-@pytest.mark.parametrize("rows", [slice(0, None), slice(13, 77)])
-def test_norms_are_kept_only_for_blocks_that_no_edit_has_reached(monkeypatch, rows):
-    measured, lengths = [], matrices.lengths
-    monkeypatch.setattr(matrices, "_CACHED_WEIGHTS", 10 * 12)
-    monkeypatch.setattr(matrices, "lengths", lambda v: measured.append(v.ndim) or lengths(v))
-    vectors, rng = random_vectors(95), np.random.default_rng(0)
-    matrix, query = vectors.vectors, np.full(12, 12**-0.5, np.float32)
-
-    def blocks_measured():
-        measured.clear()
-        found = vectors.most_similar([query], None, None, rows.start, rows.stop)
-        norms = np.linalg.norm(matrix[rows], axis=1)
-        np.testing.assert_allclose(found, matrix[rows] @ query / (norms + (norms == 0)), atol=1e-6)
-        return measured.count(2)
-
-    assert blocks_measured() > 6
-    for factor in (1.001, -3, 0, np.nan):
-        matrix[rng.integers(13, 77), rng.integers(12)] *= factor
-        assert [blocks_measured(), blocks_measured()] == [1, 0]
-    for value in (0, 5):
-        vectors.vectors[40] = value
-        assert blocks_measured() == 1
+@pytest.mark.parametrize("dim", [3, 16, 101])
+@pytest.mark.parametrize("rows", [slice(0, None), slice(13, 1100)])
+def test_a_large_matrix_is_scanned_for_edits_by_any_number_of_threads(monkeypatch, dim, rows):
+    monkeypatch.setattr("w2v.vectors.ranking._SCAN_WORTH_WEIGHTS", 0)
+    vectors = random_vectors(2500, dim)
+    matrix, found = vectors.vectors, []
+    for row, factor in enumerate((1, -3, 0, np.nan), start=1020):
+        matrix[row] *= factor
+        for weights in (1, 10**9):
+            monkeypatch.setattr("w2v.cpu.cosines.WEIGHTS_FOR_A_THREAD", weights)
+            found.append(vectors.most_similar("w7", None, None, rows.start, rows.stop))
+        np.testing.assert_array_equal(found[-1], found[-2])
+        np.testing.assert_allclose(found[-1], unit(matrix[rows]) @ unit(matrix[7]), atol=1e-6)
 
 
 def test_a_single_vector_cannot_be_edited_behind_the_norms():

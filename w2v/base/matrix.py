@@ -1,6 +1,5 @@
 """A matrix of weights that users may edit in place, and what is derived from it."""
 
-import functools
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
@@ -8,21 +7,18 @@ import numpy as np
 
 Derived = TypeVar("Derived")
 
-_CACHED_WEIGHTS = 1 << 21  # so many are still in the processor's cache for a second product
-
 
 class Matrix:
     """Float32 rows, with a cache for norms and copies on the card.
 
     An edit to a NumPy array cannot be noticed. So once the array is in a user's hands, nothing
-    derived from it is kept, but for norms that `cosines` checks at each use.
+    derived from it is kept.
     """
 
     def __init__(self, values: np.ndarray, exposed: bool = False) -> None:
         self._values = values
         self._exposed = exposed
         self._derived: dict[Hashable, Any] = {}
-        self._checked: dict[int, tuple[bytes, np.ndarray]] = {}  # by block: checksums, divisors
         self._view: np.ndarray | None = None
         self._room: np.ndarray | None = None  # of which the values are the first rows
 
@@ -31,7 +27,7 @@ class Matrix:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy must not need this process's GPU."""
-        return {**vars(self), "_derived": {}, "_checked": {}, "_room": None, "_view": None}
+        return {**vars(self), "_derived": {}, "_room": None, "_view": None}
 
     def read(self) -> np.ndarray:
         """A read-only view."""
@@ -64,6 +60,10 @@ class Matrix:
         self._values, self._view = self._room[:new], None
         self._derived.clear()
 
+    @property
+    def is_exposed(self) -> bool:
+        return self._exposed
+
     def forget_derived(self) -> None:
         self._derived.clear()
 
@@ -79,35 +79,6 @@ class Matrix:
         if name not in self._derived:
             self._derived[name] = build(self.read())
         return self._derived[name]
-
-    def cosines(self, direction: np.ndarray, rows: slice) -> np.ndarray:
-        """Of each of `rows` with a unit vector."""
-        values = self.read()[rows]
-        if not self._exposed:
-            return values @ direction / row_divisors(self)[rows]
-        scores = np.empty(len(values), np.float32)
-        height = max(1, _CACHED_WEIGHTS // values.shape[1])
-        for top in range(0, len(values), height):
-            block = values[top : top + height]
-            np.divide(block @ direction, self._checked_divisors(top, block), scores[top:][:height])
-        return scores
-
-    def _checked_divisors(self, top: int, block: np.ndarray) -> np.ndarray:
-        """BLAS has no threaded call for norms, but it has one for a checksum of each row: its
-        product with a random vector. An edit of a share e of a row's length has one chance in
-        10^7 e or less of leaving that as it was, which on average is less than rounding does."""
-        checksums = (block @ _probe(block.shape[1])).tobytes()
-        kept = self._checked.get(top)
-        if kept is None or kept[0] != checksums:
-            kept = self._checked[top] = checksums, divisors(lengths(block))
-        return kept[1]
-
-
-@functools.cache
-def _probe(dim: int) -> np.ndarray:
-    """No entry is small, so that every column counts."""
-    rng = np.random.default_rng(dim)
-    return (rng.uniform(0.5, 1, dim) * rng.choice([-1, 1], dim)).astype(np.float32)
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:

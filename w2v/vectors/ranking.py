@@ -8,7 +8,7 @@ import numpy as np
 
 from w2v.base.device import Device
 from w2v.base.job import Search
-from w2v.base.matrix import Matrix
+from w2v.base.matrix import Matrix, divisors, lengths, row_divisors
 from w2v.cpu.device import CPU
 from w2v.cpu.search import contenders
 from w2v.devices.choice import choose_device, requested_gpu
@@ -20,6 +20,7 @@ MAX_GPU_TOPN = 1024  # a warp keeps its list in shared memory
 # The rows that each query must not return, end to end, and how many each has.
 Barred = tuple[np.ndarray, np.ndarray]
 
+_SCAN_WORTH_WEIGHTS = 2**19  # below this, NumPy's second pass is too short to import Numba for
 _BARRED_AT_ONCE = 2**24
 _GPU_WORTH_PRODUCTS = 10**8  # below this, the CPU is as quick as a GPU that is running
 _START_WORTH_PRODUCTS = 5 * 10**10  # and below this, it has answered before one has started
@@ -28,6 +29,18 @@ _START_WORTH_PRODUCTS = 5 * 10**10  # and below this, it has answered before one
 def check_topn(topn: int) -> None:
     if not isinstance(topn, int | np.integer):
         raise SettingError(f"topn must be a whole number, not {topn!r}")
+
+
+def cosines_with(table: Matrix, direction: np.ndarray, rows: slice) -> np.ndarray:
+    """Of each of `rows` with a vector of length 1."""
+    values = table.read()[rows]
+    if not table.is_exposed:
+        return values @ direction / row_divisors(table)[rows]
+    if values.size < _SCAN_WORTH_WEIGHTS:
+        return values @ direction / divisors(lengths(values))
+    from w2v.cpu.cosines import scan_cosines
+
+    return scan_cosines(values, direction)
 
 
 def best_of(scores: np.ndarray, topn: int) -> np.ndarray:
@@ -78,9 +91,13 @@ def top_rows(
             places[batch], scores[batch] = (chosen := CPU).search(search)
     if queries.size * len(candidates) >= _GPU_WORTH_PRODUCTS:  # small searches keep their blocks
         chosen.release_memory()
-    unfilled = places == NO_ROW
-    scores[unfilled] = np.nan
-    return np.where(unfilled, NO_ROW, candidates[places]), scores
+    scores[places == NO_ROW] = np.nan
+    return places if _are_first_rows(candidates) else np.append(candidates, NO_ROW)[places], scores
+
+
+def _are_first_rows(candidates: np.ndarray) -> bool:
+    """Then a place is a row."""
+    return bool(candidates[-1] < len(candidates))
 
 
 def device_for_one_search(setting: str, products: int) -> str:
@@ -111,7 +128,8 @@ def _barred_places(
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Batches of queries, with their places among the sorted `candidates`, padded with NO_ROW."""
     rows, sizes = exclude or (np.empty(0, np.int64), np.zeros(queries, np.int64))
-    places = np.searchsorted(candidates, rows).clip(max=len(candidates) - 1)
+    places = rows if _are_first_rows(candidates) else np.searchsorted(candidates, rows)
+    places = places.clip(0, len(candidates) - 1)
     places = np.where(candidates[places] == rows, places, NO_ROW)
     offsets, height = np.append(0, np.cumsum(sizes)), max(1, _BARRED_AT_ONCE // (sizes.max() + 1))
     for top in range(0, queries, height):

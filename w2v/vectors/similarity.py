@@ -12,7 +12,7 @@ from w2v.base.keys import Key
 from w2v.base.matrix import unit
 from w2v.errors import NoKeysError, SettingError, UntrainedError
 from w2v.vectors.key_index import KEY_TYPES
-from w2v.vectors.ranking import NO_ROW, Barred, best_of, check_topn, top_rows
+from w2v.vectors.ranking import NO_ROW, Barred, best_of, check_topn, cosines_with, top_rows
 from w2v.vectors.store import VectorStore
 
 Term = Key | np.ndarray
@@ -358,7 +358,7 @@ class SimilarityQueries(VectorStore):
         return np.fromiter(rows, np.int64, len(terms))
 
     def _cosines(self, direction: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
-        return self.trained_table().cosines(direction, rows)
+        return cosines_with(self.trained_table(), direction, rows)
 
     def _ranking(self, scores: np.ndarray, rows: slice, topn: int | None, terms: list) -> Ranking:
         """The best keys by `scores`, which cover `rows`, without those among `terms`."""

@@ -107,7 +107,7 @@ class VectorStore(KeyIndex):
 
     @property
     def vectors(self) -> np.ndarray:
-        """The matrix itself. An edit takes effect, so from now on each call checks for one."""
+        """The matrix itself. An edit takes effect, so from now on no call keeps its norms."""
         return self.table.expose()
 
     @vectors.setter
