@@ -30,7 +30,7 @@ def variants(shared_bytes):
     """(file, name, defines), as the launchers ask for them."""
     yield "subsample.cu", "plain", {}
     yield "walk.cu", "plain", {}
-    yield "top_scores.cu", "plain", {"WARPS": 4}
+    yield "search.cu", "plain", {"DIM": 1, "WARPS": 4, "QUERIES": 64, "TILES": 16, "TILE_ROWS": 128}
     yield "largest.cu", "plain", {"DIM": 100, "STRIDE": 128}
     yield "exchange.cu", "plain", {"DIM": 100, "STRIDE": 128}
     yield "shadow.cu", "plain", {"DIM": 300, "STRIDE": 320}

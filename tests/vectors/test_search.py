@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from tests.vectors.samples import random_vectors, royals, vectors_of
-from w2v.base.matrix import Matrix
+from w2v.base.matrix import Matrix, unit
 from w2v.cpu import search
 from w2v.errors import DeviceError, SettingError, UnknownKeyError
 from w2v.vectors.ranking import MAX_GPU_TOPN, best_of, top_rows
@@ -62,6 +62,74 @@ def test_dot_products_with_many_ties_match_a_stable_sort(device, topn, candidate
     expected = sorted_rows(queries @ matrix.T, topn, among, exclude)
     np.testing.assert_array_equal(found[0], expected[0], strict=True)
     np.testing.assert_array_equal(found[1], expected[1], strict=True)
+
+
+def assert_ranked_exactly(matrix, queries, device, topn=10):
+    """For numbers whose products and sums are exact in any order."""
+    matrix, queries = np.float32(matrix), np.float32(queries)
+    with np.errstate(all="ignore"):
+        found = top_rows(Matrix(matrix), queries, topn, cosine=False, device=device)
+        scores = (queries.astype(float) @ matrix.T.astype(float)).astype(np.float32)
+    expected = sorted_rows(np.where(scores == -np.inf, np.nan, scores), topn, None, [])
+    np.testing.assert_array_equal(found[0], expected[0])
+    np.testing.assert_array_equal(found[1], expected[1])
+
+
+@pytest.mark.parametrize("dim", [6, 101, 128, 300])
+def test_every_row_and_column_counts_for_every_query(device, dim):
+    rng = np.random.default_rng(dim)
+    matrix, queries = (rng.integers(-99, 100, (count, dim)) for count in (9001, 333))
+    assert_ranked_exactly(matrix, queries, device)
+
+
+@pytest.mark.parametrize("dim", [6, 101, 300])
+def test_rows_that_half_precision_cannot_tell_apart_are_ranked_exactly(device, dim):
+    rng = np.random.default_rng(dim)
+    centres = rng.integers(-8000, 8000, (30, dim))
+    matrix = centres[rng.integers(30, size=3000)] + rng.integers(-1, 2, (3000, dim))
+    assert_ranked_exactly(matrix, rng.integers(-5, 6, (70, dim)), device)
+
+
+def test_the_best_are_found_where_half_precision_rounds_everything_down(device):
+    """At length 1, 62 equal values lose three quarters of the most that rounding can take."""
+    matrix, query = np.zeros((2000, 101)), np.zeros((1, 101))
+    matrix[:, :62], query[:, :62] = 2**17, 1
+    matrix[:, 0] += np.random.default_rng(0).integers(0, 8, 2000)
+    assert_ranked_exactly(matrix, query, device)
+
+
+@pytest.mark.parametrize("powers", [(40, 40), (-50, -50), (-100, 90), (100, -110), (-69, 30)])
+def test_values_far_outside_half_precision_are_ranked_exactly(device, powers):
+    rng = np.random.default_rng(0)
+    matrix, queries = (rng.integers(-99, 100, (count, 6)) for count in (2000, 20))
+    assert_ranked_exactly(matrix * 2.0 ** powers[0], queries * 2.0 ** powers[1], device)
+
+
+@pytest.mark.parametrize("odd", [0, 2.0**25, 2.0**100, np.inf, np.nan])
+def test_a_few_odd_rows_and_queries_do_not_disturb_the_rest(device, odd):
+    rng = np.random.default_rng(0)
+    matrix, queries = (rng.integers(-99, 100, (count, 6)).astype(float) for count in (2000, 20))
+    matrix[rng.integers(2000, size=6)] = queries[:6] = np.diag([odd, -odd] * 3)
+    assert_ranked_exactly(matrix, queries, device)
+
+
+@pytest.mark.parametrize("value", [0, 1, np.nan])
+def test_of_rows_that_are_all_the_same_the_first_are_returned(device, value):
+    assert_ranked_exactly(np.full((700, 6), value), [[1] * 6, [-1] * 6, [0] * 6], device)
+
+
+@pytest.mark.parametrize("spread", [1, 0.01])
+def test_cosines_are_as_good_as_float32_allows(device, spread):
+    rng = np.random.default_rng(0)
+    matrix = (1 + spread * rng.normal(size=(3000, 128))) * rng.uniform(0.01, 99, (3000, 1))
+    matrix = matrix.astype(np.float32)
+    matrix[1000:1020], matrix[7] = matrix[0], 0
+    rows, scores = top_rows(Matrix(matrix), matrix[:99], 30, cosine=True, device=device)
+    exact = unit(matrix[:99].astype(float)) @ unit(matrix.astype(float)).T
+    np.testing.assert_allclose(scores, np.take_along_axis(exact, rows, 1), rtol=0, atol=1e-6)
+    np.testing.assert_allclose(scores, -np.sort(-exact)[:, :30], rtol=0, atol=1e-6)
+    assert sorted(rows[0, :21]) == [0, *range(1000, 1020)]
+    assert rows[7].tolist() == list(range(30))
 
 
 @pytest.mark.usefixtures("blocks")
@@ -202,14 +270,14 @@ def test_a_card_that_is_too_small_is_an_error_or_with_auto_a_warning(monkeypatch
         assert royals().nearest(["king"], 1)[0] == 4
 
 
-@pytest.mark.parametrize("capability", [75, 80, 90])
-def test_the_kernel_compiles_without_spills(capability):
+@pytest.mark.parametrize(("capability", "dim"), [(75, 128), (80, 101), (86, 300), (90, 128)])
+def test_the_kernels_compile_without_spills(capability, dim):
     pytest.importorskip("w2v.cuda.compiler", exc_type=ImportError)
     from tests.kernels.cubin import compile_cubin
-    from w2v.cuda.search import WARPS
+    from w2v.cuda.search import SHAPE
 
-    _, report = compile_cubin("top_scores.cu", capability, WARPS=WARPS)
-    assert " 0 bytes spill stores" in report
+    _, report = compile_cubin("search.cu", capability, DIM=dim, **SHAPE)
+    assert report.count(" 0 bytes spill stores") == 4
 
 
 def test_the_numbers_of_a_series_are_keys_where_nothing_else_can_be_meant():
