@@ -48,36 +48,44 @@ class Time(NamedTuple):
     is_clock: bool = False  # a time of day
     date: str = ""  # the pattern of one that another might fit too
     finer: str = ""  # SQL for digits that `sql` drops
+    guard: str = "true"  # without which `sql` would take text that it misreads
+
+    @property
+    def checked(self) -> str:
+        return f"CASE WHEN {self.guard} THEN {self.sql} END"
 
     @property
     def order(self) -> str:
         return ", ".join(filter(None, [self.sql, self.finer]))
 
 
-def _dated(sql: str, date: str = "") -> Time:
+def _dated(sql: str, date: str = "", guard: str = "true") -> Time:
     """A pattern for four-digit years would take any number for one."""
     sql = f"nullif(greatest(epoch_us({sql}), -3e16::BIGINT), -3e16::BIGINT)"
-    return Time(sql, 10**6, date=date)
+    return Time(sql, 10**6, date=date, guard=guard)
 
 
 def _iso(text: str, test: str) -> Time:
-    return _dated(f"CASE WHEN {test} AND {_SURE_ZONE} THEN try_cast({text} AS TIMESTAMPTZ) END")
+    return _dated(f"try_cast({text} AS TIMESTAMPTZ)", guard=f"{test} AND {_SURE_ZONE}")
 
 
 def _clock(sql: str) -> Time:
-    return Time(f"CASE WHEN ':' IN (@[2], @[3]) THEN epoch_us({sql}::TIME) END", 10**6, True)
+    return Time(f"epoch_us({sql}::TIME)", 10**6, is_clock=True, guard="':' IN (@[2], @[3])")
 
 
 def _number(kind: str, without: str) -> Time:
     """A cast to a narrower type would round."""
     tests = " OR ".join(f"contains(@, '{letter}')" for letter in without)
-    return Time(f"CASE WHEN NOT ({tests}) THEN try_cast(@ AS {kind}) END")
+    return Time(f"try_cast(@ AS {kind})", guard=f"NOT ({tests})")
 
 
 _READINGS = [
     _number("BIGINT", ".eE"),
     _number("DECIMAL(38, 18)", "eE"),
-    Time("CASE WHEN isfinite(try_cast(@ AS DOUBLE)) THEN try_cast(@ AS DOUBLE) END"),
+    Time("try_cast(@ AS DOUBLE)", guard="isfinite(try_cast(@ AS DOUBLE))"),
+    _dated(
+        "try_cast(@ AS TIMESTAMP)", guard="@ LIKE '____-__-_____:__:__'"
+    ),  # quicker with no zone
     _iso("@", "@[5] = '-'"),
     _iso(
         f"regexp_replace(regexp_replace(replace(@, ',', '.'), {_BASIC}), ':0(\\d\\d)', ':\\1')",
@@ -131,16 +139,19 @@ def _in_format(database: Any, column: str, kind: Any, time_format: str) -> Time:
 
 
 def _of_text(database: Any, column: str) -> Time:
-    readings = [each._replace(sql=each.sql.replace("@", column)) for each in _READINGS]
+    readings = [
+        each._replace(sql=each.sql.replace("@", column), guard=each.guard.replace("@", column))
+        for each in _READINGS
+    ]
     sample = f"FROM events WHERE rowid < {SAMPLE_ROWS}"
     fitting, faults = [], []
-    for some in readings[:4], readings:  # the usual ones spare the rest
-        counted = ", ".join(f"count({each.sql})" for each in some)
+    for some in readings[:5], readings:  # the usual ones spare the rest
+        counted = ", ".join(f"count({each.checked})" for each in some)
         *counts, rows = database.execute(f"SELECT {counted}, count(*) {sample}").fetchall()[0]
         if some is not readings and max(counts) < rows:
             continue
         for reading in (a for a, count in zip(some, counts, strict=True) if count == max(counts)):
-            if fault := _first_where(database, column, f"({reading.sql}) IS NULL"):
+            if fault := _first_where(database, column, f"({reading.checked}) IS NULL"):
                 faults += fault
             elif reading.date:
                 fitting.append(reading)
