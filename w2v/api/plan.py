@@ -30,15 +30,16 @@ from w2v.training.checkpoint import CHECKPOINT_SECONDS
 from w2v.vectors.saved_reading import load_reading
 
 READING_NAMES = {"graph"}.union(*OPTIONS.values())
+STARTING_NAMES = "init", "lock", "lock_init"
 MOST_RUNS = 1000
-NEEDS = {
-    "bootstrap": "ensemble",
-    "unit": "bootstrap or compare",
-    "by": "compare",
-    "dbow_words": "documents",
-    "lock_init": "init",
-    "checkpoint_every": "checkpoint",
-    **dict.fromkeys(["min_n", "max_n", "bucket"], "subwords"),
+IMPLIES = {"tags": "documents", "lock_init": "lock"}
+NEEDS = {  # any one of these
+    "bootstrap": ["ensemble"],
+    "unit": ["bootstrap", "compare"],
+    "dbow_words": ["documents"],
+    "lock_init": ["init"],
+    "checkpoint_every": ["checkpoint"],
+    **{name: ["subwords"] for name in ("min_n", "max_n", "bucket")},
 }
 
 
@@ -58,51 +59,30 @@ class Plan:
     @classmethod
     def of(cls, data: Any, keywords: Mapping[str, Any], *uses: str) -> Self:
         """From the options of `w2v train`, by their names in Python. `data` is not read yet."""
-        rest = dict(keywords)
-        flags = {name for name, value in rest.items() if _is_on(value)}
-        flags |= {"documents"} if "tags" in flags else set()
-        flags |= {"lock"} if "lock_init" in flags else set()
-        options = take(rest, READING_NAMES)
-        given, runtime = take(rest, SETTING_NAMES), Runtime(**take(rest, RUNTIME_NAMES))
-        encoding = options.get("encoding", "utf-8")
-        start = Start.of(runtime, encoding, **take(rest, ["init", "lock", "lock_init"]))
+        rest, asked = dict(keywords), {name for name, value in keywords.items() if _is_on(value)}
+        asked |= {IMPLIES[name] for name in asked & IMPLIES.keys()} | {*uses}
+        options, given = take(rest, READING_NAMES), take(rest, SETTING_NAMES)
+        runtime, starting = Runtime(**take(rest, RUNTIME_NAMES)), take(rest, STARTING_NAMES)
         own = take(rest, ["features", "phrases", "checkpoint", "checkpoint_every", "ensemble"])
-        if (size := own.get("ensemble")) is not None and size not in range(2, MOST_RUNS + 1):
-            raise SettingError(f"an ensemble has from 2 to {MOST_RUNS:,} runs, not {size!r}")
         take(rest, ["subwords", "bootstrap", "blend"])
         check_keywords(rest)
+        if (size := own.get("ensemble")) is not None and size not in range(2, MOST_RUNS + 1):
+            raise SettingError(f"an ensemble has from 2 to {MOST_RUNS:,} runs, not {size!r}")
 
-        item = options.pop("item", None) if "features" in flags else None
-        documents = options.pop("documents", None)
-        reading = _reading(data, options, start, own.get("checkpoint"))
-        if isinstance(reading, TextReading) and "documents" in flags:
-            reading = reading.changed(documents=documents if isinstance(documents, str) else "rows")
-        elif documents not in (None, False, True, "rows", "lines"):
-            raise CombinationError(f"--documents {documents} is for text. Write --documents rows")
-        elif item and reading.kind == "sessions":
-            reading = reading.changed(item=item)
+        start = Start.of(runtime, options.get("encoding", "utf-8"), **starting)
+        reading = _reading(data, options, asked, start, own.get("checkpoint"))
+        all_uses = _uses(asked, reading, start)
+        given |= {"documents": "documents" in all_uses} | start.fixed_settings(given)
+        settings = resolve_settings(given, all_uses, start.settings)
+        check_combination(all_uses | settings.uses)
+        start.check_ngrams(settings, "subwords" in all_uses)
 
-        flags |= {"subwords"} if "blend" in flags and reading.kind == "text" else set()
-        inherited = start.inherited_uses(reading, flags)
-        for name, needed in NEEDS.items():
-            if name in flags and not {*needed.split(" or ")} & {*flags, *inherited, *uses}:
-                raise CombinationError(f"--{name.replace('_', '-')} needs --{needed}")
-        flags = (flags - {"optimizer", "graph", "text"}) | inherited | {*uses, reading.kind}
-        given |= {"documents": "documents" in flags} | start.fixed_settings(given)
         own["phrases"] = phrase_settings(own.get("phrases"))
-        plan = cls(reading, given, runtime, frozenset(flags), start, **own)
-        plan = plan.changed(seed=plan.settings.seed)  # None draws one
-        check_combination(plan.uses | plan.settings.uses)
-        start.check_ngrams(plan.settings, "subwords" in flags)
+        own["features"] = _features(own.get("features"), options, reading)
+        given["seed"] = settings.seed  # None has drawn one
+        plan = cls(reading, given, runtime, all_uses, start, **own)
         if plan.checkpoint:  # which refuses what it can before the reading
-            run_classes(runtime)[1](plan.checkpoint, plan.checkpoint_every, plan.settings)
-        if isinstance(plan.features, str | os.PathLike):
-            from w2v.corpus.tables.features import read_features
-
-            item = item or getattr(reading, "item", None)
-            decoding = Encoding(encoding, reading.errors)
-            features = read_features(plan.features, decoding, item, options.get("header"))
-            plan = dataclasses.replace(plan, features=features)
+            run_classes(runtime)[1](plan.checkpoint, plan.checkpoint_every, settings)
         return plan
 
     @property
@@ -171,7 +151,46 @@ def _is_on(value: Any) -> bool:
     return value is not None and not (isinstance(value, int | tuple | list) and not value)
 
 
-def _reading(data: Any, options: dict[str, Any], start: Start, checkpoint: Any) -> Reading:
+def _uses(asked: set[str], reading: Reading, start: Start) -> frozenset[str]:
+    """Those that were asked for, and those that follow from them or from an earlier model."""
+    uses = {*asked - {"optimizer", "graph", "text"}, reading.kind}  # settings and readings say
+    uses |= {"subwords"} if {"blend", "text"} <= uses else set()
+    uses |= start.inherited_uses(reading, uses)
+    if "by" in uses and "compare" not in uses:
+        raise CombinationError("by is an option of compare")
+    for name, needed in NEEDS.items():
+        if name in uses and uses.isdisjoint(needed):
+            raise CombinationError(f"--{name.replace('_', '-')} needs --{needed[0]}")
+    return frozenset(uses)
+
+
+def _features(given: Any, options: dict[str, Any], reading: Reading) -> Any:
+    """A file of them is read now, with the data's encoding and its column of items."""
+    if not isinstance(given, str | os.PathLike):
+        return given
+    from w2v.corpus.tables.features import read_features
+
+    item = getattr(reading, "item", None) or options.get("item")
+    encoding = Encoding(reading.encoding, reading.errors)
+    return read_features(given, encoding, item, options.get("header"))
+
+
+def _reading(
+    data: Any, options: dict[str, Any], asked: set[str], start: Start, checkpoint: Any
+) -> Reading:
+    """Two options serve more than one kind: `documents`, and `item`, which features have too."""
+    options = dict(options)
+    documents = options.pop("documents", None)
+    item = options.pop("item", None) if "features" in asked else None
+    reading = _resolved(data, options, start, checkpoint)
+    if isinstance(reading, TextReading) and "documents" in asked:
+        return reading.changed(documents=documents if isinstance(documents, str) else "rows")
+    if documents not in (None, False, True, "rows", "lines"):
+        raise CombinationError(f"--documents {documents} is for text. Write --documents rows")
+    return reading.changed(item=item) if item and reading.kind == "sessions" else reading
+
+
+def _resolved(data: Any, options: dict[str, Any], start: Start, checkpoint: Any) -> Reading:
     if isinstance(data, Corpus):
         reading = resolve_reading(options, data.reading)
         for name in options.keys() & vars(reading).keys():
