@@ -1,6 +1,6 @@
 """Subwords, beside fastText's own program.
 
-python -m benchmarks.subwords --data DIR --jobs 14 speed scores defaults recipes stability cpu
+python -m benchmarks.subwords --data DIR --jobs 14 speed scores defaults stability cpu
 """
 
 import functools
@@ -31,20 +31,6 @@ SWEEPS: dict[str, dict[str, dict[str, Any]]] = {
         "Our defaults": OURS,
         "CBOW": OURS | {"sg": 0},
         "Hierarchical softmax": OURS | {"hs": 1, "negative": 0},
-    },
-    "recipes": {
-        ", ".join(f"{name}={value}" for name, value in recipe.items()): OURS | recipe
-        for recipe in [
-            {"vector_size": 160, "negative": 20, "window": 6, "epochs": 15, "alpha": 0.05},
-            {
-                "sg": 0,
-                "negative": 25,
-                "window": 10,
-                "epochs": 20,
-                "alpha": 0.1,
-                "ns_exponent": 0.75,
-            },
-        ]
     },
 }
 STRAINS = {
