@@ -16,8 +16,14 @@ from benchmarks.process import HEADINGS, report_command, run_command
 from benchmarks.stability import report_norms
 from benchmarks.trials import Trial, jobs_option, mean_scores, seeds_option, shown
 from w2v.base.resources import available_cores
+from w2v.model.settings import resolve_settings
 
-OURS = {"sg": 1, "vector_size": 128}
+DEFAULTS = resolve_settings({}, {"subwords", "text"})
+# Spelled out, since a trial would take plain word2vec's.
+OURS = {
+    name: getattr(DEFAULTS, name) for name in ("bucket", "sg", "sample", "negative", "ns_exponent")
+}
+OURS |= {"alpha": None, "vector_size": 128}
 FASTTEXT = OURS | {"alpha": 0.05, "sample": 1e-4, "negative": 5, "ns_exponent": 0.5}
 OPTIONS = [
     "--subwords",
