@@ -48,7 +48,7 @@ def speed(data: Datasets, device: str) -> None:
         "--device",
         device,
     ]
-    for option in ("--skipgram", "--subwords", "--blend"):
+    for option in ("--blend", "--subwords", "--skipgram"):
         report_command(f"`{option}`", [*command, option], 3)
 
 
