@@ -127,10 +127,12 @@ def _settle(
 ) -> None:
     for word in words:
         members = rows.members[rows.offsets[word] : rows.offsets[word + 1]]
-        for part, stiffness in enumerate(rows.stiffness):
-            settled = min(rate * stiffness * loads[word] / LOAD_UNIT, 1)
-            for row in members:
-                settling[row, part] += math.ceil(settled * SETTLING_UNIT)
+        pull = rate * loads[word] / LOAD_UNIT
+        along = math.ceil(min(pull * rows.stiffness[0], 1) * SETTLING_UNIT)
+        across = math.ceil(min(pull * rows.stiffness[1], 1) * SETTLING_UNIT)
+        for row in members:
+            settling[row, 0] += along
+            settling[row, 1] += across
 
 
 @inner
@@ -201,11 +203,11 @@ def _move_shared(
         for row in members:
             for column in range(0, moves.shape[1] * (low <= row < high), LINE):
                 prefetch(rows.shared, row * moves.shape[1] + column)
+        rate, move = shared_rates[word] * SETTLING_UNIT, moves[place]
         for row in members:
             if low <= row < high:
-                rate = shared_rates[word] * SETTLING_UNIT
-                least = rate / max(settling[row, 0], SETTLING_UNIT)
-                gain = rate / max(settling[row, 1], SETTLING_UNIT)
-                _add_scaled(rows.shared[row], moves[place], gain)
-                if least < gain:
-                    _add_scaled(rows.shared[row], drift, (least - gain) * along[place])
+                gain = np.float32(rate / max(settling[row, 1], SETTLING_UNIT))
+                excess = gain - np.float32(rate / max(settling[row, 0], SETTLING_UNIT))
+                target, back = rows.shared[row], excess * along[place]
+                for column in range(len(target)):
+                    target[column] += gain * move[column] - back * drift[column]
