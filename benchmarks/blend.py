@@ -14,7 +14,7 @@ import click
 import w2v
 from benchmarks.datasets import Datasets, data_option
 from benchmarks.harness import announce, device_option, heading, read, row
-from benchmarks.process import HEADINGS, report_command
+from benchmarks.process import run_command
 from benchmarks.studies import shared_neighbours
 from benchmarks.subwords import SCORES
 from benchmarks.tasks import GRAPHS, graph_task, speeches
@@ -37,7 +37,7 @@ def means(score: Callable, runs: list[w2v.KeyedVectors], device: str) -> dict[st
 
 
 def speed(data: Datasets, device: str) -> None:
-    heading(HEADINGS)
+    heading(["The whole process", "Seconds", "Peak MB"])
     command = [
         "train",
         data.wiki,
@@ -49,7 +49,8 @@ def speed(data: Datasets, device: str) -> None:
         device,
     ]
     for option in ("--blend", "--subwords", "--skipgram"):
-        report_command(f"`{option}`", [*command, option], 3)
+        spent, memory = sorted(run_command(*command, option)[:2] for _ in range(3))[1]
+        row(f"`{option}`", f"{spent:.2f}", f"{memory / 1e6:,.0f}")
 
 
 def on_english(data: Datasets, device: str, path: Path, label: str) -> None:
