@@ -7,6 +7,7 @@ python -m benchmarks.queries --device cpu
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from w2v.base.matrix import Matrix
 from w2v.devices import choose_device
 from w2v.vectors import KeyedVectors
 
+BLAS_SPIN = 0.2  # seconds: after a product, its threads hold the cores for less than this
 CHECKED_QUERIES = 20
 CPU_QUERIES = 1000
 WIKI_WORDS = 75_601
@@ -32,9 +34,12 @@ def random_vectors(rows: int, dim: int, first_keys: tuple[str, ...] = ()) -> Key
 
 def race(cases: dict[str, Callable[[], object]], turns: int, repeats: int = 1) -> None:
     """Print each one's best time. They take turns, so that a busy moment favours none."""
-    times = [
-        [min(seconds(it) for _ in range(repeats)) for it in cases.values()] for _ in range(turns)
-    ]
+
+    def turn(action: Callable[[], object]) -> float:
+        time.sleep(BLAS_SPIN)
+        return min(seconds(action) for _ in range(repeats))
+
+    times = [list(map(turn, cases.values())) for _ in range(turns)]
     for case, best in zip(cases, np.min(times, axis=0), strict=True):
         click.echo(f"{case:<64}{1000 * best:>10.2f} ms")
 
@@ -46,7 +51,7 @@ def time_one_query(rows: int, dim: int) -> None:
     asks = {
         f"{rows:,} rows: {case}": lambda it=it: it.most_similar(key) for case, it in cases.items()
     }
-    race(asks, turns=10, repeats=5)
+    race(asks, turns=10, repeats=20)
 
 
 def time_batch(vectors: KeyedVectors, queries: int, topn: int, device: str) -> None:
