@@ -103,8 +103,10 @@ def mean_vectors(vectors: VectorStore, words: Words) -> np.ndarray:
 
 
 def _weights(vectors: VectorStore, rows: np.ndarray) -> np.ndarray:
-    weights = SMOOTHING / (SMOOTHING + vectors.frequencies(rows))
-    return np.where(vectors.are_untrained(rows), 0, weights).astype(np.float32)
+    weights = (SMOOTHING / (SMOOTHING + vectors.frequencies(rows))).astype(np.float32)
+    if len(vectors.untrained_rows):
+        weights[vectors.are_untrained(rows)] = 0
+    return weights
 
 
 @jit
