@@ -68,6 +68,7 @@ def searches(task: Search, **runtime: Any) -> Iterator[tuple[str, np.ndarray]]:
     yield "infer, the same", cosines(model.infer_vectors(queries), model.infer_vectors(documents))
     index = TextSearch(model.wv, documents, workers=1)  # too small to gain by threads
     yield "search, the same", np.array(list(map(index.scores, task.queries)))
+    yield "Its BM25 alone", np.array([index.shared_words(words) for words in queries])
 
 
 def classify(data: Datasets, **runtime: Any) -> None:

@@ -26,6 +26,7 @@ PAGES = [
     "walkthrough",
     "formats",
     "queries",
+    "texts",
     "commands",
     "library",
     "documents",

@@ -29,7 +29,7 @@ class TextSearch:
         """At most 1. NaN for a document about which neither kind of evidence says anything."""
         tokens = self._vectors.reading.tokens_of(text)
         (query,) = np.nan_to_num(embed_few(self._vectors, look_up(self._vectors, [tokens])))
-        shared = self._shared_words(words_of(self._vectors, tokens))
+        shared = self.shared_words(words_of(self._vectors, tokens))
         if not (query.any() or shared.any()):
             raise UnknownKeyError(f"no word of {text!r:.80} is in the model or in the data")
         cosines = self._matrix @ query
@@ -39,7 +39,7 @@ class TextSearch:
         scores = self.scores(text)
         return [(place, float(scores[place])) for place in best_of(scores, topn).tolist()]
 
-    def _shared_words(self, words: list[Key]) -> np.ndarray:
+    def shared_words(self, words: list[Key]) -> np.ndarray:
         """BM25, as a share of the most that the words could score."""
         sought = [keys for keys in map(self._words.spelling, dict.fromkeys(words)) if len(keys)]
         if not sought:
