@@ -17,30 +17,26 @@ if TYPE_CHECKING:
 SUFFIXES = (".npy", ".parquet", ".csv")
 
 
-def shared_options(command: Any) -> Any:
-    for add in reversed(
-        [
-            click.argument("model", type=options.file),
-            click.argument("data", nargs=-1),
-            options.option(
-                "--output -o OUT",
-                "The .npy, .parquet or .csv file to write.",
-                options.output_file,
-                required=True,
-            ),
-            options.option(
-                "--documents",
-                "A vector for each row or line, or for each file in the order of their names.",
-                ["rows", "files"],
-                default="rows",
-            ),
-            *(options.text, options.header, options.unwrap),
-            *(options.encoding, options.encoding_errors),
-            *(options.force, options.workers, options.quiet),
-        ]
-    ):
-        command = add(command)
-    return command
+shared_options = options.group(
+    "Options",
+    click.argument("model", type=options.file),
+    click.argument("data", nargs=-1),
+    options.option(
+        "--output -o OUT",
+        "The .npy, .parquet or .csv file to write.",
+        options.output_file,
+        required=True,
+    ),
+    options.option(
+        "--documents",
+        "A vector for each row or line, or for each file in the order of their names.",
+        ["rows", "files"],
+        default="rows",
+    ),
+    *(options.text, options.header, options.unwrap),
+    *(options.encoding, options.encoding_errors),
+    *(options.force, options.workers, options.quiet),
+)
 
 
 class Transfer:

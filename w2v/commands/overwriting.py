@@ -12,8 +12,9 @@ import numpy as np
 from w2v.base.keys import PathLike
 from w2v.errors import FormatError, OutputError
 from w2v.formats.array_writer import KEYS_ENDING, keys_path
-from w2v.formats.exported_tables import NEIGHBOURS, VECTORS, csv_export_kind, parquet_export_kind
+from w2v.formats.exported_tables import NEIGHBOURS, VECTORS, csv_export_kind
 from w2v.formats.fasttext_file import is_fasttext_file
+from w2v.formats.kinds import parquet_kind
 from w2v.formats.matrix_file import starts_like_own_matrix
 from w2v.formats.model_file import starts_like_model
 from w2v.formats.output import PICTURE_MARK, check_writable, is_stream
@@ -111,16 +112,10 @@ def is_neighbour_table(path: Path) -> bool:
 
 
 def _table_kind(path: Path) -> str | None:
-    if not (head := _head(path)).startswith(b"PAR1"):
-        is_whole = re.match(rb'.*"(w2v_\d+|score)"\n', head)  # a user may have added a column
-        return csv_export_kind(head) if is_whole else None
-    from pyarrow import ArrowException, parquet
-
-    try:
-        with path.open("rb") as file:
-            return parquet_export_kind(parquet.read_schema(file))
-    except (ArrowException, OSError):
-        return None
+    if (head := _head(path)).startswith(b"PAR1"):
+        return parquet_kind(path)
+    is_whole = re.match(rb'.*"(w2v_\d+|score)"\n', head)  # a user may have added a column
+    return csv_export_kind(head) if is_whole else None
 
 
 def is_picture(path: Path) -> bool:

@@ -2,7 +2,6 @@
 
 import array
 import dataclasses
-import itertools
 import reprlib
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -57,8 +56,7 @@ class Labels(NamedTuple):
 
     @classmethod
     def of(cls, each: Keys) -> "Labels":
-        keys, ids = merge_keys(list(itertools.chain.from_iterable(each.batches())))
-        return cls(keys, ids.astype(np.int32))
+        return cls(*merge_keys(each))
 
     def as_tags(self, lengths: np.ndarray) -> Tags:
         return Tags(self.keys, lengths, np.arange(len(self.ids) + 1), self.ids).recounted(lengths)
@@ -67,9 +65,7 @@ class Labels(NamedTuple):
 def numbered_tags(lengths: np.ndarray) -> Tags:
     """Tags each document, of which these are the lengths, with its position."""
     ids = np.flatnonzero(lengths).astype(np.int32)
-    return Tags(
-        list(range(len(lengths))), lengths, np.arange(len(ids) + 1, dtype=np.int64), ids, True
-    )
+    return Tags(list(range(len(lengths))), lengths, np.arange(len(ids) + 1), ids, numbered=True)
 
 
 def parse_tags(head: str, has_text: bool) -> list[str]:
@@ -125,11 +121,8 @@ class TagCollector:
             is_kept = (ids := numbers[ids]) >= 0
             owners = np.repeat(np.arange(len(sizes)), sizes)
             ids, sizes = ids[is_kept], np.bincount(owners[is_kept], minlength=len(sizes))
-        tokens = np.repeat(lengths, sizes)
-        counts = np.zeros(len(keys), np.int64)
-        np.add.at(counts, ids, tokens)
         offsets = np.concatenate([[0], np.cumsum(sizes[lengths > 0])])
-        return Tags(keys, counts, offsets, ids[tokens > 0])
+        return Tags(keys, lengths, offsets, ids[np.repeat(lengths > 0, sizes)]).recounted(lengths)
 
 
 def _settled(tags: list[Any]) -> list[Key | None]:

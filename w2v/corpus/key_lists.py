@@ -1,8 +1,9 @@
 """The distinct tokens of a corpus, held in arrays until some are asked for."""
 
+import itertools
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from numbers import Integral
 
 import numpy as np
@@ -23,6 +24,9 @@ class Keys(ABC):
     @abstractmethod
     def take(self, indices: np.ndarray) -> list[Key]:
         """The keys at `indices`, as Python strings and integers."""
+
+    def __iter__(self) -> Iterator[Key]:
+        return itertools.chain.from_iterable(self.batches())
 
     def find_minus_one(self) -> int | None:
         """The index of -1. Spelled as text, it counts only among numbers."""
@@ -109,12 +113,13 @@ def merge_accents(keys: list[Key]) -> tuple[list[Key], np.ndarray | None]:
     return merged, numbers.astype(np.uint32)
 
 
-def merge_keys(keys: Sequence[Key | None]) -> tuple[list[Key], np.ndarray]:
-    """The same, where None is no key and has the place -1."""
+def merge_keys(
+    keys: Iterable[Key | None], form: Callable[[Key], Key] = composed
+) -> tuple[list[Key], np.ndarray]:
+    """The same for those that have one `form`, where None is no key and has the place -1."""
     firsts: dict[Key, tuple[int, Key]] = {}
     numbers = [
-        -1 if key is None else firsts.setdefault(composed(key), (len(firsts), key))[0]
-        for key in keys
+        -1 if key is None else firsts.setdefault(form(key), (len(firsts), key))[0] for key in keys
     ]
     return [key for _, key in firsts.values()], np.array(numbers, np.int32)
 

@@ -3,17 +3,17 @@
 import dataclasses
 import itertools
 import reprlib
+import unicodedata
 
 import numpy as np
 
 from w2v.base.jit import jit
 from w2v.base.job import SENTENCE_START
-from w2v.base.keys import Key, composed
 from w2v.base.messages import log
 from w2v.base.resources import free_memory
 from w2v.base.token_store import SegmentCutter, TokenStore
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.key_lists import ArrayKeys
+from w2v.corpus.key_lists import ArrayKeys, merge_keys
 from w2v.errors import CorpusError
 
 ENOUGH_FILES = 10
@@ -130,18 +130,16 @@ def concatenated(first: Corpus, second: Corpus) -> Corpus:
         raise CorpusError("the two corpora must have the same tokenizer, and the same phrases")
     if first.reading.unit != second.reading.unit:
         raise CorpusError("the two corpora must have the same unit")
-    numbers: dict[str, tuple[int, Key]] = {}
-    store, cutter, counts = TokenStore(), SegmentCutter(), np.zeros(0, np.int64)
-    for corpus in first, second:
-        keys = itertools.chain.from_iterable(corpus.keys.batches())
-        found = (numbers.setdefault(str(composed(key)), (len(numbers), key))[0] for key in keys)
-        places = np.fromiter(found, np.uint32)
-        counts = np.pad(counts, (0, len(numbers) - len(counts)))
+    both = itertools.chain(first.keys, second.keys)
+    keys, numbers = merge_keys(both, lambda key: unicodedata.normalize("NFC", str(key)))
+    renumberings = np.split(numbers.astype(np.uint32), [len(first.keys)])
+    store, cutter, counts = TokenStore(), SegmentCutter(), np.zeros(len(keys), np.int64)
+    for corpus, places in zip((first, second), renumberings, strict=True):
         np.add.at(counts, places, corpus.counts)
         for block in corpus.tokens.blocks():
             cutter.add(len(store) + np.flatnonzero(block >= SENTENCE_START))
             store.append(places[block % SENTENCE_START] | block & SENTENCE_START)
-    all_keys = ArrayKeys(np.array([key for _, key in numbers.values()], object))
+    all_keys = ArrayKeys(np.array(keys, object))
     segments, none = cutter.finish(len(store)), np.empty(0, np.int64)
     return Corpus(all_keys, counts, store, segments, segments.sentences, none, first.reading)
 

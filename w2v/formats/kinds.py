@@ -1,7 +1,6 @@
 """Tells from a file's first bytes that it is something other than text to train on."""
 
 import codecs
-import contextlib
 import re
 from pathlib import Path
 
@@ -36,9 +35,8 @@ _FOREIGN = {
 }
 _FRACTION = rb"[ \t]-?\d+(\.\d+(e[-+]?\d+)?|e[-+]?\d+)?"
 _ROW_OF_NUMBERS = re.compile(rb"(?=[^\n]*\d\.\d{4})\S+(%s){7,} ?\r?\n" % _FRACTION)
-_WEIGHTED_EDGES = re.compile(
-    rb"(\s*\d+[ \t]+\d+[ \t]+[-\d.e]+ *[\r\n]){2}"
-)  # or a header and a row
+# Two of them could pass for a header and a row.
+_WEIGHTED_EDGES = re.compile(rb"(\s*\d+[ \t]+\d+[ \t]+[-\d.e]+ *[\r\n]){2}")
 
 
 def foreign_kind(head: bytes, name: str) -> str | None:
@@ -66,14 +64,21 @@ def model_kind(head: bytes) -> str | None:
     return kind and f"a table of {kind}"
 
 
-def export_kind(path: Path, head: bytes) -> str | None:
-    """The same for exports that their first bytes do not give away."""
-    if head.startswith(b"PAR1"):
-        from pyarrow import ArrowException, parquet
+def parquet_kind(path: Path) -> str | None:
+    """Which of w2v's tables a Parquet file is, if any."""
+    from pyarrow import ArrowException, parquet
 
-        with contextlib.suppress(ArrowException, OSError):  # its reader will name the damage
-            kind = parquet_export_kind(parquet.read_schema(path))
-            return kind and f"a table of {kind}"
+    try:
+        with path.open("rb") as file:
+            return parquet_export_kind(parquet.read_schema(file))
+    except (ArrowException, OSError):  # a reader will name the damage
+        return None
+
+
+def export_kind(path: Path, head: bytes) -> str | None:
+    """As `model_kind`, for exports that their first bytes do not give away."""
+    if head.startswith(b"PAR1") and (kind := parquet_kind(path)):
+        return f"a table of {kind}"
     for ending, of_vectors in ((KEYS_ENDING, ".npy"), ("_metadata.tsv", ".tsv")):
         stem, found, compression = path.name.rpartition(ending)
         if found and (vectors := path.with_name(stem + of_vectors + compression)).is_file():

@@ -4,10 +4,11 @@ import bz2
 import codecs
 import contextlib
 import io
+import itertools
 import lzma
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
@@ -18,34 +19,40 @@ from w2v.formats.output import atomic_output, is_stream
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 _BUFFER_BYTES = 1 << 20
-_PACKED_BYTES = 1 << 20
 
 
-class _EveryStream(io.RawIOBase):
-    """Unpacks streams that follow one another. Python's own readers take a damaged later stream for
-    trailing rubbish, and read so little at a time that threads mostly wait for each other."""
-
-    def __init__(self, file: IO[bytes], new_decompressor: Callable[[], Any]) -> None:
-        self._file, self._new_decompressor = file, new_decompressor
-        self._decompressor = new_decompressor()
+class _PieceStream(io.RawIOBase):
+    def __init__(self, pieces: Iterable[bytes]) -> None:
+        self._pieces, self._held = filter(None, pieces), memoryview(b"")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        while True:
-            packed = b""
-            if self._decompressor.eof:
-                packed = self._decompressor.unused_data
-                while not packed.lstrip(b"\0"):  # streams may be padded with zeros
-                    if not (packed := self._file.read(_PACKED_BYTES)):
-                        return 0
-                packed, self._decompressor = packed.lstrip(b"\0"), self._new_decompressor()
-            elif self._decompressor.needs_input and not (packed := self._file.read(_PACKED_BYTES)):
+        held = self._held or memoryview(next(self._pieces, b""))
+        size = min(len(buffer), len(held))
+        buffer[:size], self._held = held[:size], held[size:]
+        return size
+
+
+def as_stream(pieces: Iterable[bytes]) -> IO[bytes]:
+    return io.BufferedReader(_PieceStream(pieces))
+
+
+def _every_stream(file: IO[bytes], new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
+    """Unpacks streams that follow one another. Python's own readers take a damaged later stream for
+    trailing rubbish, and read so little at a time that threads mostly wait for each other."""
+    pieces = iter(lambda: file.read(_BUFFER_BYTES), b"")
+    packed: bytes | None = b""
+    while packed is not None:
+        decompressor = new_decompressor()
+        while not decompressor.eof:
+            if decompressor.needs_input and not (packed := packed or next(pieces, b"")):
                 raise EOFError("it ends in the middle of a stream")
-            if data := self._decompressor.decompress(packed, len(buffer)):
-                buffer[: len(data)] = data
-                return len(data)
+            yield decompressor.decompress(packed, _BUFFER_BYTES)
+            packed = b""
+        rest = itertools.chain([decompressor.unused_data], pieces)  # zeros may pad a stream
+        packed = next(filter(None, (piece.lstrip(b"\0") for piece in rest)), None)
 
 
 @contextlib.contextmanager
@@ -59,16 +66,12 @@ def unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
         return
     with stream:
         if isinstance(stream, lzma.LZMAFile):
-            yield io.BufferedReader(
-                _EveryStream(file, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ))
-            )
+            yield as_stream(_every_stream(file, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ)))
         elif isinstance(stream, bz2.BZ2File):
-            yield io.BufferedReader(_EveryStream(file, bz2.BZ2Decompressor))
+            yield as_stream(_every_stream(file, bz2.BZ2Decompressor))
         elif isinstance(getattr(stream, "raw", stream), zstd.ZstdFile):
             any_window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
-            yield io.BufferedReader(
-                _EveryStream(file, lambda: zstd.ZstdDecompressor(options=any_window))
-            )
+            yield as_stream(_every_stream(file, lambda: zstd.ZstdDecompressor(options=any_window)))
         else:
             yield stream
 

@@ -113,8 +113,9 @@ class Words:
     @functools.cached_property
     def _distinct(self) -> tuple[dict[Key, int], np.ndarray]:
         """A number for each word, and that of each key. A piece may repeat another key."""
-        keys, numbers = itertools.chain.from_iterable(self.keys.batches()), dict[Key, int]()
-        return numbers, np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.uint32)
+        numbers: dict[Key, int] = {}
+        renumbering = [numbers.setdefault(key, len(numbers)) for key in self.keys]
+        return numbers, np.array(renumbering, np.uint32)
 
     def spelling(self, word: Key) -> np.ndarray:
         """The places of the keys that are this word."""

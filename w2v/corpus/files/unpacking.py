@@ -2,16 +2,14 @@
 
 import codecs
 import contextlib
-import io
 import itertools
 import re
-import shutil
 import stat
 import sys
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
@@ -21,7 +19,7 @@ from w2v.base.token_store import spill_folder
 from w2v.corpus.files.paths import STANDARD_INPUT, Part, is_hidden
 from w2v.errors import CorpusError, W2VError
 from w2v.formats.kinds import export_kind, foreign_kind, model_kind
-from w2v.formats.streams import codec_name, unpacked
+from w2v.formats.streams import as_stream, codec_name, unpacked
 
 HEAD_BYTES = 2**18
 PIECE_BYTES = 2**21
@@ -53,7 +51,7 @@ class OpenFile:
     def pieces(self) -> Iterator[bytes]:
         yield self.head
         with explain_errors(self.name):
-            yield from iter(lambda: self.rest.read(PIECE_BYTES), b"")
+            yield from _pieces_of(self.rest)
 
     def utf8_pieces(self, encoding: Encoding) -> Iterator[bytes]:
         """Without a byte-order mark. Strict UTF-8 is not checked here."""
@@ -73,26 +71,12 @@ class OpenFile:
             yield self.plain_path
             return
         with tempfile.TemporaryFile(dir=spill_folder()) as copy:
-            shutil.copyfileobj(as_stream(self.pieces()), copy)
+            copy.writelines(self.pieces())
             yield copy
 
 
-class _PieceStream(io.RawIOBase):
-    def __init__(self, pieces: Iterable[bytes]) -> None:
-        self._pieces, self._held = filter(None, pieces), memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        held = self._held or memoryview(next(self._pieces, b""))
-        size = min(len(buffer), len(held))
-        buffer[:size], self._held = held[:size], held[size:]
-        return size
-
-
-def as_stream(pieces: Iterable[bytes]) -> IO[bytes]:
-    return io.BufferedReader(_PieceStream(pieces))
+def _pieces_of(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: stream.read(PIECE_BYTES), b"")
 
 
 def open_files(part: Part) -> Iterator[OpenFile]:
@@ -161,7 +145,7 @@ def _members(archive: OpenFile) -> Iterator[tuple[str, IO[bytes]]]:
                 continue
             if stream is None:
                 raise CorpusError(f"{path} in {archive.name} is a link. Unpack the archive first")
-            yield str(path), as_stream(iter(lambda: stream.read(PIECE_BYTES), b""))  # noqa: B023
+            yield str(path), as_stream(_pieces_of(stream))
 
 
 def _tar_members(archive: OpenFile) -> Iterator[tuple[str, Any]]:
@@ -176,7 +160,7 @@ def _tar_members(archive: OpenFile) -> Iterator[tuple[str, Any]]:
         end = tar.fileobj.read(tarfile.BLOCKSIZE)
     if end != bytes(tarfile.BLOCKSIZE):
         raise EOFError
-    if any(piece.strip(b"\0") for piece in iter(lambda: stream.read(PIECE_BYTES), b"")):
+    if any(piece.strip(b"\0") for piece in _pieces_of(stream)):
         raise tarfile.ReadError("more follows its end")
 
 
@@ -196,14 +180,10 @@ def _zip_members(archive: OpenFile) -> Iterator[tuple[str, Any]]:
 
 
 def not_text(place: str, encoding: str, evidence: object) -> CorpusError:
+    other_way = ", or pass over bad bytes with --encoding-errors replace"
     return CorpusError(
         f"{place} is not {encoding} text ({evidence}). If it is text, name its encoding with "
-        "--encoding, such as cp1252, utf-16 or utf-16-le"
-        + (
-            ""
-            if "NUL" in str(evidence)
-            else ", or pass over bad bytes with --encoding-errors replace"
-        )
+        f"--encoding, such as cp1252, utf-16 or utf-16-le{other_way * ('NUL' not in str(evidence))}"
     )
 
 
