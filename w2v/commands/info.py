@@ -11,7 +11,7 @@ from w2v.commands import options
 
 @click.command()
 @click.argument("model", type=options.file)
-@click.option("--json", "as_json", is_flag=True, help="Print one object.")
+@options.flag("--json as_json", "Print one object.")
 def info(model: Path, as_json: bool) -> None:
     """Show a model's kind, sizes, settings and loss."""
     facts = _describe(model)
@@ -22,9 +22,8 @@ def info(model: Path, as_json: bool) -> None:
         if isinstance(value, dict):
             click.echo(name)
             for setting, choice in value.items():
-                click.echo(
-                    f"  {setting:<20}{_plain(choice) if isinstance(choice, tuple) else choice}"
-                )
+                shown = _plain(choice) if isinstance(choice, tuple) else choice
+                click.echo(f"  {setting:<20}{shown}")
         else:
             click.echo(f"{name.replace('_', ' '):<22}{_plain(value)}")
 
@@ -33,15 +32,11 @@ def _describe(path: Path) -> dict[str, Any]:
     from w2v.vectors.opening import identify, vectors_in
 
     words = vectors_in(path, file := identify(path, mapped=True))
+    sizes = {"vocabulary": len(words), "vector_size": words.vector_size}
     if isinstance(file, str):
-        return {"kind": file, "vocabulary": len(words), "vector_size": words.vector_size}
-    facts = {
-        "kind": file.meta.get("kind"),
-        "format_version": file.version,
-        "bytes": path.stat().st_size,
-        "vocabulary": len(words),
-        "vector_size": words.vector_size,
-    }
+        return {"kind": file, **sizes}
+    facts = {"kind": file.meta.get("kind"), "format_version": file.version}
+    facts |= {"bytes": path.stat().st_size, **sizes}
     if "tags" in file.meta:
         facts["tags"] = len(vectors_in(path, file, tags=True))
     if words.subwords:
@@ -61,8 +56,7 @@ def _describe(path: Path) -> dict[str, Any]:
     facts["reading"] = words.reading.to_meta()
     if "settings" in file.meta:
         facts["settings"] = file.meta["settings"]
-    facts |= file.meta.get("ensemble", {})
-    return facts
+    return facts | file.meta.get("ensemble", {})
 
 
 def _plain(value: Any) -> str:

@@ -14,7 +14,7 @@ from w2v.commands.queries import answer_lines, show_ranking
 @click.argument("model", type=options.file)
 @click.argument("items", metavar="[ITEM]...", nargs=-1)
 @options.topn
-@click.option("--json", "as_json", is_flag=True, help='Print a list of {"item", "score"}.')
+@options.flag("--json as_json", 'Print a list of {"item", "score"}.')
 def recommend(model: Path, items: tuple[str, ...], topn: int, as_json: bool) -> None:
     """Print the items that are likeliest to follow some items, given oldest first.
 

@@ -62,9 +62,7 @@ def _as_corpus_if_texts(documents: Any, reading: TextReading, workers: int) -> A
     if not hasattr(documents, "__len__"):  # it may be readable only once
         documents = itertools.chain(first, items)
     items = (item.as_py() if hasattr(item, "as_py") else item for item in first)  # Arrow's scalars
-    if any(
-        isinstance(item, str | float | None) or type(item).__name__ == "NAType" for item in items
-    ):
+    if any(isinstance(it, str | float | None) or type(it).__name__ == "NAType" for it in items):
         options: dict[str, Any] = {"tokenize": reading.tokenize, "unspaced": reading.unspaced}
         return Corpus.from_texts(documents, workers=workers, **options)
     return documents

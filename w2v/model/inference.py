@@ -88,9 +88,8 @@ class Inference:
                 vectors = train(words, offsets, self._epochs(len(words)))
             else:
                 vectors = np.full((len(lengths), settings.vector_size), np.nan, np.float32)
-                each = np.take(
-                    list(map(self._epochs, range(ENOUGH_STEPS + 1))), lengths, mode="clip"
-                )
+                by_length = list(map(self._epochs, range(ENOUGH_STEPS + 1)))
+                each = np.take(by_length, lengths, mode="clip")
                 for epochs in np.unique(each[lengths > 0]).tolist():
                     chosen = each == epochs
                     edges = np.append(0, np.cumsum(lengths[chosen]))
@@ -126,10 +125,8 @@ def _refuse_exploded(vectors: np.ndarray, inferred: np.ndarray, settings: Settin
 
 
 def _freeze(network: Network, settings: Settings, device: Device) -> FrozenModel:
-    objective, (sampling, longest_path) = (
-        settings.objective(),
-        network.sampling_on(device, settings),
-    )
+    objective = settings.objective()
+    sampling, longest_path = network.sampling_on(device, settings)
     used = objective.cbow and objective.window.radius, objective.negative, objective.hs
     matrices = network.words.table, network.outputs, network.nodes
     words, outputs, nodes = (

@@ -71,9 +71,7 @@ def _items(history: Any) -> list[Key]:
     items = history.tolist() if hasattr(history, "tolist") else list(history)
     if items and type(items[-1]) not in (str, int):  # Arrow's scalars, or ids that became floats
         items = [item.as_py() if hasattr(item, "as_py") else item for item in items]
-        return [
-            int(item) if isinstance(item, float) and item.is_integer() else item for item in items
-        ]
+        return [int(it) if isinstance(it, float) and it.is_integer() else it for it in items]
     return items
 
 
@@ -97,9 +95,8 @@ def _latest_inputs(
         has_vector[rows < 0] = list(map(words.has_learned, itertools.compress(items, rows < 0)))
     has_one, latest = _latest(has_vector, sizes)
     vectors = np.zeros((len(sizes), words.vector_size), np.float32)
-    vectors[has_one] = (
-        words[[items[at] for at in latest]] if items else words.table.read()[rows[latest]]
-    )
+    found = words[[items[at] for at in latest]] if items else words.table.read()[rows[latest]]
+    vectors[has_one] = found
     return vectors
 
 

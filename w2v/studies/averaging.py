@@ -34,24 +34,20 @@ def averaged(plan: Plan, corpus: Corpus) -> tuple[Model, np.ndarray]:
             sample = sentences.corpus_of(sentences_in(bounds, drawn))
         run = each.changed(seed=seed)
         with one_run(bar):
-            is_blend = "blend" in plan.uses
-            model = (
-                blended(run, corpus, sample)
-                if is_blend
-                else run.train(run.untrained(corpus), sample)
-            )
+            if "blend" in plan.uses:
+                model = blended(run, corpus, sample)
+            else:
+                model = run.train(run.untrained(corpus), sample)
         vectors = np.vstack([_trained_rows(model.wv), _trained_rows(model.network.tags)])
         return unit(vectors), model.wv.subwords, mean_length(vectors[: len(words)])
 
     total = np.zeros((len(words) + len(tags), mean.vector_size), np.float32)
     runs, casts = np.empty((size, len(words), mean.vector_size), np.float16), []
+    identity = np.eye(mean.vector_size, dtype=np.float32)
     with many_runs(size, "runs", plan.runtime) as bar, ThreadPoolExecutor(2) as pool:
-        for number, (vectors, subwords, length) in enumerate(
-            side_by_side(train, range(size), mean)
-        ):
-            turn = (
-                rotation(vectors, total) if number else np.eye(mean.vector_size, dtype=np.float32)
-            )
+        trained = side_by_side(train, range(size), mean)
+        for number, (vectors, subwords, length) in enumerate(trained):
+            turn = rotation(vectors, total) if number else identity
             total += (aligned := vectors @ turn)
             casts.append(pool.submit(np.copyto, runs[number], aligned[: len(words)]))  # it is slow
             if subwords and words.subwords:
@@ -67,9 +63,8 @@ def averaged(plan: Plan, corpus: Corpus) -> tuple[Model, np.ndarray]:
 def _add_rows(total: Subwords, run: Subwords, by: np.ndarray) -> None:
     """A sample may lack some subwords, and bring others."""
     rows = total.add_rows(run.ids)
-    total.table.write()[slice(None) if len(rows) == len(total.ids) else rows] += (
-        run.table.read() @ by
-    )
+    places = slice(None) if len(rows) == len(total.ids) else rows
+    total.table.write()[places] += run.table.read() @ by
 
 
 def _trained_rows(vectors: KeyedVectors) -> np.ndarray:

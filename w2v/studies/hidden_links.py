@@ -31,40 +31,29 @@ class HiddenLinks(Holdout):
         edges = np.flatnonzero(sources != targets if directed else sources < targets)
         hidden = choose_tests(edges, HIDDEN_EDGES * len(edges), rng, "edges, a tenth of all,")
         pairs = np.c_[sources[hidden], targets[hidden]]
-        is_kept = ~np.isin(
-            arcs, np.append(arcs[hidden], [] if directed else pairs @ [1, size]).astype(np.int64)
-        )
-        weights = arc_weights(self._store.edges)
-        self._graph = adjacency(size, (sources[is_kept], targets[is_kept], weights[is_kept]), True)
-        self._links = sparse.csr_array(
-            (np.ones(is_kept.sum()), (sources[is_kept], targets[is_kept])), (size, size)
-        )
-        self._links = ((self._links + self._links.T) > 0).astype(float)
+        hidden_arcs = arcs[hidden] if directed else np.append(arcs[hidden], pairs @ [1, size])
+        is_kept = ~np.isin(arcs, hidden_arcs)
+        ends, weights = (sources[is_kept], targets[is_kept]), arc_weights(self._store.edges)
+        graph = adjacency(size, (*ends, weights[is_kept]), directed=True)
+        links = sparse.csr_array((np.ones(is_kept.sum()), ends), (size, size))
+        self._links = ((links + links.T) > 0).astype(float)
 
         connected = np.flatnonzero(self._links.sum(axis=1))  # any other node has no vector
         pairs = pairs[np.isin(pairs, connected).all(axis=1)]
         strangers = rng.choice(connected, (20 * len(pairs), 2))
-        strangers = strangers[
-            (strangers[:, 0] != strangers[:, 1]) & ~np.isin(strangers @ [size, 1], arcs)
-        ]
-        tests = len(
-            choose_tests(
-                np.arange(len(strangers)), len(pairs), rng, "edges, and as many pairs without one,"
-            )
-        )
-        self._pairs = np.stack(
-            [pairs[:tests], strangers[:tests]], axis=1
-        )  # [test, edge or not, end]
-        super().__init__(with_walks(corpus, self._graph))
+        are_apart = (strangers[:, 0] != strangers[:, 1]) & ~np.isin(strangers @ [size, 1], arcs)
+        strangers, needed = strangers[are_apart], "edges, and as many pairs without one,"
+        tests = len(choose_tests(np.arange(len(strangers)), len(pairs), rng, needed))
+        self._pairs = np.stack([pairs[:tests], strangers[:tests]], 1)  # [test, edge or not, end]
+        super().__init__(with_walks(corpus, graph))
 
     def _likeness(self, model: Model, half: slice) -> np.ndarray:
         nodes = self._pairs[half]
         rows = model.wv.find_rows(self._whole.keys.take(nodes.ravel())).reshape(-1, 2)
         firsts, seconds = (rows_at(model.wv.table.read(), rows[:, end]) for end in (0, 1))
         if self._directed and model.negative:
-            return np.vecdot(firsts, rows_at(model.network.outputs.read(), rows[:, 1])).reshape(
-                -1, 2
-            )
+            outputs = rows_at(model.network.outputs.read(), rows[:, 1])
+            return np.vecdot(firsts, outputs).reshape(-1, 2)
         return np.vecdot(unit(firsts), unit(seconds)).reshape(-1, 2)
 
     def score(self, model: Model) -> float:
@@ -79,9 +68,7 @@ class HiddenLinks(Holdout):
             "popularity": degrees[first] * degrees[second],
             "Adamic–Adar": adamic_adar(self._links, first, second),
         }
-        return {
-            name: {"AUC": bootstrapped(auc, each.reshape(-1, 2))} for name, each in scores.items()
-        }
+        return {name: {"AUC": bootstrapped(auc, it.reshape(-1, 2))} for name, it in scores.items()}
 
 
 def adamic_adar(links: sparse.csr_array, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:

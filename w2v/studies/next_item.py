@@ -25,9 +25,8 @@ class NextItem(Holdout):
         sentences = Sentences(corpus)
         tokens, ends = sentences.tokens, sentences.offsets[1:]
         # Repeats count as one event, or the last would be in its own history.
-        firsts = np.flatnonzero(
-            tokens != np.append(SENTENCE_START - 1, tokens[:-1] % SENTENCE_START)
-        )
+        previous = np.append(SENTENCE_START - 1, tokens[:-1] % SENTENCE_START)
+        firsts = np.flatnonzero(tokens != previous)
         events = np.searchsorted(firsts, sentences.offsets)
         long = np.flatnonzero(np.diff(events) >= 3)
         tested = choose_tests(long, len(long), rng, "sessions of three or more events")
@@ -64,9 +63,8 @@ class NextItem(Holdout):
         def counts(*distances: int) -> Any:
             total = sparse.csr_array((size, size))
             for distance in distances:
-                places = np.flatnonzero(
-                    is_asked[items] & (sessions == np.roll(sessions, -distance))
-                )
+                in_one_session = sessions == np.roll(sessions, -distance)
+                places = np.flatnonzero(is_asked[items] & in_one_session)
                 pairs = items[places], items[(places + distance) % len(items)]
                 total += sparse.csr_array((np.ones(len(places)), pairs), total.shape)
             return total
@@ -76,9 +74,7 @@ class NextItem(Holdout):
             "counts of the next item": counts(1),
             "counts within 5 items": counts(*range(-5, 0), *range(1, 6)),
         }
-        return {
-            name: {"HR@10": hit_rate(self._count_hits(table))} for name, table in tables.items()
-        }
+        return {name: {"HR@10": hit_rate(self._count_hits(each))} for name, each in tables.items()}
 
     def _count_hits(self, table: Any) -> np.ndarray:
         """Ties go to the more popular item."""

@@ -57,9 +57,8 @@ class Evaluation:
     def analogies(self, sections: list[Section], count_unknown: bool, device: str) -> AnalogyScore:
         """Questions with an unknown word are left out, or wrong if `count_unknown`."""
         questions = [question for section in sections for question in section.questions]
-        outcomes = zip(
-            self._fold_questions(questions), self.hits(questions, device).tolist(), strict=True
-        )
+        hits = self.hits(questions, device).tolist()
+        outcomes = zip(self._fold_questions(questions), hits, strict=True)
         results: list[dict[str, Any]] = []
         total: dict[str, Any] = {"section": "Total accuracy", "correct": [], "incorrect": []}
         for section in sections:

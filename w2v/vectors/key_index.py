@@ -67,9 +67,8 @@ class _UnknownKey:
         word, scorer = str(self._key).lower()[:200], OSA.normalized_similarity
         found = process.extract(word, texts, scorer=scorer, limit=_SUGGESTIONS, score_cutoff=0.6)
         closest = ", ".join(repr(self._keys[row]) for *_, row in found)
-        return f"{self._key!r} is not in the vocabulary" + f". Closest spellings: {closest}" * bool(
-            found
-        )
+        advice = f". Closest spellings: {closest}" if found else ""
+        return f"{self._key!r} is not in the vocabulary{advice}"
 
     def __repr__(self) -> str:
         return repr(str(self))

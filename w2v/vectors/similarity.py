@@ -54,14 +54,9 @@ class SimilarityQueries(VectorStore):
                 stacklevel=2,
             )
             vectors[untrained] = np.nan
+        barred = self._barred(own_rows, exclude)
         return top_rows(
-            table,
-            vectors,
-            topn,
-            cosine=True,
-            among=candidates,
-            exclude=self._barred(own_rows, exclude),
-            device=device,
+            table, vectors, topn, cosine=True, among=candidates, exclude=barred, device=device
         )
 
     def _barred(self, own_rows: np.ndarray, exclude: Any) -> Barred:
@@ -169,9 +164,8 @@ class SimilarityQueries(VectorStore):
         mean = self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False)
         if indexer is not None and topn is not None:
             return indexer.most_similar(mean, topn)
-        rows = (
-            _first_rows(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
-        )
+        clipped = slice(clip_start, clip_end or None)
+        rows = _first_rows(restrict_vocab) if restrict_vocab else clipped
         return self._ranking(self._cosines(mean, rows), rows, topn, terms)
 
     def similar_by_key(
@@ -330,11 +324,9 @@ class SimilarityQueries(VectorStore):
                     "trained, so it is like nothing"
                 )
             if row != NO_ROW and self.is_untrained(row):
-                why = (
-                    "its document has no known word"
-                    if self.are_tags
-                    else "it never stood beside another known word"
-                )
+                why = "it never stood beside another known word"
+                if self.are_tags:
+                    why = "its document has no known word"
                 raise UntrainedError(
                     f"{term!r} was never trained, so it is like nothing: {why}, it was locked "
                     "from its start, or train has not been called since it was added"

@@ -18,6 +18,7 @@ from w2v.vectors.key_index import COLUMNS, KeyIndex, plain_key, rows_at
 from w2v.vectors.saved_reading import load_reading, phrase_tensors
 from w2v.vectors.subwords import Subwords
 
+_SAVED_COLUMNS = ("counts", "digests")
 _MARKED_COLUMNS = 16
 _MARKED_ROWS = 1024  # at a time, which stay in the cache
 _MARK_FACTORS = np.cumprod(np.full(_MARKED_COLUMNS, 0x01000193), dtype=np.uint32)
@@ -127,9 +128,9 @@ class VectorStore(KeyIndex):
         factors = np.require(values, np.float32, "W").reshape(-1)
         if len(factors) not in (1, len(self)):
             raise SettingError(f"vectors_lockf needs one value, or {len(self):,}: one for each key")
-        self._set_column(
-            "lock_factors", factors.repeat(len(self)) if len(factors) == 1 else factors
-        )
+        if len(factors) == 1:
+            factors = factors.repeat(len(self))
+        self._set_column("lock_factors", factors)
 
     @property
     def locked(self) -> np.ndarray:
@@ -363,21 +364,16 @@ class VectorStore(KeyIndex):
         subset.mark_untrained(np.flatnonzero(np.isin(rows, self.untrained_rows)))
         if copy_vecattrs:
             subset.counts = rows_at(self.expandos["count"], rows)
-            subset._attributes = {
-                attr: {
-                    key: self.get_vecattr(key, attr) for key in filter(self.has_index_for, known)
-                }
-                for attr in self._attributes
-            }
+            indexed = list(filter(self.has_index_for, known))
+            for attr in self._attributes:
+                subset._attributes[attr] = {key: self.get_vecattr(key, attr) for key in indexed}
         return subset
 
     # The model file
 
     def to_tensors(self, prefix: str) -> dict[str, np.ndarray]:
         tensors = {"keys": encode_keys(self.aligned_keys()), "vectors": self._whole_table().read()}
-        tensors |= {
-            name: self.column(name) for name in ("counts", "digests") if name in self._columns
-        }
+        tensors |= {name: self.column(name) for name in _SAVED_COLUMNS if name in self._columns}
         if len(self.untrained_rows):
             tensors["untrained"] = self.untrained_rows
         if self.subwords:
@@ -410,7 +406,7 @@ class VectorStore(KeyIndex):
             raise file.damaged(f"its description of the {prefix} cannot be read") from error
         if prefix == "words":
             store.reading = load_reading(file)
-        for name in ("counts", "digests"):
+        for name in _SAVED_COLUMNS:
             if (tensor := f"{prefix}.{name}") in file.tensors:
                 store._set_column(name, file.tensor(tensor, COLUMNS[name].dtype, (len(keys),)))
         if f"{prefix}.subwords.ids" in file.tensors:

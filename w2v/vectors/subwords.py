@@ -110,9 +110,7 @@ class Subwords:
             found = (rows := self.rows_of(ids)) >= 0
             ones = np.ones(np.count_nonzero(found), np.float32), (owners[found], rows[found])
             sums[first:stop] = csr_array(ones, (len(batch), len(table))) @ table
-            counted = found | (
-                ids < self.ngrams.bucket
-            )  # as fastText, where every bucket has a row
+            counted = found | (ids < self.ngrams.bucket)  # in fastText, every bucket has a row
             counts[first:stop, 0] = np.bincount(owners[counted], minlength=len(batch))
         return sums, counts
 

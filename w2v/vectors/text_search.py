@@ -52,9 +52,8 @@ class TextSearch:
             ids, offsets = self._words.ids(batch)
             places = np.flatnonzero((held := numbers.take(ids)) > 0)
             documents = batch.start + np.searchsorted(offsets, places, "right") - 1
-            return np.stack(
-                np.unique(documents * len(sought) + held[places] - 1, return_counts=True)
-            )
+            pairs = documents * len(sought) + held[places] - 1
+            return np.stack(np.unique(pairs, return_counts=True))
 
         pairs, repeats = np.concatenate(list(self._words.each(count)), axis=1)
         documents, found = np.divmod(pairs, len(sought))

@@ -32,6 +32,10 @@ class Origin:
     unit: str = "line"  # or "row"
     is_from_start: bool = True
 
+    @classmethod
+    def of(cls, file: OpenFile, unit: str = "line") -> "Origin":
+        return cls(file.name, file.label, unit, not file.part.begin)
+
 
 class Block(NamedTuple):
     """`load` is left to a worker, so that a plain file is read by many threads at once."""
@@ -43,8 +47,7 @@ class Block(NamedTuple):
 
 
 def text_blocks(file: OpenFile, encoding: Encoding, whole_lines: bool) -> Iterator[Block]:
-    part = file.part
-    origin = Origin(file.name, file.label, is_from_start=not part.begin)
+    part, origin = file.part, Origin.of(file)
     if file.plain_path and encoding.is_utf8 and file.plain_path.stat().st_size > BLOCK_BYTES:
         with explain_errors(file.name):
             for start, stop in _byte_ranges(part, LINE_END if whole_lines else BLANK_OR_LINE_END):

@@ -180,11 +180,10 @@ def _zip_members(archive: OpenFile) -> Iterator[tuple[str, Any]]:
 
 
 def not_text(place: str, encoding: str, evidence: object) -> CorpusError:
-    other_way = ", or pass over bad bytes with --encoding-errors replace"
-    return CorpusError(
-        f"{place} is not {encoding} text ({evidence}). If it is text, name its encoding with "
-        f"--encoding, such as cp1252, utf-16 or utf-16-le{other_way * ('NUL' not in str(evidence))}"
-    )
+    advice = "name its encoding with --encoding, such as cp1252, utf-16 or utf-16-le"
+    if "NUL" not in str(evidence):
+        advice += ", or pass over bad bytes with --encoding-errors replace"
+    return CorpusError(f"{place} is not {encoding} text ({evidence}). If it is text, {advice}")
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from w2v.base.job import Graph
 from w2v.corpus.files.paths import input_parts, is_paths
 from w2v.corpus.files.unpacking import Encoding, open_files
 from w2v.corpus.graphs.edge_lists import EdgeColumns, read_edge_list
-from w2v.corpus.graphs.nodes import Arcs, as_weight, checked_weights, numbered_edges
+from w2v.corpus.graphs.nodes import Arcs, as_weight, check_weights, numbered_edges
 from w2v.corpus.key_lists import ArrayKeys, Keys, as_key
 from w2v.corpus.reading import GraphReading
 from w2v.corpus.tables.frames import is_table, table_batches
@@ -44,21 +44,14 @@ def read_graph(edges: Any, reading: GraphReading, workers: int) -> tuple[Keys, G
 def _as_table(edges: Any) -> Any:
     if isinstance(edges, dict) and not all(isinstance(name, str) for name in edges):
         raise CorpusError("for lists of neighbours, give networkx.Graph(lists)")
-    if (
-        hasattr(edges, "index")
-        and is_table(edges)
-        and edges.index.equals(edges.columns)
-        and len(edges) > 3
-    ):
-        raise CorpusError("give an adjacency matrix as scipy.sparse.csr_array(matrix)")
     if is_table(edges):
+        if hasattr(edges, "index") and edges.index.equals(edges.columns) and len(edges) > 3:
+            raise CorpusError("give an adjacency matrix as scipy.sparse.csr_array(matrix)")
         return edges
-    if not isinstance(edges, np.ndarray):
-        edges = (
-            edges.get()
-            if hasattr(edges, "__cuda_array_interface__")
-            else np.array(list(edges), object)
-        )
+    if hasattr(edges, "__cuda_array_interface__"):
+        edges = edges.get()
+    elif not isinstance(edges, np.ndarray):
+        edges = np.array(list(edges), object)
     if edges.ndim != 2 or edges.shape[1] not in (2, 3):
         raise CorpusError(
             f"edges must be pairs of nodes, or pairs with a weight, and these have shape "
@@ -77,7 +70,7 @@ def _from_matrix(matrix: Any, reading: GraphReading) -> tuple[Keys, Arcs]:
         )
     matrix = matrix.tocsr().astype(np.float64)
     cells, keys = matrix.tocoo(), np.arange(matrix.shape[0])
-    checked_weights(
+    check_weights(
         cells.data, lambda at: f"row {cells.row[at]}, column {cells.col[at]}, is {cells.data[at]}"
     )
     if reading.bipartite:
@@ -98,10 +91,8 @@ def _from_networkx(graph: Any, weight: Any) -> tuple[Keys, Arcs]:
         return keys, (ends[:, 0], ends[:, 1], None)
     if all(value is None for *_, value in edges):
         raise CorpusError(f"no edge has the attribute {weight!r}")
-    weights = np.array(
-        [1 if value is None else as_weight(value) for *_, value in edges], np.float64
-    )
-    checked_weights(weights, lambda at: f"the edge {edges[at][:2]} has the weight {edges[at][2]!r}")
+    weights = np.array([1.0 if value is None else as_weight(value) for *_, value in edges])
+    check_weights(weights, lambda at: f"the edge {edges[at][:2]} has the weight {edges[at][2]!r}")
     return keys, (ends[:, 0], ends[:, 1], weights)
 
 
@@ -109,13 +100,11 @@ def adjacency(nodes: int, arcs: Arcs, directed: bool) -> Graph:
     """A repeated edge counts once, or adds its weight. One that weighs nothing is left out."""
     sources, targets, weights = arcs
     size = len(sources)
-    halves = np.empty(
-        (size * (2 - directed), 2), "<u4"
-    )  # as one number, an arc sorts by its source
+    halves = np.empty((size * (2 - directed), 2), "<u4")
     halves[:size, 0], halves[:size, 1] = targets, sources
     if not directed:
         halves[size:, 0], halves[size:, 1] = sources, targets
-    codes = halves.view("<u8").reshape(-1)
+    codes = halves.view("<u8").reshape(-1)  # as one number, an arc sorts by its source
     if weights is None:
         codes.sort()
         codes = codes[np.append(True, codes[1:] != codes[:-1])[: len(codes)]]

@@ -98,9 +98,8 @@ def _weights(column: Any, place: Callable[[int], str]) -> np.ndarray:
         weights = as_numpy(numbers.fill_null(np.nan) if numbers.null_count else numbers, np.float64)
     except pa.ArrowException:
         weights = np.array(list(map(as_weight, column.to_pylist())))
-    return checked_weights(
-        weights, lambda row: f"{place(row)}, has the weight {column[row].as_py()!r}"
-    )
+    check_weights(weights, lambda row: f"{place(row)}, has the weight {column[row].as_py()!r}")
+    return weights
 
 
 def as_weight(cell: Any) -> float:
@@ -110,9 +109,7 @@ def as_weight(cell: Any) -> float:
         return np.nan
 
 
-def checked_weights(weights: np.ndarray, describe: Callable[[int], str]) -> np.ndarray:
+def check_weights(weights: np.ndarray, describe: Callable[[int], str]) -> None:
     if not (is_sound := (weights >= 0) & (weights < np.inf)).all():
-        raise CorpusError(
-            f"{describe(int(is_sound.argmin()))}. It must be a number, and not negative"
-        )
-    return weights
+        fault = describe(int(is_sound.argmin()))
+        raise CorpusError(f"{fault}. It must be a number, and not negative")

@@ -68,12 +68,10 @@ def refuse_other_table(
     )
     is_called_id = words_in(present[ends[0]]) - {"edge"} in ({"id"}, {"index"}, {"row"})
     is_count = len(whole) >= FEWEST_ROWS and _counts_up(sources) and len(set(others[0])) > 2
-    are_weights = any(
-        is_number(cell) and float(cell) % 1 for cell in others[0] if cell.count(".") == 1
-    )
-    if not has_header and (
-        len(present) > WIDEST_WITHOUT_HEADER or (once and (is_ragged or are_nodes))
-    ):
+    decimals = (cell for cell in others[0] if cell.count(".") == 1 and is_number(cell))
+    are_weights = any(float(cell) % 1 for cell in decimals)
+    is_wide = len(present) > WIDEST_WITHOUT_HEADER
+    if not has_header and (is_wide or (once and (is_ragged or are_nodes))):
         doubt = "may be an adjacency list or a matrix, which is not a list of edges."
     elif once and (is_called_id or is_count) and not are_weights:
         doubt = "may begin with a column of row numbers."

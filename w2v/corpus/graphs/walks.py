@@ -58,10 +58,8 @@ class WalkStore(TokenStore):
         from w2v.corpus.graphs.adjacency import with_ways_back
 
         super().__init__()
-        self.edges, self.graph = (
-            graph,
-            with_ways_back(graph),
-        )  # as it was given, and as it is walked
+        self.edges = graph  # as it was given
+        self.graph = with_ways_back(graph)  # as it is walked
         self.rule, self.walks, self.key = rule, int(walks), 0
         self.padding = len(graph.offsets) - 1
         # Shuffled, since neighbours often have neighbouring numbers.

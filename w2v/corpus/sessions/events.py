@@ -82,9 +82,8 @@ def _sorted(
         SELECT session, item {labels} {f", ({moment})::DOUBLE AS moment" * bool(gap)} FROM events
         {f"WHERE hash(session) % {partition[1]} = {partition[0]}" * (partition[1] > 1)}
         ORDER BY {by_length} session, {"".join(f"{time.order}, " for time in times)} place"""
-    for batch in database.sql(query).to_arrow_reader(SORTED_ROWS):
-        if len(batch):
-            yield batch, pause
+    for batch in filter(len, database.sql(query).to_arrow_reader(SORTED_ROWS)):
+        yield batch, pause
 
 
 def _sessions(
@@ -104,9 +103,7 @@ def _sessions(
             is_new |= np.diff(as_numpy(rows["moment"], np.float64)) > pause
         ends = np.flatnonzero(is_new)
         cells = batch.select(names).take(from_numpy(ends if earlier else np.append(0, ends)))
-        wide = [
-            it.cast(pa.large_string()) if it.type == pa.string() else it for it in cells.columns
-        ]
+        wide = [c.cast(pa.large_string()) if c.type == pa.string() else c for c in cells.columns]
         return items.look_up(batch["item"]), ends, wide
 
     pairs = itertools.pairwise(itertools.chain([None], events))

@@ -19,16 +19,8 @@ _DATES = [
     *(f"%d{mark}%b{mark}{year}" for mark in "-/ " for year in _YEARS),
     *("%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%a, %d %b %Y"),
 ]
-_CLOCKS = [
-    "%H:%M",
-    "%H:%M:%S",
-    "%H:%M:%S.%g",
-    "%H:%M:%S.%f",
-    "%I:%M %p",
-    "%I:%M:%S %p",
-    "%H:%M:%S %z",
-    "%H:%M:%S GMT",
-]
+_LOCAL_CLOCKS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%g", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
+_CLOCKS = [*_LOCAL_CLOCKS, "%H:%M:%S %z", "%H:%M:%S GMT"]
 _AFTER_DATE = [
     *(" " + clock for clock in _CLOCKS),
     "",
@@ -83,16 +75,15 @@ _READINGS = [
     _number("BIGINT", ".eE"),
     _number("DECIMAL(38, 18)", "eE"),
     Time("try_cast(@ AS DOUBLE)", guard="isfinite(try_cast(@ AS DOUBLE))"),
-    _dated(
-        "try_cast(@ AS TIMESTAMP)", guard="@ LIKE '____-__-_____:__:__'"
-    ),  # quicker with no zone
+    # This spares the slower reading below, where there is no zone.
+    _dated("try_cast(@ AS TIMESTAMP)", guard="@ LIKE '____-__-_____:__:__'"),
     _iso("@", "@[5] = '-'"),
     _iso(
         f"regexp_replace(regexp_replace(replace(@, ',', '.'), {_BASIC}), ':0(\\d\\d)', ':\\1')",
         "(@[5] = '-' OR @[9] = 'T')",
     ),
     _clock("try_cast(replace(@, ',', '.') AS TIME)"),
-    _clock(f"try_strptime(@, {_CLOCKS[:6]})"),
+    _clock(f"try_strptime(@, {_LOCAL_CLOCKS})"),
     *(_dated(f"try_strptime(@, {[date + end for end in _AFTER_DATE]})", date) for date in _DATES),
 ]
 
@@ -177,7 +168,6 @@ def _of_text(database: Any, column: str) -> Time:
 
 def _with_nanoseconds(database: Any, column: str, time: Time, sample: str) -> Time:
     digits = rf"regexp_extract({column}, ':\d\d[.,]\d{{6}}(\d*[1-9])', 1)"
-    has_any = (
-        time.per_second and database.execute(f"SELECT max({digits}) {sample}").fetchall()[0][0]
-    )
-    return time._replace(finer=digits) if has_any else time
+    if time.per_second and database.execute(f"SELECT max({digits}) {sample}").fetchall()[0][0]:
+        return time._replace(finer=digits)
+    return time

@@ -14,6 +14,7 @@ from w2v.corpus.documents import TaggedDocument
 from w2v.corpus.files import blocks as text_blocks
 from w2v.corpus.files.blocks import Block, Origin, check_unbroken
 from w2v.corpus.tables.arrays import arrow_chunks, plain
+from w2v.corpus.tables.frames import names_of
 from w2v.corpus.tables.tags import TagColumn, cells_of
 from w2v.corpus.tables.wanted import Columns, Wanted
 from w2v.errors import CorpusError
@@ -63,7 +64,7 @@ def _with_tags(strings: Any, tags: Any) -> Iterator[tuple[Any, list[list[Any]] |
 def _text_batches(strings: Any) -> Iterator[Any]:
     """Arrow arrays of strings, from a list or any other iterable, a Series or an Arrow column."""
     if hasattr(strings, "columns"):
-        names = list(getattr(strings, "column_names", None) or strings.columns)
+        names = names_of(strings)
         wanted = Wanted(["text"], '. Give one of them, as in table["name"]')
         strings = strings[names[wanted.places(list(map(str, names)), "the table")[0]]]
     if isinstance(strings, str | bytes | Mapping) or not isinstance(strings, Iterable):
@@ -79,8 +80,7 @@ def list_batches(column: Any) -> Iterator[tuple[list[Any], np.ndarray, np.ndarra
     """For a column of lists: distinct tokens, each token's place among them, and where rows end."""
 
     def encode(lists: Any) -> tuple[list[Any], np.ndarray, np.ndarray]:
-        tokens = lists.flatten()
-        tokens = plain(tokens)
+        tokens = plain(lists.flatten())
         if tokens.null_count:
             raise CorpusError("a list has a missing token. Drop those first")
         tokens = tokens.dictionary_encode()

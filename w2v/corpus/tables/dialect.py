@@ -157,9 +157,8 @@ def _by_names(text: str, likeliest: str, wanted: Wanted) -> Dialect | None:
 
 def _recurs(rows: Sequence[Row], at: int) -> bool:
     """Whether a row, or one above it, starts with what later ones do, as in a graph of words."""
-    later = {
-        cell for row in rows[at + 1 :] if row.cells != rows[at].cells for cell in row.cells[:2]
-    }
+    others = (row for row in rows[at + 1 :] if row.cells != rows[at].cells)
+    later = {cell for row in others for cell in row.cells[:2]}
     return any(cell in later for row in rows[: at + 1] for cell in row.cells[:2] if cell)
 
 

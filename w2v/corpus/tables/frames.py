@@ -18,11 +18,13 @@ def is_table(source: Any) -> bool:
     return hasattr(type(source), "columns") or isinstance(source, dict)
 
 
+def names_of(table: Any) -> list[Any]:
+    return list(getattr(table, "column_names", None) or table.columns)
+
+
 def table_batches(table: Any, wanted: Wanted) -> Iterator[Columns]:
     table = table.collect() if type(table).__name__ == "LazyFrame" else table
-    names = list(
-        table if isinstance(table, dict) else getattr(table, "column_names", None) or table.columns
-    )
+    names = list(table) if isinstance(table, dict) else names_of(table)
     sample = functools.partial(_sample, table, names)
     places = wanted.places(list(map(str, names)), "the table", sample)
     columns = [as_arrow(table[names[place]]) for place in places]

@@ -80,9 +80,8 @@ def _type_of(values: list[Any]) -> Any:
     if dict in kinds:
         return pa.struct([])
     if list in kinds:
-        return pa.list_(
-            _type_of([item for each in values if isinstance(each, list) for item in each])
-        )
+        items = [item for each in values if isinstance(each, list) for item in each]
+        return pa.list_(_type_of(items))
     if float in kinds and kinds <= {int, float}:
         return pa.float64()
     if kinds == {int}:  # not as decimals, for which pyarrow would take "007" too
@@ -99,10 +98,8 @@ def _column(values: list[Any]) -> Any:
         if value is None or pa.types.is_struct(kind):
             return None if value is None else {}
         if pa.types.is_list(kind):
-            return [
-                fitted(item, kind.value_type)
-                for item in (value if isinstance(value, list) else [value])
-            ]
+            items = value if isinstance(value, list) else [value]
+            return [fitted(item, kind.value_type) for item in items]
         return _SURROGATE.sub("\ufffd", str(value)) if kind == pa.string() else value
 
     kind = _type_of(values)

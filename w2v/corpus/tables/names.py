@@ -46,10 +46,8 @@ def is_header(
 ) -> bool | None:
     """By how it differs from the rows below, or else by its words, of which fewer are needed in a
     file that `is_likely` to have one. None if nothing tells."""
-    columns = [
-        [cell for cell in column if cell]
-        for column in zip(*(row for row in others if len(row) == len(first)), strict=True)
-    ] or [[] for _ in first]
+    whole = [row for row in others if len(row) == len(first)]
+    columns = [[row[at] for row in whole if row[at]] for at in range(len(first))]
     named = [(name, column) for name, column in zip(first, columns, strict=True) if name]
     if list(first) == ["", *map(str, range(len(first) - 1))] and len(first) > 2:  # pandas's own
         return True

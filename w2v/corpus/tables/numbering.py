@@ -44,9 +44,8 @@ class IdNumbering:
             column = column.cast(pa.string())
             offsets = np.frombuffer(column.buffers()[1], np.int32)[column.offset :]
             offsets = offsets[: len(column) + 1]
-            texts.append(
-                np.frombuffer(column.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
-            )
+            data = np.frombuffer(column.buffers()[2] or b"", np.uint8)
+            texts.append(data[offsets[0] : offsets[-1]])
             offsets = offsets - offsets[0] + size
             spans[:, place, 0], spans[:, place, 1], size = offsets[:-1], offsets[1:], offsets[-1]
         text, cells = np.concatenate([*texts, np.zeros(PADDING, np.uint8)]), spans.reshape(-1, 2)

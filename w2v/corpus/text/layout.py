@@ -35,9 +35,7 @@ def blocks_of(parts: list[Part], reading: TextReading, workers: int = 1) -> Gene
 def _part_blocks(part: Part, reading: TextReading) -> Iterator[Block]:
     for file in open_files(part):
         blocks = _file_blocks(file, reading)
-        yield next(blocks, None) or Block(
-            Origin(file.name, file.label, is_from_start=not file.part.begin), bytes
-        )
+        yield next(blocks, None) or Block(Origin.of(file), bytes)
         yield from blocks
 
 
@@ -54,6 +52,5 @@ def _file_blocks(file: OpenFile, reading: TextReading) -> Iterator[Block]:
     advice = "" if reading.text else NO_TEXT_COLUMN
     names = text + reading.labels + reading.tags
     wanted = Wanted(names, advice, header=reading.header is not False, has_text=True)
-    origin = Origin(file.name, file.label, "row", not file.part.begin)
-    batches = read_table(file, wanted, encoding)
+    origin, batches = Origin.of(file, "row"), read_table(file, wanted, encoding)
     return table_blocks(origin, batches, len(text), encoding.errors, len(reading.labels))

@@ -88,9 +88,7 @@ class TextReader:
         self._spellings = StringTable()  # frees the slots, which are most of its memory
         corpus = self._builder.finish(keys, workers, renumbering)
         corpus.reading, corpus.sentence_count = self._reading, corpus.segments.sentences
-        corpus.file_count = sum(
-            bool(origin.label) and origin.is_from_start for origin in self._origins
-        )
+        corpus.file_count = sum(bool(each.label) and each.is_from_start for each in self._origins)
         corpus.file_starts = tuple(file_starts)
         for column, collector in self._labels.items():
             found = collector.finish(corpus.sentence_lengths())
@@ -176,11 +174,8 @@ class TextReader:
         if fault is not None:
             line = len(scan.data[: fault + 1].splitlines()) - 1
             byte = f"the byte 0x{scan.data[fault]:02x}" if scan.data[fault] else "a NUL byte"
-            raise not_text(
-                scan.block.origin.name,
-                self._reading.encoding,
-                f"{self._line(scan, line)} has {byte}",
-            )
+            evidence = f"{self._line(scan, line)} has {byte}"
+            raise not_text(scan.block.origin.name, self._reading.encoding, evidence)
 
     def _place(self, scan: Scan, line_in_block: int) -> str:
         return f"{scan.block.origin.name}, {self._line(scan, line_in_block)}"
@@ -215,9 +210,8 @@ def _first_fault(data: bytes) -> int | None:
 def merge_spellings(table: StringTable, tokenizer: str) -> tuple[TextKeys, np.ndarray | None]:
     """The words in order of first appearance, and each spelling's word (None: it is its own)."""
     spellings = len(table)
-    changes = [
-        (ids, table.add(*pack(words))) for ids, words in _changed_spellings(table, tokenizer)
-    ]
+    changed = _changed_spellings(table, tokenizer)
+    changes = [(ids, table.add(*pack(words))) for ids, words in changed]
     _, text, offsets, size = table.snapshot
     starts, stops = offsets[:size], offsets[1 : size + 1]
     if not changes:
