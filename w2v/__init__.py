@@ -10,10 +10,9 @@ if TYPE_CHECKING:
     from w2v.api.word2vec import Word2Vec
     from w2v.corpus import Corpus, LineSentence, TaggedDocument
     from w2v.gensim import replace_gensim
-    from w2v.studies.blending import blend
     from w2v.studies.comparison import compare
     from w2v.studies.ensemble import Ensemble
-    from w2v.studies.training import load, train
+    from w2v.studies.training import blend, load, train
     from w2v.studies.tuner import tune
     from w2v.vectors import KeyedVectors
     from w2v.vectors.fasttext_vectors import load_facebook_vectors
@@ -26,10 +25,9 @@ _NAMES = {
     "api.word2vec": ["Word2Vec"],
     "corpus": ["Corpus", "LineSentence", "TaggedDocument"],
     "gensim": ["replace_gensim"],
-    "studies.blending": ["blend"],
     "studies.comparison": ["compare"],
     "studies.ensemble": ["Ensemble"],
-    "studies.training": ["load", "train"],
+    "studies.training": ["blend", "load", "train"],
     "studies.tuner": ["tune"],
     "vectors": ["KeyedVectors"],
     "vectors.fasttext_vectors": ["load_facebook_vectors"],

@@ -76,7 +76,7 @@ class TextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _vectors(self, texts: Any) -> np.ndarray:
         vectors, workers = getattr(self.model_, "wv", self.model_), self._workers
-        corpus = _read(texts, vectors.reading.for_new_text(), workers)
+        corpus = vectors.read_texts(_checked(texts), None, workers)
         if self._method == "mean":
             return mean_vectors(vectors, Words(vectors, corpus, workers))
         with warnings.catch_warnings():
@@ -94,7 +94,7 @@ class TextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         runtime = Runtime(settings.get("device", "auto"), settings.get("workers"))  # type: ignore[arg-type]
         if model is None:
             reading = TextReading(tokenize=settings.pop("tokenize", "words"))
-            texts = _read(texts, reading, runtime.workers)
+            texts = read_new_documents(_checked(texts), None, reading, runtime.workers)
             model = _trained(texts, method, settings)
         else:
             for name in sorted(settings.keys() - {"device", "workers"}):
@@ -112,7 +112,7 @@ class TextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return tags
 
 
-def _read(texts: Any, reading: TextReading, workers: int) -> Corpus:
+def _checked(texts: Any) -> Any:
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
         raise CorpusError(f"expected a list of texts, such as [{texts!r:.40}]")
     if len(shape := getattr(texts, "shape", ())) > 1:
@@ -120,7 +120,7 @@ def _read(texts: Any, reading: TextReading, workers: int) -> Corpus:
             f"expected one column of texts, not a table of shape {shape}. In a ColumnTransformer, "
             'name the column as "text", not ["text"]'
         )
-    return read_new_documents(texts, None, reading, workers)
+    return texts
 
 
 def _trained(corpus: Corpus, method: str, settings: dict[str, Any]) -> Model:

@@ -22,7 +22,7 @@ def test_json_has_the_sizes_settings_loss_and_locks(model):
     assert json.loads(run("info", model, "--json").stdout) == {
         "kind": "Doc2Vec",
         "format_version": 4,
-        "reading": {"kind": "text", "tokenize": None},
+        "reading": {"kind": "text", "tokenize": None, "usual_text": ["text"]},
         "bytes": model.stat().st_size,
         "vocabulary": 6,
         "vector_size": 3,

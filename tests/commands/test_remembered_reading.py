@@ -214,3 +214,88 @@ def test_each_session_gets_a_vector_under_its_id(device):
     )  # of 200 stretches
     assert train("log.csv", "new", "--init", "old")["tags"] == 100
     assert w2v.load("new").dv.get_vecattr("7", "count") == 12
+
+
+def test_a_tables_column_of_text_is_remembered():
+    lines = list(map(" ".join, SENTENCES))
+    pd.DataFrame({"text": "x y z", "body": lines}).to_csv("rows.csv")
+    train("rows.csv", "old", "--text", "body")
+    for data in "rows.csv", "text":
+        assert train(data, "new", "--init", "old")["tokens"] == 6000
+    assert np.array_equal(*map(w2v.load("old").embed, (None, lines), ("rows.csv", None)))
+
+
+def test_vectors_bring_their_phrases_to_a_corpus_and_those_cannot_change():
+    vectors = w2v.train(Corpus.from_texts(PROSE), phrases=True, **TINY).wv
+    assert "new_york" in w2v.train(Corpus.from_texts(PROSE), init=vectors, **TINY).wv
+    for other in False, {"threshold": 1}:
+        with pytest.raises(SettingError, match="phrases of init cannot change"):
+            w2v.train("prose", init=vectors, phrases=other)
+
+
+def test_a_fasttext_file_goes_on_with_white_space_even_in_raw_prose(folder):
+    w2v.save_facebook_model(FastText(SENTENCES, bucket=100, **TINY), "facebook")
+    (folder / "raw").write_text("Peace, at last, friends.\n" * 20)
+    assert train("raw", "m", "--init", "facebook")["tokenize"] == "whitespace"
+
+
+def test_saved_vectors_take_their_function_back():
+    Word2Vec(corpus_file="text", tokenize=str.split, **TINY).wv.save("vectors")
+    with pytest.raises(SettingError, match=r"wv\.tokenize"):
+        (vectors := w2v.load("vectors")).embed("a1 a2")
+    vectors.tokenize = lambda text: text.split("/")
+    assert np.array_equal(vectors.embed("a1/a2"), vectors.embed([["a1", "a2"]])[0])
+
+
+def test_new_text_has_whole_items(folder):
+    model = w2v.train("log.csv", session="user", item="item", **TINY)
+    lines, items = (
+        ["red mug", "blue cup\tplate", "plate red"],
+        [["red mug"], ["blue cup", "plate"], ["plate", "red"]],
+    )
+    (folder / "asked").write_text("\n".join(lines))
+    assert list(map(model.split, lines)) == items
+    for answer in model.embed, model.infer_vectors:
+        assert answer(lines) == pytest.approx(answer(items))
+        assert answer(corpus_file="asked") == pytest.approx(answer(items), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: w2v.train(SENTENCES, text="x"), "text is for files"),
+        (lambda: w2v.compare(SENTENCES, by="x"), "by is for files"),
+        (lambda: w2v.train("text", phrases={"treshold": 1}), "phrases must be True, or a dict"),
+        (lambda: w2v.blend("text", subwords=False), "has subwords"),
+        (lambda: Ensemble("text", ensemble=3), "Write size"),
+        (
+            lambda: w2v.tune("edges", init=w2v.train("edges", graph=True, **TINY)),
+            "has seen the edges",
+        ),
+    ],
+)
+def test_no_option_is_ignored(call, message):
+    with pytest.raises(SettingError, match=message):
+        call()
+
+
+def test_a_blend_may_be_an_ensemble():
+    assert len(w2v.blend("text", ensemble=2, epochs=1, bucket=100, **TINY).runs) == 2
+
+
+def test_a_run_that_lacks_all_of_a_mean_is_left_out():
+    ensemble = Ensemble([*SENTENCES, ["rare", "a1"] * 5], 8, bootstrap=True, epochs=1, **TINY)
+    with pytest.warns(UserWarning, match="runs are left out"):
+        of_sets = ensemble.interval(lambda wv: wv.n_similarity(["rare"], ["a1"]))
+    with pytest.warns(UserWarning, match="runs are left out"):
+        assert of_sets == pytest.approx(
+            ensemble.interval(lambda wv: wv.similarity("rare", "a1")), abs=1e-5
+        )
+
+
+def test_embed_may_write_into_the_folder_that_it_reads(folder):
+    train("text", "m")
+    (folder / "texts").mkdir()
+    shutil.copy("text", "texts")
+    for name in "o.csv", "o.csv", "o.npy", "o.npy":
+        assert "Wrote 300 vectors" in run("embed", "m", "texts", "-o", f"texts/{name}").stderr

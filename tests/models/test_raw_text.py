@@ -44,9 +44,10 @@ def test_the_command_chooses_words_and_says_so(folder):
     assert "--tokenize words" in result.stderr
     assert (report["tokenize"], report["files"], report["phrases"]) == ("words", 1, 1)
     train("table.csv", "--text", "speech", "--phrases")
-    assert (folder / "m").read_bytes() == from_text
+    from_table = Word2Vec.load("m").wv
     Word2Vec(PHRASED, **SHAPE).save("m")
     assert (folder / "m").read_bytes() == from_text
+    assert (Word2Vec.load("m").wv.vectors == from_table.vectors).all()
     assert "raw prose" not in train("text", "--tokenize", "whitespace").stderr
     assert "A1," in Word2Vec.load("m").wv
 
@@ -135,7 +136,7 @@ def test_a_function_is_used_but_never_replaced_by_another_tokenizer():
     assert (model.infer_vectors(["A1, A2"])[0] == expected).all()
     model.save("m")
     model = Word2Vec.load("m", device="cpu")
-    with pytest.raises(SettingError, match=r"assign the function to model.tokenize"):
+    with pytest.raises(SettingError, match=r"assign the function to wv.tokenize"):
         model.infer_vector("A1, A2")
     model.tokenize = split
     assert (model.infer_vector("A1, A2") == expected).all()

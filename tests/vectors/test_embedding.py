@@ -110,6 +110,7 @@ def test_mistakes_are_named(axes):
         trained("cpu", dm=0).embed(["a1"])
     with pytest.raises(CorpusError, match="a string or an integer"):
         axes.embed([["king", 1.5]])
+    axes.tokenize = "whitespace"
     with pytest.raises(CorpusError, match="the words tokenizer"):
         axes.embed(Corpus.from_texts(["king"]))
     with pytest.raises(SettingError, match="workers"):

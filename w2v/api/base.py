@@ -16,7 +16,6 @@ from w2v.api.sources import Source
 from w2v.base.combinations import check_combination
 from w2v.base.keys import Key, PathLike
 from w2v.corpus.files.unpacking import Encoding
-from w2v.corpus.given import read_new_documents
 from w2v.devices import choose_device
 from w2v.errors import FormatError, SettingError, TrainingError
 from w2v.formats.model_file import ModelFile, read_model_file, wants_mapping
@@ -216,8 +215,8 @@ class Model(CorpusReader):
         """`infer_vector` for each text, list or line. One with no known word gets a row of NaN."""
         self._built()
         inference = self.inference(alpha, min_alpha, epochs)
-        reading = self.reading.for_new_text(encoding=self.encoding)
-        return inference.many(read_new_documents(documents, corpus_file, reading, self.workers))
+        texts = self.wv.read_texts(documents, corpus_file, self.workers, encoding=self.encoding)
+        return inference.many(texts)
 
     def inference(
         self, alpha: float | None, min_alpha: float | None, epochs: int | None

@@ -7,7 +7,7 @@ import dataclasses
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from w2v.api.base import Model, run_classes
 from w2v.api.keywords import RUNTIME_NAMES, SETTING_NAMES, check_keywords, take
@@ -77,6 +77,9 @@ class Plan:
         check_combination(all_uses | settings.uses)
         start.check_ngrams(settings, "subwords" in all_uses)
 
+        if keywords.get("subwords") is False and "subwords" in all_uses:
+            raise SettingError("a blend of text, or the model to go on with, has subwords")
+        start.check_phrases(own.get("phrases"))
         own["phrases"] = phrase_settings(own.get("phrases"))
         own["features"] = _features(own.get("features"), options, reading)
         given["seed"] = settings.seed  # None has drawn one
@@ -196,13 +199,19 @@ def _resolved(data: Any, options: dict[str, Any], start: Start, checkpoint: Any)
         for name in options.keys() & vars(reading).keys():
             if getattr(reading, name) != getattr(data.reading, name):
                 raise SettingError(f"{name} cannot apply to a Corpus, which has been read already")
-        is_own = start.settings and start.reading and start.reading.kind == data.kind
-        return cast(Reading, start.reading if is_own else data.reading)
+        if not start.reading or start.reading.kind != data.kind:
+            return data.reading
+        own = start.reading if start.settings else data.reading  # a model checks its tokenizer
+        return own.changed(phrases=start.reading.phrases)
     earlier = start.reading
     if not earlier and checkpoint and is_model_file(checkpoint):  # the tokenizer that it began with
         saved = load_reading(read_model_file(checkpoint))
         earlier = TextReading(tokenize=getattr(saved, "tokenize", None))
     reading = resolve_reading(options, earlier)
+    if reading.kind == "text" and not is_paths(data):
+        for name in options.keys() - {"padding", "tokenize", "encoding"}:
+            if _is_on(options[name]):
+                raise SettingError(f"{name} is for files, and cannot apply to lists of tokens")
     if isinstance(reading, TextReading) and isinstance(start.known, Model):
         return reading.changed(padding=start.known.padding_to_read(reading.padding))
     return reading
@@ -211,6 +220,9 @@ def _resolved(data: Any, options: dict[str, Any], start: Start, checkpoint: Any)
 def phrase_settings(given: Any) -> dict[str, Any] | None:
     if given is None or given is False:
         return None
-    settings = {"min_count": 5, "threshold": 10, "passes": 1} | ({} if given is True else given)
+    settings = {"min_count": 5, "threshold": 10, "passes": 1}
+    if not (given is True or (isinstance(given, Mapping) and given.keys() <= settings.keys())):
+        raise SettingError(f"phrases must be True, or a dict with some of {', '.join(settings)}")
+    settings |= {} if given is True else given
     check_phrase_settings(**settings)
     return settings

@@ -29,8 +29,7 @@ class CorpusReader(ModelState):
 
     def _text_reading(self, **options: Any) -> TextReading:
         """For `corpus_file` and `LineSentence`, which are text as they are in gensim."""
-        own = {"tokenize": self.tokenize, "phrases": self.reading.phrases}
-        return TextReading(**own, encoding=self.encoding, **options)
+        return self.reading.as_text(self.tokenize).changed(encoding=self.encoding, **options)
 
     def _read(self, source: Source, is_first: bool = False) -> Corpus:
         documents = bool(self.settings.documents)

@@ -1,7 +1,6 @@
 """A corpus as a model is given it: read once where that can be, and shared among ranks."""
 
 import dataclasses
-import itertools
 import os
 from collections.abc import Iterable, Iterator
 
@@ -46,7 +45,7 @@ class Source(Given):
 def with_integers(corpus: Corpus, network: Network) -> Corpus:
     """A file can only spell an integer. Where a model has integer keys, digits stand for them."""
     if corpus.tokenizer and int in map(type, network.words):
-        tokens = itertools.chain.from_iterable(corpus.keys.batches())
+        tokens = iter(corpus.keys)
         keys = ArrayKeys(np.array(_as_keys_of(network.words, tokens), object))
         corpus = dataclasses.replace(corpus, keys=keys)
     tags = corpus.tags

@@ -3,7 +3,7 @@
 import copy
 import os
 import warnings
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -83,6 +83,20 @@ class Start:
         if old and (settings.ngrams != old.ngrams or (are_wanted and not old.ngrams)):
             raise SettingError(
                 f"the n-grams of {self.name} cannot change. To add some, export its vectors first"
+            )
+
+    def check_phrases(self, wanted: Any) -> None:
+        """Its words were learned with its phrases, so those stay."""
+        passes = len(self.reading.phrases.passes) if self.reading else 0
+        is_other = (
+            isinstance(wanted, Mapping)
+            and wanted.keys() - {"passes"}
+            and wanted.get("passes", 1) <= passes
+        )
+        if passes and (wanted is False or is_other):
+            raise SettingError(
+                f"the phrases of {self.name} cannot change. "
+                f"To add to them, give --phrase-passes {passes + 1}"
             )
 
     def network(self, is_shared: bool) -> Network | None:

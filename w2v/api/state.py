@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 from w2v.api.attributes import Absent, OutputTable, Recorded, Setting, Structural
 from w2v.api.sources import Source
 from w2v.base.keys import Key
-from w2v.corpus.reading import Reading, TextReading
-from w2v.corpus.tokenizers import CUSTOM, check_tokenizer
+from w2v.corpus.reading import Reading
 from w2v.errors import CorpusError, SettingError
 from w2v.model.encoded_corpus import EncodedCorpus
 from w2v.model.network import Network
@@ -64,19 +63,17 @@ class ModelState:
 
     @property
     def tokenize(self) -> Any:
-        return getattr(self.reading, "tokenize", None) or "whitespace"
+        return self.wv.tokenize
 
     @tokenize.setter
     def tokenize(self, tokenizer: Any) -> None:
-        if not (callable(tokenizer) or tokenizer == CUSTOM):
-            check_tokenizer(tokenizer)
-        self.wv.reading = TextReading(tokenize=tokenizer, phrases=self.reading.phrases)
+        self.wv.tokenize = tokenizer
 
     def split(self, text: str) -> list[Key]:
         """Raw text as this model's tokens, with its phrases joined."""
         if not isinstance(text, str):
             raise CorpusError(f"split takes one string, not {text!r:.60}")
-        return self.reading.split(text)
+        return self.reading.phrases.join(self.wv.tokens_of(text))
 
     @property
     def uses(self) -> set[str]:

@@ -55,18 +55,17 @@ class Transfer:
         self._is_table = bool(output.suffix) and suffix_of(output, SUFFIXES) != ".npy"
         is_own = overwriting.is_vector_table if self._is_table else overwriting.is_matrix
         parts = input_parts(self._data)
-        if output.is_file() and overwriting.is_matrix(output):  # it may lie among a folder's texts
+        if output.is_file() and is_own(output):  # it may lie among a folder's texts
             parts = [part for part in parts if not (part.folder and part.path.samefile(output))]
         inputs = [part.path for part in parts]
         overwriting.check_output(output, is_own, [model, *inputs], force)
-        self._data = self._data if self._is_table else inputs  # a table's keys need the folders
         overwriting.keep_private(model)
 
     def read(self, vectors: "KeyedVectors", workers: int) -> "Corpus":
         from w2v.corpus import Corpus
         from w2v.errors import CorpusError
 
-        corpus = Corpus.read(self._data, vectors.reading.for_new_text(**self._of_files), workers)
+        corpus = Corpus.read(self._data, vectors.for_new_text(**self._of_files), workers)
         if not len(corpus):
             raise CorpusError("the input is empty: it has no lines")
         return corpus

@@ -48,7 +48,7 @@ def search(
 
     workers, vectors = Runtime("cpu", workers).workers, open_vectors(model)  # type: ignore[arg-type]
     vectors.trained_table()
-    lines = KeptLines(data, vectors.reading.for_new_text(**of_files), workers)
+    lines = KeptLines(data, vectors.for_new_text(**of_files), workers)
     if not lines.corpus.token_count:
         raise CorpusError("the data has no words")
     index = TextSearch(vectors, lines.corpus, workers)

@@ -38,7 +38,7 @@ def with_new_pairs(corpus: Ids, min_count: int, threshold: float) -> Ids:
 
 
 def with_pairs(corpus: Ids, pairs: Pairs) -> Ids:
-    keys = itertools.chain.from_iterable(corpus.keys.batches())
+    keys = iter(corpus.keys)
     sought = set(itertools.chain(*pairs))
     numbers = {key: number for number, key in enumerate(map(str, keys)) if key in sought}
     present = [pair for pair in pairs if pair[0] in numbers and pair[1] in numbers]

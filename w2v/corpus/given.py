@@ -71,9 +71,7 @@ def _as_corpus_if_texts(documents: Any, reading: TextReading, workers: int) -> A
 def read_new_documents(documents: Any, file: Any, reading: TextReading, workers: int) -> Corpus:
     """Whatever training takes, and raw texts too."""
     given = Given(_as_corpus_if_texts(documents, reading, workers), file)
-    corpus = given.read_share(reading, workers, False, (0, 1))
-    check_split_alike(corpus, reading.tokenize)
-    return corpus
+    return given.read_share(reading, workers, False, (0, 1))
 
 
 def check_split_alike(corpus: Corpus, tokenizer: Any) -> None:

@@ -60,10 +60,10 @@ class Reading:
         plain = {name: CUSTOM if callable(each) else each for name, each in values.items()}
         return {"kind": self.kind, **plain}
 
-    def for_new_text(self, **options: Any) -> "TextReading":
-        """How to read documents to ask such a model about. Their phrases are joined later."""
-        tokenizer = getattr(self, "tokenize", None) or "whitespace"
-        return TextReading(tokenize=tokenizer, padding=None, unspaced=True, **options)
+    def as_text(self, tokenizer: Tokenizer) -> "TextReading":
+        """For text that such a model is given, split in that way."""
+        usual = {"usual_text": self.usual_text} if isinstance(self, TextReading) else {}
+        return TextReading(tokenize=tokenizer, phrases=self.phrases, **usual)  # type: ignore[arg-type]
 
     @functools.cached_property
     def phrase_words(self) -> set[str]:
@@ -72,10 +72,6 @@ class Reading:
     def tokens_of(self, text: str) -> list[Key]:
         return list(tokenize(text, "whitespace"))
 
-    def split(self, text: str) -> list[Key]:
-        """A query as a sentence of such a corpus would be."""
-        return self.phrases.join(self.tokens_of(text))
-
     def _settle(self, **values: Any) -> None:
         vars(self).update(values)
 
@@ -83,10 +79,11 @@ class Reading:
 @dataclass(frozen=True, kw_only=True)
 class TextReading(Reading):
     kind = "text"
-    lasting = ("tokenize",)
+    lasting = ("tokenize", "usual_text")
 
     tokenize: Tokenizer | None = None  # "auto" lets the text choose; None if it came as tokens
     text: tuple[str, ...] = ()  # columns
+    usual_text: tuple[str, ...] = ("text",)  # those of a table for which none is named
     tags: tuple[str, ...] = ()
     documents: str | None = None
     unwrap: bool = False
@@ -97,6 +94,8 @@ class TextReading(Reading):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._settle(text=column_names(self.text, "text"), tags=column_names(self.tags, "tags"))
+        are_named = self.text and self.header is not False  # numbers would mean another file's
+        self._settle(usual_text=self.text if are_named else tuple(self.usual_text))
         if not (callable(self.tokenize) or self.tokenize in (None, "auto", CUSTOM)):
             check_tokenizer(str(self.tokenize))
         if not (self.padding in (None, ...) or isinstance(self.padding, str | int)):

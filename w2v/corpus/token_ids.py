@@ -39,7 +39,7 @@ class TokenIds:
         return self.segments.sentences + len(self.empty_sentences)
 
     def __iter__(self) -> Iterator[list[Key]]:
-        keys = np.fromiter(itertools.chain.from_iterable(self.keys.batches()), object)
+        keys = np.fromiter(iter(self.keys), object)
         blocks = (keys[block % SENTENCE_START].tolist() for block in self.tokens.blocks())
         tokens = itertools.chain.from_iterable(blocks)
         for length in self.sentence_lengths():
@@ -95,7 +95,7 @@ class TokenIds:
         from w2v.corpus.hashing import hash_sentences
 
         assert self.tags
-        keys = itertools.chain.from_iterable(self.keys.batches())
+        keys = iter(self.keys)
         spelled = (str(key).encode("utf-8", "surrogatepass") for key in keys)
         key_hashes = np.fromiter(map(zlib.crc32, spelled), np.uint32)
         hashes, begun = np.zeros(self.segments.sentences + 1, np.uint32), 0

@@ -74,7 +74,7 @@ def check_tokenizer(tokenizer: str) -> None:
     if tokenizer == CUSTOM:
         raise SettingError(
             "this model's text was split by a function, which a model file cannot hold. In Python, "
-            "give it lists of tokens, or assign the function to model.tokenize"
+            "give it lists of tokens, or assign the function to wv.tokenize"
         )
     if tokenizer not in TOKENIZERS:
         raise SettingError(f"the tokenizer must be whitespace or words, not {tokenizer!r}")

@@ -43,6 +43,7 @@ def network_from_fasttext(file: FastTextFile) -> tuple[Network, Settings]:
     )
     network = Network(settings)
     network.words = vectors_of(file)
+    network.words.tokenize = "whitespace"
     if hs:
         network.nodes, network.tree = Matrix(file.outputs[:-1]), _tree(file.counts.tolist())
     else:

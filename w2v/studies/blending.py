@@ -47,15 +47,6 @@ FITTING_ALPHA = 0.1  # at the usual rates, outputs are too slow to find their bi
 AT_ONCE = 3  # so the first are folded while the last trains
 
 
-def blend(corpus: Any, **settings: Any) -> Any:
-    """The best vectors that w2v can get from a text or a graph, as an ordinary model.
-
-    It takes what `w2v.train` takes. A setting that is given holds for every member.
-    """
-    plan = Plan.of(corpus, settings | {"blend": True})
-    return blended(plan, plan.read(corpus))
-
-
 def for_size(tokens: int) -> dict[str, float]:
     """Ten epochs suit a wide range of texts. Outside it they go by the root of the size, and a
     small text is thinned less."""

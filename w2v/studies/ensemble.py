@@ -10,7 +10,7 @@ import numpy as np
 
 from w2v.base.keys import Key, PathLike
 from w2v.base.matrix import Matrix, unit
-from w2v.errors import FormatError, SettingError, UnknownKeyError
+from w2v.errors import FormatError, SettingError, UnknownKeyError, UnsupportedError
 from w2v.formats.model_file import ModelFile, read_model_file, wants_mapping, write_model_file
 from w2v.vectors import KeyedVectors
 from w2v.vectors.intervals import Estimate
@@ -19,6 +19,15 @@ from w2v.vectors.key_index import KEY_TYPES
 if TYPE_CHECKING:  # a query has no use for them
     from w2v.api.plan import Plan
     from w2v.corpus import Corpus
+
+
+class RunVectors(KeyedVectors):
+    def get_mean_vector(self, keys: Any, *arguments: Any, **keywords: Any) -> np.ndarray:
+        """A mean of no words would pass for a vector of zeros, and count in an interval."""
+        keys = keys if isinstance(keys, str) else list(keys)
+        if not (mean := super().get_mean_vector(keys, *arguments, **keywords)).any():
+            self.get_indices(key for key in keys if not isinstance(key, np.ndarray))
+        return mean
 
 
 class Runs(Sequence[KeyedVectors]):
@@ -37,7 +46,7 @@ class Runs(Sequence[KeyedVectors]):
         table, counts = self._tables[index].astype(np.float32), self._mean.counts
         has = table.any(axis=1)
         keys = list(itertools.compress(self._mean.index_to_key, has))
-        run = KeyedVectors.from_table(
+        run = RunVectors.from_table(
             keys, Matrix(table[has]), counts if counts is None else counts[has]
         )
         run.reading = self._mean.reading
@@ -65,6 +74,8 @@ class Ensemble:
     ) -> None:
         from w2v.api.plan import Plan
 
+        if "ensemble" in settings:
+            raise UnsupportedError("ensemble is not a keyword of Ensemble. Write size")
         options = {"ensemble": size, "bootstrap": bootstrap, "progress": progress}
         plan = Plan.of(corpus, settings | options)
         vars(self).update(vars(self.of(plan, plan.read(corpus))))

@@ -1,4 +1,4 @@
-"""The two calls that may give one model or many: `train` and `load`."""
+"""The calls that may give one model or many."""
 
 from typing import Any
 
@@ -22,6 +22,14 @@ def train(data: Any, **options: Any) -> Any:
     """
     plan = Plan.of(data, options)
     return trained(plan, plan.read(data))
+
+
+def blend(corpus: Any, **settings: Any) -> Any:
+    """The best vectors that w2v can get from a text or a graph, as an ordinary model.
+
+    It takes what `w2v.train` takes. A setting that is given holds for every member.
+    """
+    return train(corpus, **settings | {"blend": True})
 
 
 def trained(plan: Plan, corpus: Corpus) -> Model | Ensemble:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import math
 import numbers
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -17,7 +18,14 @@ from w2v.base.messages import interrupt_heard, log
 from w2v.base.resources import in_order
 from w2v.corpus import Corpus
 from w2v.devices import choose_device
-from w2v.errors import EmptyCorpusError, SettingError, Terminated, TrainingError, W2VError
+from w2v.errors import (
+    CombinationError,
+    EmptyCorpusError,
+    SettingError,
+    Terminated,
+    TrainingError,
+    W2VError,
+)
 from w2v.studies.hidden_links import HiddenLinks
 from w2v.studies.holdouts import Holdout, with_walks
 from w2v.studies.next_item import NextItem
@@ -113,6 +121,13 @@ def tune(
             "Give pairs (--pairs), a file of two words and a rating on each line, or analogies "
             "(--analogies)"
         )
+    if "init" in plan.uses and not tests:
+        if plan.reading.kind == "graph":
+            raise CombinationError(
+                "the model of --init has seen the edges that would be hidden. Tune without it, or "
+                "against --pairs"
+            )
+        warnings.warn("the scores are too high if --init was trained on these events", stacklevel=2)
     corpus, each = plan.read(corpus), plan.for_runs()
     template = each.untrained(corpus)
     holdout = _holdout(corpus, template, tests)

@@ -8,7 +8,6 @@ import numpy as np
 from w2v.base.jit import jit
 from w2v.base.keys import Key
 from w2v.base.resources import available_cores
-from w2v.corpus.given import read_new_documents
 from w2v.errors import SettingError
 from w2v.vectors.known_words import Found, Unknown, Words, look_up
 from w2v.vectors.store import VectorStore
@@ -30,8 +29,8 @@ def embed(
         result = unknown.count(found.rows, embed_few(vectors, found))
     else:
         vectors.trained_table()  # which refuses a model without word vectors before the reading
-        workers, reading = workers or available_cores(), vectors.reading
-        corpus = read_new_documents(texts, file, reading.for_new_text(encoding=encoding), workers)
+        workers = workers or available_cores()
+        corpus = vectors.read_texts(texts, file, workers, encoding=encoding)
         result = embed_all(vectors, Words(vectors, corpus, workers), unknown)
     unknown.report()
     return result[0] if is_single else result
@@ -45,7 +44,7 @@ def _few(vectors: VectorStore, texts: Any) -> list[list[Key]] | None:
     if kinds not in ({str}, {list}) or sum(map(len, texts)) > FEW_CHARACTERS:
         return None
     if kinds == {str}:
-        texts = [vectors.reading.tokens_of(text.replace("\0", " ")) for text in texts]
+        texts = [vectors.tokens_of(text.replace("\0", " ")) for text in texts]
     return texts if all(set(map(type, tokens)) <= {str, int} for tokens in texts) else None
 
 

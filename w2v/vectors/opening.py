@@ -63,7 +63,8 @@ def split_typed(vectors: KeyedVectors, texts: Iterable[str]) -> list[Key]:
         reading = reading.changed(tokenize="whitespace")
     tokens: list[Key] = []
     for text in texts:
-        is_whole = vectors.are_tags or spells_key(vectors, text) or _names_item(vectors, text)
+        is_item = " " in text and vectors.has_items_with_blanks  # an unknown red mug is not a mug
+        is_whole = vectors.are_tags or is_item or spells_key(vectors, text)
         tokens += [text] if is_whole else reading.tokens_of(text) or [text]
     joined = reading.phrases.join(tokens)  # a phrase may be too rare to have a vector
     return joined if all(map(vectors.has_index_for, set(joined) - set(tokens))) else tokens
@@ -72,9 +73,3 @@ def split_typed(vectors: KeyedVectors, texts: Iterable[str]) -> list[Key]:
 def keys_for(vectors: KeyedVectors, texts: Iterable[str]) -> list[Key]:
     """The same as the vocabulary spells them. An unknown one is an error."""
     return list(map(vectors.key_for, split_typed(vectors, texts)))
-
-
-def _names_item(vectors: KeyedVectors, text: str) -> bool:
-    """Where items have blanks in their names, the unknown `red mug` is not `red` and `mug`."""
-    is_item = vectors.reading.kind != "text" and " " in text
-    return is_item and any(" " in str(key) for key in vectors)

@@ -14,9 +14,9 @@ from w2v.errors import CorpusError
 
 UNPACKING_THREADS = 4  # they keep up with the one thread that numbers new words
 AHEAD_BYTES = 2**29  # for all of them, or a sixteenth of the free memory
-NO_TEXT_COLUMN = (
-    ". Name the one to read with --text; for a log, give --session and --item; for edges, --graph. "
-    "If it is not a table, give it a name that ends in .txt"
+NO_TEXT_COLUMN = ". Name the one to read with --text. If it is not a table, name the file .txt"
+OTHER_DATA = (
+    ". For a log, give --session and --item; for edges, --graph"  # only training takes them
 )
 
 
@@ -48,8 +48,10 @@ def _file_blocks(file: OpenFile, reading: TextReading) -> Iterator[Block]:
         return text_blocks(file, encoding, is_lines or callable(reading.tokenize))
     from w2v.corpus.tables.columns import table_blocks
 
-    text = reading.text or ("text",)
-    advice = "" if reading.text else NO_TEXT_COLUMN
+    text = reading.text or reading.usual_text
+    advice = "" if reading.text else NO_TEXT_COLUMN + OTHER_DATA * (not reading.unspaced)
+    if not (kind or reading.text):
+        advice = ". --tag, --unit and --by name columns, so they need a table"
     names = text + reading.labels + reading.tags
     wanted = Wanted(names, advice, header=reading.header is not False, has_text=True)
     origin, batches = Origin.of(file, "row"), read_table(file, wanted, encoding)
