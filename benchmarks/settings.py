@@ -1,6 +1,6 @@
 """The sweeps behind the defaults and the advice in docs/settings.md.
 
-python -m benchmarks.settings --data DIR --jobs 6 rates damping negatives optimizers recipes
+python -m benchmarks.settings --data DIR --jobs 6 rates damping negatives optimizers
 """
 
 from collections.abc import Iterator
@@ -47,17 +47,7 @@ def optimizers() -> Iterator[Line]:
             yield f"{name}, {rule}", mode | DEFAULT_RATE | {"optimizer": rule}, {}
 
 
-def recipes() -> Iterator[Line]:
-    for settings in (
-        {"sg": 1, "sample": 1e-4, "window": 15, "epochs": 40},
-        {"sg": 1, "sample": 1e-4, "window": 15, "epochs": 40, "alpha": 0.04},
-        {"sg": 1, "sample": 5e-5, "window": 10, "epochs": 36, "negative": 10},
-        {"sg": 1, "sample": 1e-4, "window": 15, "epochs": 18, "vector_size": 192},
-    ):
-        yield ", ".join(f"{k}={v}" for k, v in settings.items()), DEFAULT_RATE | settings, {}
-
-
-SWEEPS = {sweep.__name__: sweep for sweep in (rates, damping, negatives, optimizers, recipes)}
+SWEEPS = {sweep.__name__: sweep for sweep in (rates, damping, negatives, optimizers)}
 
 
 @click.command()
@@ -69,9 +59,7 @@ SWEEPS = {sweep.__name__: sweep for sweep in (rates, damping, negatives, optimiz
 def main(sweeps: tuple[str, ...], data: Datasets, device: str, seeds: int, jobs: int) -> None:
     announce(device)
     for sweep in sweeps:
-        columns = {"wiki": COLUMNS["wiki"]} if sweep in ("optimizers", "recipes") else COLUMNS
-        if sweep == "recipes" and jobs == 1:  # runs that share the GPU cannot be timed
-            columns = {"wiki": (*COLUMNS["wiki"], "seconds")}
+        columns = {"wiki": COLUMNS["wiki"]} if sweep == "optimizers" else COLUMNS
         lines = list(SWEEPS[sweep]())
         trials = [Trial(corpus, line[1], **line[2]) for line in lines for corpus in columns]
         results = mean_scores(data, device, trials, seeds, jobs)
