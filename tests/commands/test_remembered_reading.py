@@ -258,6 +258,23 @@ def test_new_text_has_whole_items(folder):
     for answer in model.embed, model.infer_vectors:
         assert answer(lines) == pytest.approx(answer(items))
         assert answer(corpus_file="asked") == pytest.approx(answer(items), abs=1e-6)
+    for line, its_items in zip(lines, items, strict=True):
+        assert (model.infer_vector(line) == model.infer_vector(its_items)).all()
+
+
+def test_a_search_takes_an_item_with_a_blank_whole(folder):
+    train("log.csv", "m", *COLUMNS)
+    (folder / "baskets").write_text("red\tmug\nred mug\nblue cup\n")
+    for line, query in enumerate(["red\tmug", "red mug", "blue cup"], 1):
+        found = run("search", "m", "baskets", "-q", query, "--json")
+        assert json.loads(found.stdout)[0]["line"] == line
+
+
+def test_a_sessions_neighbours_are_found_from_an_item_with_a_blank():
+    train("log.csv", "m", *COLUMNS, "--documents", "rows")
+    model = w2v.load("m", device="cpu")
+    ((expected, _),) = model.dv.most_similar([model.infer_vector(["blue cup"])], topn=1)
+    assert run("nearest", "m", "--documents", "blue cup").stdout.split()[0] == str(expected)
 
 
 @pytest.mark.parametrize(

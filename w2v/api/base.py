@@ -201,7 +201,7 @@ class Model(CorpusReader):
     ) -> np.ndarray:
         """A vector for a text or its tokens. It depends only on those and on the model."""
         if isinstance(doc_words, str):
-            doc_words = self.reading.tokens_of(doc_words)
+            doc_words = self.wv.tokens_of(doc_words)
         return self.inference(alpha, min_alpha, epochs).one(doc_words)
 
     def infer_vectors(

@@ -128,7 +128,7 @@ def _tag_or_vector(text: str, tags: "KeyedVectors", load: "Callable[[], Model]")
     from w2v.vectors.known_words import look_up
 
     model = load()
-    rows = look_up(model.wv, [model.reading.tokens_of(text)]).rows
+    rows = look_up(model.wv, [model.wv.tokens_of(text)]).rows
     is_mistyped = len(text.split()) == 1 and ((rows < 0) | (rows >= len(model.wv))).any()
     if is_mistyped or not (rows >= 0).any():
         return tags.key_for(text)

@@ -27,7 +27,7 @@ class TextSearch:
 
     def scores(self, text: str) -> np.ndarray:
         """At most 1. NaN for a document about which neither kind of evidence says anything."""
-        tokens = self._vectors.reading.tokens_of(text)
+        tokens = self._vectors.tokens_of(text)
         (query,) = np.nan_to_num(embed_few(self._vectors, look_up(self._vectors, [tokens])))
         shared = self.shared_words(words_of(self._vectors, tokens))
         if not (query.any() or shared.any()):
