@@ -21,6 +21,7 @@ from w2v.studies.training import load
 from w2v.vectors import KeyedVectors
 from w2v.vectors.embedding import mean_vectors
 from w2v.vectors.known_words import Words
+from w2v.vectors.splitting import read_new_text
 
 try:
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -76,7 +77,7 @@ class TextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _vectors(self, texts: Any) -> np.ndarray:
         vectors, workers = getattr(self.model_, "wv", self.model_), self._workers
-        corpus = vectors.read_texts(_checked(texts), None, workers)
+        corpus = read_new_text(vectors, _checked(texts), None, workers)
         if self._method == "mean":
             return mean_vectors(vectors, Words(vectors, corpus, workers))
         with warnings.catch_warnings():

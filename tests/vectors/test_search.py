@@ -12,6 +12,7 @@ from w2v.base.matrix import Matrix, unit
 from w2v.cpu import search
 from w2v.errors import DeviceError, SettingError, UnknownKeyError
 from w2v.vectors.ranking import MAX_GPU_TOPN, best_of, top_rows
+from w2v.vectors.terms import rows_among
 
 
 @pytest.fixture(params=["one block", "many blocks"])
@@ -282,8 +283,8 @@ def test_the_kernels_compile_without_spills(capability, dim):
 
 def test_the_numbers_of_a_series_are_keys_where_nothing_else_can_be_meant():
     flags = pd.Series([True, False, False, True])
-    assert random_vectors([0, 1, 2, 3]).rows_among(flags).tolist() == [0, 3]
+    assert rows_among(random_vectors([0, 1, 2, 3]), flags).tolist() == [0, 3]
     shuffled = random_vectors(["2", "3", "0", "1"])
-    assert shuffled.rows_among(flags.rename_axis("sku")).tolist() == [1, 2]
+    assert rows_among(shuffled, flags.rename_axis("sku")).tolist() == [1, 2]
     with pytest.raises(SettingError, match="keys or places"):
-        shuffled.rows_among(flags)
+        rows_among(shuffled, flags)

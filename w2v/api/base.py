@@ -30,6 +30,7 @@ from w2v.training.preparation import Freeze
 from w2v.training.run import Run
 from w2v.vectors import KeyedVectors
 from w2v.vectors.keyed_vectors import check_save_keywords
+from w2v.vectors.splitting import read_new_text, tokens_of
 from w2v.vectors.subwords import Subwords
 
 
@@ -201,7 +202,7 @@ class Model(CorpusReader):
     ) -> np.ndarray:
         """A vector for a text or its tokens. It depends only on those and on the model."""
         if isinstance(doc_words, str):
-            doc_words = self.wv.tokens_of(doc_words)
+            doc_words = tokens_of(self.wv, doc_words)
         return self.inference(alpha, min_alpha, epochs).one(doc_words)
 
     def infer_vectors(
@@ -215,7 +216,7 @@ class Model(CorpusReader):
         """`infer_vector` for each text, list or line. One with no known word gets a row of NaN."""
         self._built()
         inference = self.inference(alpha, min_alpha, epochs)
-        texts = self.wv.read_texts(documents, corpus_file, self.workers, encoding=self.encoding)
+        texts = read_new_text(self.wv, documents, corpus_file, self.workers, encoding=self.encoding)
         return inference.many(texts)
 
     def inference(

@@ -13,6 +13,7 @@ from w2v.model.network import Network
 from w2v.model.settings import Runtime, Settings
 from w2v.training.run import Report
 from w2v.vectors import KeyedVectors
+from w2v.vectors.splitting import tokens_of
 
 
 class ModelState:
@@ -73,7 +74,7 @@ class ModelState:
         """Raw text as this model's tokens, with its phrases joined."""
         if not isinstance(text, str):
             raise CorpusError(f"split takes one string, not {text!r:.60}")
-        return self.reading.phrases.join(self.wv.tokens_of(text))
+        return self.reading.phrases.join(tokens_of(self.wv, text))
 
     @property
     def uses(self) -> set[str]:

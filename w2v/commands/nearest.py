@@ -126,9 +126,10 @@ def _tag_or_vector(text: str, tags: "KeyedVectors", load: "Callable[[], Model]")
     if tags.has_index_for(text) or text.strip().lstrip("-").isdigit():
         return tags.key_for(text)
     from w2v.vectors.known_words import look_up
+    from w2v.vectors.splitting import tokens_of
 
     model = load()
-    rows = look_up(model.wv, [model.wv.tokens_of(text)]).rows
+    rows = look_up(model.wv, [tokens_of(model.wv, text)]).rows
     is_mistyped = len(text.split()) == 1 and ((rows < 0) | (rows >= len(model.wv))).any()
     if is_mistyped or not (rows >= 0).any():
         return tags.key_for(text)
@@ -137,7 +138,7 @@ def _tag_or_vector(text: str, tags: "KeyedVectors", load: "Callable[[], Model]")
 
 def _split_query(line: str, vectors: "KeyedVectors") -> tuple[list[str], list[str]]:
     """The words to add and to subtract. What is a key as it stands is never taken apart."""
-    from w2v.vectors.opening import spells_key
+    from w2v.vectors.splitting import spells_key
 
     for whole in (line, line.strip()):
         if spells_key(vectors, whole):

@@ -64,8 +64,9 @@ class Transfer:
     def read(self, vectors: "KeyedVectors", workers: int) -> "Corpus":
         from w2v.corpus import Corpus
         from w2v.errors import CorpusError
+        from w2v.vectors.splitting import for_new_text
 
-        corpus = Corpus.read(self._data, vectors.for_new_text(**self._of_files), workers)
+        corpus = Corpus.read(self._data, for_new_text(vectors, **self._of_files), workers)
         if not len(corpus):
             raise CorpusError("the input is empty: it has no lines")
         return corpus

@@ -44,11 +44,12 @@ def search(
     from w2v.errors import CorpusError
     from w2v.model.settings import Runtime
     from w2v.vectors import open_vectors
+    from w2v.vectors.splitting import for_new_text
     from w2v.vectors.text_search import TextSearch
 
     workers, vectors = Runtime("cpu", workers).workers, open_vectors(model)  # type: ignore[arg-type]
     vectors.trained_table()
-    lines = KeptLines(data, vectors.for_new_text(**of_files), workers)
+    lines = KeptLines(data, for_new_text(vectors, **of_files), workers)
     if not lines.corpus.token_count:
         raise CorpusError("the data has no words")
     index = TextSearch(vectors, lines.corpus, workers)

@@ -10,6 +10,7 @@ from w2v.errors import SettingError, TrainingError
 from w2v.model.network import Network
 from w2v.model.settings import Settings
 from w2v.vectors.ranking import check_topn, top_rows
+from w2v.vectors.terms import rows_among
 
 
 def require_outputs(network: Network, settings: Settings) -> None:
@@ -20,7 +21,7 @@ def require_outputs(network: Network, settings: Settings) -> None:
 def _candidates(network: Network, settings: Settings, among: Any) -> np.ndarray:
     """With a one-sided window, a word may be predicted that never predicts."""
     words = network.words
-    return words.candidate_rows(among) if settings.context == "both" else words.rows_among(among)
+    return words.candidate_rows(among) if settings.context == "both" else rows_among(words, among)
 
 
 def pooled_contexts(

@@ -15,6 +15,7 @@ from w2v.model.sampling import keep_thresholds
 from w2v.model.settings import Settings
 from w2v.vectors import KeyedVectors
 from w2v.vectors.ranking import Barred, top_rows
+from w2v.vectors.terms import rows_among
 
 
 def recommend(
@@ -54,7 +55,7 @@ def rank_next(
     else:
         hidden = _latest_inputs(words, items, *histories)
         table, popularity = network.outputs, _popularity(network, settings)
-        candidates = words.rows_among(among)
+        candidates = rows_among(words, among)
     queries = np.column_stack([hidden, np.ones(len(hidden), np.float32)])
     scored = table.derived(
         ("with popularity", popularity.tobytes()),

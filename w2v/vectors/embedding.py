@@ -10,6 +10,7 @@ from w2v.base.keys import Key
 from w2v.base.resources import available_cores
 from w2v.errors import SettingError
 from w2v.vectors.known_words import Found, Unknown, Words, look_up
+from w2v.vectors.splitting import read_new_text, tokens_of
 from w2v.vectors.store import VectorStore
 
 SMOOTHING = 1e-3  # a word of frequency f weighs SMOOTHING / (SMOOTHING + f)
@@ -30,7 +31,7 @@ def embed(
     else:
         vectors.trained_table()  # which refuses a model without word vectors before the reading
         workers = workers or available_cores()
-        corpus = vectors.read_texts(texts, file, workers, encoding=encoding)
+        corpus = read_new_text(vectors, texts, file, workers, encoding=encoding)
         result = embed_all(vectors, Words(vectors, corpus, workers), unknown)
     unknown.report()
     return result[0] if is_single else result
@@ -44,7 +45,7 @@ def _few(vectors: VectorStore, texts: Any) -> list[list[Key]] | None:
     if kinds not in ({str}, {list}) or sum(map(len, texts)) > FEW_CHARACTERS:
         return None
     if kinds == {str}:
-        texts = [vectors.tokens_of(text.replace("\0", " ")) for text in texts]
+        texts = [tokens_of(vectors, text.replace("\0", " ")) for text in texts]
     return texts if all(set(map(type, tokens)) <= {str, int} for tokens in texts) else None
 
 

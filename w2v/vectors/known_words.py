@@ -23,6 +23,7 @@ from w2v.corpus.key_lists import BATCH, ArrayKeys, ExtendedKeys, Keys, TextKeys
 from w2v.corpus.string_table import MISSING, StringTable, pack, pack_lines
 from w2v.corpus.tokenizers import DOTTED_I, normal_form, spelled_words
 from w2v.errors import CorpusError
+from w2v.vectors.splitting import spells_key
 from w2v.vectors.store import VectorStore
 
 BATCH_SIZE = 2**18
@@ -257,8 +258,7 @@ def _find(vectors: VectorStore, tokens: list[Key]) -> tuple[np.ndarray, Pieces]:
 
 def _is_word(vectors: VectorStore, token: str) -> bool:
     """Hong has no vector if it only ever stood in Hong_Kong."""
-    has_features = bool(vectors.subwords and vectors.subwords.has_features(token))
-    return has_features or token in vectors.reading.phrase_words or vectors.has_index_for(token)
+    return token in vectors.reading.phrase_words or spells_key(vectors, token)
 
 
 def _as_known(vectors: VectorStore, spelling: str) -> str:

@@ -10,6 +10,7 @@ from w2v.formats.fasttext_file import is_fasttext_file
 from w2v.formats.model_file import ModelFile, is_model_file, read_model_file
 from w2v.vectors.fasttext_vectors import load_facebook_vectors
 from w2v.vectors.keyed_vectors import KeyedVectors
+from w2v.vectors.splitting import has_items_with_blanks, spells_key
 
 FASTTEXT_FILE, WORD2VEC_FILE = "fastText file", "word2vec file"
 
@@ -51,11 +52,6 @@ def check_unchanged(file: ModelFile | str) -> None:
         file.check_unchanged()
 
 
-def spells_key(vectors: KeyedVectors, text: str) -> bool:
-    subwords = vectors.subwords
-    return vectors.has_index_for(text) or bool(subwords and subwords.has_features(text))
-
-
 def split_typed(vectors: KeyedVectors, texts: Iterable[str]) -> list[Key]:
     """Each text as the key that it spells, or else as its tokens; with phrases joined."""
     reading = vectors.reading
@@ -63,7 +59,7 @@ def split_typed(vectors: KeyedVectors, texts: Iterable[str]) -> list[Key]:
         reading = reading.changed(tokenize="whitespace")
     tokens: list[Key] = []
     for text in texts:
-        is_item = " " in text and vectors.has_items_with_blanks  # an unknown red mug is not a mug
+        is_item = " " in text and has_items_with_blanks(vectors)  # an unknown red mug is not a mug
         is_whole = vectors.are_tags or is_item or spells_key(vectors, text)
         tokens += [text] if is_whole else reading.tokens_of(text) or [text]
     joined = reading.phrases.join(tokens)  # a phrase may be too rare to have a vector

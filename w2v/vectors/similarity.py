@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from w2v.base.keys import Key
 from w2v.base.matrix import unit
-from w2v.errors import NoKeysError, SettingError, UntrainedError
-from w2v.vectors.key_index import KEY_TYPES
+from w2v.errors import SettingError, UntrainedError
 from w2v.vectors.ranking import NO_ROW, Barred, best_of, check_topn, cosines_with, top_rows
 from w2v.vectors.store import VectorStore
+from w2v.vectors.terms import as_terms, is_key, on_host, rows_among, several, with_weight
 
 Term = Key | np.ndarray
 Terms = Term | Iterable[Term | tuple[Term, float]] | None
@@ -64,7 +64,7 @@ class SimilarityQueries(VectorStore):
             return own_rows, np.ones(len(own_rows), np.int64)
         lists = list(exclude)
         if len(lists) != len(own_rows) or not all(
-            isinstance(keys, Iterable) and not _is_key(keys) for keys in lists
+            isinstance(keys, Iterable) and not is_key(keys) for keys in lists
         ):
             raise SettingError(f"exclude needs {len(own_rows):,} lists of keys, one for each query")
         lists = list(map(list, lists))
@@ -74,62 +74,18 @@ class SimilarityQueries(VectorStore):
 
     def candidate_rows(self, among: Any) -> np.ndarray:
         """Those of `rows_among` that have been trained."""
-        rows, untrained = self.rows_among(among), self.untrained_rows
+        rows, untrained = rows_among(self, among), self.untrained_rows
         return np.setdiff1d(rows, untrained, assume_unique=True) if len(untrained) else rows
-
-    def rows_among(self, among: Any) -> np.ndarray:
-        """The rows that keys, booleans by row or by key, or None (all) stand for."""
-        listed = _on_host(among) if _is_array(among) else _listed(among)
-        if isinstance(listed, np.ndarray) and listed.ndim > 1:
-            raise SettingError("among takes one column, not a table")
-        is_mask = _are_flags(listed)
-        if isinstance(among, Mapping) or (is_mask and hasattr(among, "iloc")):
-            listed, is_mask = self._flagged_keys(among), False
-        wanted = np.full(len(self), among is None)
-        if is_mask:
-            if np.shape(listed) != (len(self),):
-                raise SettingError(
-                    f"a mask for among needs {len(self):,} entries, one for each key"
-                )
-            wanted[:] = _flags(listed)
-        elif len(listed):
-            rows = self.find_rows(listed)
-            if unknown := np.count_nonzero(rows < 0):
-                warnings.warn(
-                    f"{unknown:,} of the {len(rows):,} keys in among are unknown, and skipped",
-                    stacklevel=4,
-                )
-            wanted[rows[rows >= 0]] = True
-        return np.flatnonzero(wanted)
-
-    def _flagged_keys(self, flags: Any) -> list[Key]:
-        """Of a dict or a pandas Series: its labels are keys, in whatever order."""
-        if isinstance(flags, Mapping):
-            if flags and not _are_flags(values := list(flags.values())):
-                raise SettingError(
-                    "the values of a dict for among must be True or False. For all its keys, give "
-                    "list(among)"
-                )
-            return list(itertools.compress(flags, _flags(values))) if flags else []
-        numbers = np.arange(len(flags))
-        is_numbered = flags.index.name is None and np.array_equal(flags.index, numbers)
-        if is_numbered and not np.array_equal(self.find_rows(numbers), numbers):
-            raise SettingError(
-                "among is a Series with the labels 0, 1, 2..., which may be keys or places. Give "
-                "the keys, as table[column][mask] or mask.index[mask]; or mask.to_numpy() if it "
-                "is in the order of index_to_key"
-            )
-        return list(flags.index[_flags(np.asarray(flags))])
 
     def _batch(self, queries: Any) -> tuple[np.ndarray, np.ndarray]:
         """The queries as a matrix, and the row of each one that is a key."""
         if hasattr(queries, "dtype") and queries.ndim:
-            queries = _on_host(queries)
+            queries = on_host(queries)
             if queries.ndim > 1 or queries.dtype.kind == "f":
                 vectors = np.atleast_2d(queries)
                 return vectors, np.full(len(vectors), NO_ROW)
             queries = queries.tolist()
-        terms = _listed(queries)
+        terms = as_terms(queries)
         if terms and isinstance(terms[0], float | np.floating):
             terms = [terms]  # one vector, as a list
         rows = self._rows_of(terms)
@@ -137,7 +93,7 @@ class SimilarityQueries(VectorStore):
         if (rows != NO_ROW).any():
             self.table.read().take(rows, axis=0, out=vectors, mode="clip")
         others = np.flatnonzero(rows == NO_ROW).tolist()
-        if unknown := [place for place in others if _is_key(terms[place])]:
+        if unknown := [place for place in others if is_key(terms[place])]:
             vectors[unknown] = self._compose([terms[place] for place in unknown])
         for place in set(others) - set(unknown):
             vectors[place] = self._vector(terms[place])
@@ -158,8 +114,8 @@ class SimilarityQueries(VectorStore):
         A term may come with a weight, as (term, weight). The keys given are not returned. Only
         the first `restrict_vocab` rows are searched, or else rows `clip_start` to `clip_end`.
         """
-        weighted = [_weighted(term, 1.0) for term in _listed(positive)]
-        weighted += [_weighted(term, -1.0) for term in _listed(negative)]
+        weighted = [with_weight(term, 1.0) for term in as_terms(positive)]
+        weighted += [with_weight(term, -1.0) for term in as_terms(negative)]
         terms, weights = [term for term, _ in weighted], [weight for _, weight in weighted]
         mean = self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False)
         if indexer is not None and topn is not None:
@@ -194,7 +150,7 @@ class SimilarityQueries(VectorStore):
 
         Each factor is a cosine shifted into 0..1.
         """
-        positive, negative = _listed(positive), _listed(negative)
+        positive, negative = as_terms(positive), as_terms(negative)
         if not positive:
             raise SettingError("most_similar_cosmul needs at least one positive key or vector")
         rows = _first_rows(restrict_vocab)
@@ -216,11 +172,11 @@ class SimilarityQueries(VectorStore):
     ) -> np.ndarray:
         """Σ weight × vector / Σ |weight|. `pre_normalize` scales keys' vectors to length 1."""
         self.trained_table()
-        terms = _several(keys)
+        terms = several(keys)
         factors = np.ones(len(terms)) if weights is None else np.asarray(weights)
         if factors.shape != (len(terms),):
             raise SettingError(f"{len(terms)} keys need {len(terms)} weights, not {factors.size}")
-        if all(map(_is_key, terms)) and not (self.subwords and (self.find_rows(terms) < 0).any()):
+        if all(map(is_key, terms)) and not (self.subwords and (self.find_rows(terms) < 0).any()):
             rows = self.find_rows(terms) if ignore_missing else self.get_indices(terms)
             used = (rows != NO_ROW) & ~self.are_untrained(rows)
             if not (ignore_missing or used.all()):
@@ -228,7 +184,7 @@ class SimilarityQueries(VectorStore):
             vectors, factors = self.table.read()[rows[used]], factors[used]
             vectors = unit(vectors) if pre_normalize else vectors
         else:
-            used = [not (ignore_missing and _is_key(t)) or self.has_learned(t) for t in terms]
+            used = [not (ignore_missing and is_key(t)) or self.has_learned(t) for t in terms]
             kept = itertools.compress(terms, used)
             vectors = np.array([self._vector(term, norm=pre_normalize) for term in kept])
             factors = factors[used]
@@ -250,7 +206,7 @@ class SimilarityQueries(VectorStore):
     def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> np.ndarray:
         """1 - cosine, to each of `other_words` or else to every key."""
         vector = self._vector(word_or_vector)
-        others: list[Any] = [other_words] if _is_key(other_words) else list(other_words)
+        others: list[Any] = [other_words] if is_key(other_words) else list(other_words)
         if others:
             return 1 - self.cosine_similarities(vector, [self._vector(key) for key in others])
         return 1 - self._cosines(unit(vector))
@@ -260,7 +216,7 @@ class SimilarityQueries(VectorStore):
         return unit(np.asarray(vectors_all)) @ unit(np.asarray(vector_1))
 
     def most_similar_to_given(self, key1: Term, keys_list: Sequence[Key]) -> Key:
-        keys = _several(keys_list)
+        keys = several(keys_list)
         keys = [key for key in keys if key not in self or self.has_learned(key)] or keys
         return keys[np.argmin(self.distances(key1, keys))]
 
@@ -291,7 +247,7 @@ class SimilarityQueries(VectorStore):
     ) -> list[tuple[np.float32, Key]]:
         """(score, word) for each known word, from the nearest to their mean to the farthest."""
         self.trained_table()
-        words = _several(words)
+        words = several(words)
         known = [word for word in words if self.has_learned(word)]
         if not known:
             raise SettingError(f"none of {words!r:.80} is in the vocabulary")
@@ -316,7 +272,7 @@ class SimilarityQueries(VectorStore):
 
     def _vector(self, term: Any, norm: bool = False) -> np.ndarray:
         """A key's vector, scaled to length 1 if `norm`; or the vector given, as it is."""
-        if _is_key(term):
+        if is_key(term):
             vector = self.get_vector(term, norm)
             if (row := self.row_of(term)) == NO_ROW and not vector.any():
                 raise UntrainedError(
@@ -346,7 +302,7 @@ class SimilarityQueries(VectorStore):
             found = self.find_rows(terms).astype(np.int64)
             found[found < 0] = [self.row_of(terms[place]) for place in np.flatnonzero(found < 0)]
             return found
-        rows = (self.row_of(term) if _is_key(term) else NO_ROW for term in terms)
+        rows = (self.row_of(term) if is_key(term) else NO_ROW for term in terms)
         return np.fromiter(rows, np.int64, len(terms))
 
     def _cosines(self, direction: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
@@ -370,59 +326,7 @@ class SimilarityQueries(VectorStore):
         ][:topn]
 
 
-def _is_key(term: Any) -> bool:
-    return isinstance(term, (*KEY_TYPES, float, np.floating))  # pandas makes floats of ids
-
-
 def _first_rows(count: int | None) -> slice:
     if count is not None and (not isinstance(count, int | np.integer) or count < 0):
         raise SettingError(f"restrict_vocab must be a number of rows, not {count!r}")
     return slice(0, count or None)
-
-
-def _on_host(array: Any) -> np.ndarray:
-    on_card = hasattr(array, "__cuda_array_interface__")
-    return array.get() if on_card else np.atleast_1d(array)
-
-
-def _is_array(values: Any) -> bool:
-    return hasattr(values, "dtype") or hasattr(values, "__array__")
-
-
-def _are_flags(values: Any) -> bool:
-    """Whether the first that is not missing is a boolean."""
-    present = (value for value in values if isinstance(value, (*KEY_TYPES, np.bool_)))
-    return isinstance(next(present, None), bool | np.bool_)
-
-
-def _flags(values: Any) -> np.ndarray:
-    """A missing value counts as False."""
-    if getattr(values, "dtype", None) == np.bool_:
-        return values
-    return np.array([value is True or value is np.True_ for value in values], bool)
-
-
-def _listed(terms: Any) -> list[Any]:
-    """None, one key, one vector or several terms, as a list of terms."""
-    if terms is None:
-        return []
-    alone = not isinstance(terms, Iterable) or (isinstance(terms, np.ndarray) and terms.ndim == 1)
-    is_keys = isinstance(terms, np.ndarray) and terms.dtype.kind in "UO"
-    return [terms] if _is_key(terms) or (alone and not is_keys) else list(terms)
-
-
-def _several(terms: Any) -> list[Any]:
-    """A list that must hold something. A bare string would be taken letter by letter."""
-    if _is_key(terms):
-        raise SettingError(f"expected a list of keys, such as [{terms!r:.40}] or model.split(text)")
-    if not (listed := list(terms)):
-        raise NoKeysError("at least one key or vector is needed")
-    return listed
-
-
-def _weighted(term: Any, default: float) -> tuple[Any, float]:
-    if isinstance(term, tuple | list) and len(term) == 2 and not isinstance(term[0], float):
-        if not isinstance(term[1], int | float | np.number):
-            raise SettingError(f"expected (key, weight), not {term!r:.60}")
-        return term[0], float(term[1])
-    return term, default

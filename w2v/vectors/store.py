@@ -11,8 +11,6 @@ from numpy.typing import ArrayLike, DTypeLike
 from w2v.base.job import GRID
 from w2v.base.keys import Key
 from w2v.base.matrix import Matrix, row_norms, unit
-from w2v.corpus import Corpus
-from w2v.corpus.phrases import Phrases
 from w2v.corpus.reading import Reading, TextReading
 from w2v.corpus.tokenizers import CUSTOM, check_tokenizer
 from w2v.errors import SettingError, UnknownKeyError, UntrainedError
@@ -196,8 +194,6 @@ class VectorStore(KeyIndex):
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
 
-    # Splitting text
-
     @property
     def tokenize(self) -> Any:
         """How its text is split. A file cannot hold a function, so assign that again."""
@@ -208,33 +204,6 @@ class VectorStore(KeyIndex):
         if not (callable(tokenizer) or tokenizer == CUSTOM):
             check_tokenizer(tokenizer)
         self.reading = self.reading.as_text(tokenizer)
-
-    @property
-    def has_items_with_blanks(self) -> bool:
-        return self.reading.kind != "text" and self.table.derived(
-            "has blanks", lambda _: any(" " in str(key) for key in self)
-        )
-
-    def tokens_of(self, text: str) -> list[Key]:
-        """Before phrases are joined. Items are split at tabs, or at blanks if that is no item."""
-        if self.reading.kind != "text" and ("\t" in text or self.has_index_for(text.strip())):
-            return list(filter(None, map(str.strip, text.split("\t"))))
-        return self.reading.tokens_of(text)
-
-    def for_new_text(self, **options: Any) -> TextReading:
-        """How to read documents to ask about. Their phrases are joined later."""
-        reading = self.reading.as_text(
-            self.tokens_of if self.has_items_with_blanks else self.tokenize
-        )
-        return reading.changed(padding=None, unspaced=True, phrases=Phrases(), **options)
-
-    def read_texts(self, texts: Any, file: Any, workers: int, **options: Any) -> Corpus:
-        from w2v.corpus.given import check_split_alike, read_new_documents
-
-        corpus = read_new_documents(texts, file, self.for_new_text(**options), workers)
-        if own := getattr(self.reading, "tokenize", None):  # another tool's vectors do not say
-            check_split_alike(corpus, own)
-        return corpus
 
     # Looking up
 

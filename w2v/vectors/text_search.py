@@ -8,6 +8,7 @@ from w2v.errors import UnknownKeyError
 from w2v.vectors.embedding import embed_all, embed_few
 from w2v.vectors.known_words import Unknown, Words, look_up, words_of
 from w2v.vectors.ranking import best_of
+from w2v.vectors.splitting import tokens_of
 from w2v.vectors.store import VectorStore
 
 SATURATION, LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b
@@ -27,7 +28,7 @@ class TextSearch:
 
     def scores(self, text: str) -> np.ndarray:
         """At most 1. NaN for a document about which neither kind of evidence says anything."""
-        tokens = self._vectors.tokens_of(text)
+        tokens = tokens_of(self._vectors, text)
         (query,) = np.nan_to_num(embed_few(self._vectors, look_up(self._vectors, [tokens])))
         shared = self.shared_words(words_of(self._vectors, tokens))
         if not (query.any() or shared.any()):
