@@ -9,11 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import click
-
 import w2v
-from benchmarks.datasets import Datasets, data_option
-from benchmarks.harness import announce, device_option, heading, read, row
+from benchmarks.datasets import Datasets
+from benchmarks.harness import command_of, heading, read, row
 from benchmarks.process import run_command
 from benchmarks.studies import shared_neighbours
 from benchmarks.subwords import SCORES
@@ -104,16 +102,7 @@ def graphs(data: Datasets, device: str) -> None:
 
 
 PARTS = {part.__name__: part for part in (speed, words, german, small, search, graphs)}
-
-
-@click.command()
-@data_option
-@device_option
-@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)), required=True)
-def main(data: Datasets, device: str, parts: tuple[str, ...]) -> None:
-    announce(device)
-    for part in parts:
-        PARTS[part](data, device)
+main = command_of(PARTS)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from benchmarks.datasets import Datasets, data_option
 from w2v import Doc2Vec, FastText, Word2Vec
 from w2v.base.resources import available_cores
 from w2v.corpus import Corpus
@@ -74,3 +75,18 @@ def heading(names: Iterable[str]) -> None:
     names = list(names)
     row(*names)
     click.echo("|" + "---|" * len(names))
+
+
+def command_of(parts: dict[str, Callable[[Datasets, str], None]]) -> click.Command:
+    """Runs the parts that are named, each with the data and the device."""
+
+    @click.command()
+    @data_option
+    @device_option
+    @click.argument("names", nargs=-1, type=click.Choice(list(parts)), required=True)
+    def main(data: Datasets, device: str, names: tuple[str, ...]) -> None:
+        announce(device)
+        for name in names:
+            parts[name](data, device)
+
+    return main

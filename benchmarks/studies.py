@@ -8,10 +8,8 @@ import statistics
 from collections import Counter
 from pathlib import Path
 
-import click
-
-from benchmarks.datasets import Datasets, data_option
-from benchmarks.harness import announce, device_option, heading, row
+from benchmarks.datasets import Datasets
+from benchmarks.harness import command_of, heading, row
 from benchmarks.process import run_command
 from benchmarks.tasks import LOGS, next_item
 from w2v import Corpus, KeyedVectors, Word2Vec
@@ -112,16 +110,7 @@ def chance(data: Datasets, device: str) -> None:
 
 
 PARTS = {"tune": tuning, "ensemble": ensembles, "compare": planted_changes, "chance": chance}
-
-
-@click.command()
-@data_option
-@device_option
-@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)), required=True)
-def main(data: Datasets, device: str, parts: tuple[str, ...]) -> None:
-    announce(device)
-    for part in parts:
-        PARTS[part](data, device)
+main = command_of(PARTS)
 
 
 if __name__ == "__main__":
