@@ -22,6 +22,9 @@ from tests.corpus.checks import (
 from w2v import Corpus
 from w2v.corpus import LineSentence
 from w2v.corpus.files.paths import input_files
+from w2v.corpus.given import Given
+from w2v.corpus.reading import TextReading
+from w2v.corpus.text.line_sentence import PathLineSentences, TaggedLineDocument, Text8Corpus
 from w2v.errors import CorpusError, SettingError
 
 SENTENCES = [*random_sentences(seed=0), ["last"]]
@@ -186,3 +189,17 @@ def test_importing_needs_neither_numba_nor_cupy():
         "import sys, w2v.corpus, w2v.model.storage; print({'numba', 'cupy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT) == b"set()\n"
+
+
+@pytest.mark.parametrize("limit", [None, 3])
+def test_the_other_line_readers_are_gensims(write, limit):
+    theirs = pytest.importorskip("gensim.models")
+    path, _ = write(CLEAN, "folder/b.txt"), write("one\n\ntwo three\nfour\n", "folder/a.txt")
+    ours = PathLineSentences(path.parent, 7, limit)
+    expected = list(theirs.word2vec.PathLineSentences(str(path.parent), 7, limit))
+    assert list(ours) == expected
+    assert list(Given(ours).read_share(TextReading(), 1, False, (0, 1))) == expected
+    assert (Given(ours).paths is None) == bool(limit)  # else it is read in parallel
+    assert list(Text8Corpus(path, 7)) == list(theirs.word2vec.Text8Corpus(str(path), 7))
+    for each in path.parent.iterdir():
+        assert list(TaggedLineDocument(each)) == list(theirs.doc2vec.TaggedLineDocument(str(each)))

@@ -199,10 +199,17 @@ def test_the_older_calls_that_gensim_still_answers(tmp_path):
     model = trained("cpu", dm=1)
     model.save_word2vec_format(tmp_path / "v", doctag_vec=True)
     both = gensim.models.KeyedVectors.load_word2vec_format(tmp_path / "v")
-    assert (both[["a1", "*dt_7"]] == [model.wv.word_vec("a1"), model.docvecs[7]]).all()
+    assert (both[["a1", "*dt_7"]] == [model.wv["a1"], model.docvecs[7]]).all()
     other = trained("cpu", seed=2)
     other.wv.intersect_word2vec_format(tmp_path / "v")
     assert len(other.locked_words) == 60
     assert (other.wv["a1"] == model.wv["a1"]).all()
-    other.init_sims(replace=True)
+    other.wv.unit_normalize_all()
     assert other.wv.norms == pytest.approx(1)
+
+
+def test_the_time_of_every_run_is_added_up():
+    model = trained("cpu")
+    first = model.report.seconds
+    model.train(SENTENCES, epochs=1)
+    assert model.total_train_time == first + model.report.seconds > first

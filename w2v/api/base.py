@@ -35,6 +35,8 @@ from w2v.vectors.subwords import Subwords
 
 
 class Model(CorpusReader):
+    total_train_time = 0.0  # seconds in this process: in the file, it would change the bytes
+
     @classmethod
     def assemble(cls, settings: Settings, runtime: Runtime, network: Network | None = None) -> Self:
         """A model from its parts."""
@@ -148,6 +150,7 @@ class Model(CorpusReader):
             if not self._has_users_corpus(corpus_iterable):
                 encoded.corpus.tokens.on_cards.clear()
             run.release_memory()
+        self.total_train_time += self.report.seconds
         return self.report.kept, self.report.words
 
     def _freeze(self, train_words: bool, train_outputs: bool) -> Freeze:
@@ -307,9 +310,6 @@ class Model(CorpusReader):
         """A copy of a whole model that gensim has loaded, to infer with or to train on."""
         network, settings = network_from_gensim(model, cls.kind)
         return cls.assemble(settings, Runtime(device, workers), network)
-
-    def init_sims(self, replace: bool = False) -> None:
-        self.wv.init_sims(replace)
 
 
 def run_classes(runtime: Runtime) -> tuple[type[Run], type[Checkpoint]]:

@@ -60,7 +60,7 @@ class Doc2Vec(Model):
     def dv(self) -> KeyedVectors:
         return self.network.tags
 
-    docvecs = dv  # gensim's older name
+    docvecs = dv  # gensim's older name, which karateclub calls
 
     @property
     def dm(self) -> bool:
@@ -79,12 +79,9 @@ class Doc2Vec(Model):
         if isinstance(keys, Iterable) and not isinstance(keys, str):
             return np.stack([self[key] for key in keys])
         is_word = self.wv.find_exactly(keys) is not None or (
-            keys in self.wv and keys not in self.dv
+            keys not in self.dv and keys in self.wv
         )
         return (self.wv if is_word and not (self.wv.refusal and keys in self.dv) else self.dv)[keys]
-
-    def init_sims(self, replace: bool = False) -> None:
-        self.dv.init_sims(replace)
 
     def save_word2vec_format(
         self,

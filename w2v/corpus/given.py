@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from w2v.base.keys import PathLike
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.reading import Reading, TextReading
-from w2v.corpus.text.line_sentence import LineSentence
+from w2v.corpus.text.line_sentence import LineSentence, gives_lines
 from w2v.corpus.tokenizers import CUSTOM
 from w2v.errors import CorpusError, UnsupportedError
 
@@ -24,9 +24,9 @@ class Given(NamedTuple):
         if (self.iterable is None) == (self.file is None):
             cause = "there is no corpus" if self.file is None else "give one corpus, and not both"
             raise UnsupportedError(f"{cause}: an iterable of token lists, a Corpus or corpus_file")
-        if type(lines := self.iterable) is LineSentence:  # a subclass may iterate in its own way
+        if gives_lines(lines := self.iterable):
             is_whole_file = isinstance(lines.source, str | os.PathLike) and lines.limit is None
-            return [lines.source] if is_whole_file else None  # type: ignore[list-item]
+            return [lines.source] if is_whole_file else None
         if self.file is None:
             return None
         paths = list(self.file) if isinstance(self.file, list | tuple) else [self.file]
@@ -38,7 +38,7 @@ class Given(NamedTuple):
         self, reading: Reading, workers: int, documents: bool, partition: tuple[int, int]
     ) -> Corpus:
         given, paths = self.iterable, self.paths
-        if is_lines := type(given) is LineSentence:
+        if is_lines := gives_lines(given):
             reading = given.as_read_by(reading)
         if isinstance(given, Corpus):
             corpus = given

@@ -228,9 +228,6 @@ class SimilarityQueries(VectorStore):
         closer[self.untrained_rows] = closer[[first] if first != NO_ROW else []] = False
         return [self.index_to_key[row] for row in np.flatnonzero(closer)]
 
-    def words_closer_than(self, word1: Key, word2: Key) -> list[Key]:
-        return self.closer_than(word1, word2)
-
     def rank(self, key1: Key, key2: Key) -> int:
         """The place of `key2` among the neighbours of `key1`, from 1."""
         return len(self.closer_than(key1, key2)) + 1

@@ -255,10 +255,6 @@ class VectorStore(KeyIndex):
         vector = table[row] if row >= 0 else self._compose([key])[0]
         return unit(vector) if norm else vector
 
-    def word_vec(self, *args: Any, **kwargs: Any) -> np.ndarray:
-        """gensim's older name for `get_vector`."""
-        return self.get_vector(*args, **kwargs)
-
     def get_normed_vectors(self) -> np.ndarray:
         """A copy of the matrix with rows of length 1."""
         return unit(self.trained_table().read())
@@ -359,11 +355,6 @@ class VectorStore(KeyIndex):
         untrained = self.untrained_rows
         self.table.write()[:] = self.get_normed_vectors()
         self.mark_untrained(untrained)
-
-    def init_sims(self, replace: bool = False) -> None:
-        """gensim's older name for `unit_normalize_all`, if `replace`."""
-        if replace:
-            self.unit_normalize_all()
 
     def vectors_for_all(
         self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False

@@ -1,4 +1,4 @@
-"""gensim's `LineSentence`: a file as an iterable of sentences."""
+"""gensim's `LineSentence` and its kin: files as iterables of sentences."""
 
 import contextlib
 import itertools
@@ -9,8 +9,10 @@ from typing import IO, Any
 import numpy as np
 
 from w2v.base.keys import PathLike
-from w2v.corpus.files.paths import input_parts
+from w2v.corpus.documents import TaggedDocument
+from w2v.corpus.files.paths import input_files, input_parts
 from w2v.corpus.reading import TextReading
+from w2v.corpus.tokenizers import tokenize
 from w2v.errors import SettingError
 
 
@@ -66,6 +68,48 @@ class LineSentence:
         for number, line in enumerate(self.source):
             text = line if isinstance(line, str) else _decode(line, encoding, name)
             yield text if number else text.removeprefix("\ufeff")
+
+
+class PathLineSentences(LineSentence):
+    """The same for the files of a folder, in the order of their names. `limit` is for each."""
+
+    source: PathLike
+
+    @property
+    def input_files(self) -> list[str]:
+        return list(map(str, input_files(self.source)))
+
+    def sentences(self, reading: TextReading) -> Iterator[list[Any]]:
+        for path in self.input_files:
+            yield from LineSentence(path, self.max_sentence_length, self.limit).sentences(reading)
+
+
+class Text8Corpus:
+    """A file's tokens in runs of `max_sentence_length`, wherever its lines end."""
+
+    def __init__(self, fname: PathLike, max_sentence_length: int = 10_000) -> None:
+        self._lines = LineSentence(fname, max_sentence_length)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        tokens = itertools.chain.from_iterable(self._lines)
+        while run := list(itertools.islice(tokens, self._lines.max_sentence_length)):
+            yield run
+
+
+class TaggedLineDocument:
+    """Each line, blank or not, as a document that is tagged with its number from 0."""
+
+    def __init__(self, source: PathLike | IO[Any]) -> None:
+        self.source = source
+
+    def __iter__(self) -> Iterator[TaggedDocument]:
+        for number, line in enumerate(LineSentence(self.source).lines("utf-8")):
+            yield TaggedDocument(tokenize(line, "whitespace"), [number])
+
+
+def gives_lines(corpus: object) -> bool:
+    """Whether it is a `LineSentence`, and no subclass that reads in its own way."""
+    return type(corpus) in (LineSentence, PathLineSentences)
 
 
 def _decode(line: bytes, encoding: str, name: str) -> str:
