@@ -6,12 +6,12 @@ import numpy as np
 
 from w2v.base.jit import jit
 from w2v.base.job import SENTENCE_START
-from w2v.base.resources import in_order, require_memory
+from w2v.base.resources import free_memory, in_order, require_memory
 from w2v.base.token_store import BLOCK_TOKENS, SegmentCutter, TokenStore
 from w2v.corpus.key_lists import Keys
 from w2v.corpus.token_ids import TokenIds
 
-COUNTERS = 2**25  # for all threads together, so a huge vocabulary is counted by fewer of them
+COUNTERS = 2**25  # that all threads together may always have
 
 
 class CorpusBuilder:
@@ -71,6 +71,14 @@ def _cut_up(starts: np.ndarray, lengths: np.ndarray, longest: int) -> np.ndarray
     return np.repeat(starts - earlier_pieces * longest, pieces) + np.arange(pieces.sum()) * longest
 
 
+def counting_lanes(tokens: int, keys: int, workers: int) -> int:
+    """How many threads to count with. Each has a counter for every key, which it must earn."""
+    lanes = min(workers, tokens // BLOCK_TOKENS)
+    if lanes * keys > COUNTERS:
+        lanes = min(lanes, int(max(COUNTERS, min(tokens / 4, free_memory() / 64))) // keys)
+    return max(1, lanes)
+
+
 def renumber_and_count(
     tokens: TokenStore, keys: int, renumbering: np.ndarray | None, workers: int
 ) -> np.ndarray:
@@ -86,7 +94,7 @@ def renumber_and_count(
                 tokens.keep_edits(start, block)
         return counts
 
-    lanes = max(1, min(workers, COUNTERS // (keys + 1), len(tokens) // BLOCK_TOKENS))
+    lanes = counting_lanes(len(tokens), keys, workers)
     require_memory(8 * keys * lanes, keys)
     starts = tokens.block_starts()
     portions = [starts[lane::lanes] for lane in range(lanes)]

@@ -4,6 +4,7 @@ import numpy as np
 
 from w2v.base.jit import inner, jit
 from w2v.base.job import SENTENCE_START, Graph, WalkRule
+from w2v.base.prefetch import prefetch
 from w2v.cpu.random import draw, signed, substream
 
 ABREAST = 64  # walks that step in turn, so that their cache misses overlap
@@ -68,7 +69,9 @@ def _walk(
                     states[row], bits = draw(states[row])
                     if _is_kept(graph, rule, walks[row, step - 2], graph.targets[arcs[row]], bits):
                         break
+                prefetch(graph.targets, max(arcs[row], 0))
             for row in range(len(walks)):
                 walks[row, step] = graph.targets[arcs[row]] if arcs[row] >= 0 else padding
+                prefetch(graph.offsets, np.int64(walks[row, step]))
         for row in range(len(walks)):
             walks[row, 0] |= SENTENCE_START
