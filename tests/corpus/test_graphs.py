@@ -12,6 +12,7 @@ from scipy import sparse
 from tests.corpus.checks import keys_of
 from tests.corpus.test_tables import as_parquet, json_lines
 from w2v import Corpus
+from w2v.corpus.graphs import adjacency
 from w2v.errors import CorpusError, SettingError
 
 EDGES = [(0, 1, 1.0), (1, 2, 3.0), (2, 0, 0.5), (2, 3, 2.0), (3, 3, 1.0), (0, 1, 1.0)]
@@ -94,6 +95,19 @@ def test_every_form_in_memory(directed):
         corpus = Corpus.from_graph(edges, directed, weight)
         assert odds_of(corpus) == normalised(DIRECTED if directed else ODDS)
         assert set(keys_of(corpus)) == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize("weight", [False, True])
+@pytest.mark.parametrize("directed", [False, True])
+def test_threads_build_the_same_graph(monkeypatch, directed, weight):
+    monkeypatch.setattr(adjacency, "EDGES_FOR_A_THREAD", 1)
+    edges = np.random.default_rng(0).integers(0, [30, 30, 4], (400, 3))
+    alone, *others = (
+        Corpus.from_graph(edges, directed, weight, workers=workers).tokens.edges
+        for workers in (1, 7, 32)  # the last has more threads than nodes
+    )
+    for graph in others:
+        np.testing.assert_equal(tuple(graph), tuple(alone))
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
 """Builds a `Graph` from an edge list, a table, an array, a SciPy matrix or a NetworkX graph."""
 
+import contextlib
+import functools
 from typing import Any
 
 import numpy as np
 
 from w2v.base.jit import jit
 from w2v.base.job import Graph
+from w2v.base.resources import in_order, read_ahead
 from w2v.corpus.files.paths import input_parts, is_paths
 from w2v.corpus.files.unpacking import Encoding, open_files
 from w2v.corpus.graphs.edge_lists import EdgeColumns, read_edge_list
@@ -17,6 +20,7 @@ from w2v.corpus.tables.wanted import in_rows
 from w2v.errors import CorpusError, SettingError
 
 DRAWS = 2**32
+EDGES_FOR_A_THREAD = 2**18
 
 
 def read_graph(edges: Any, reading: GraphReading, workers: int) -> tuple[Keys, Graph, GraphReading]:
@@ -24,21 +28,23 @@ def read_graph(edges: Any, reading: GraphReading, workers: int) -> tuple[Keys, G
     directed, weight = bool(reading.directed), reading.weight
     if hasattr(edges, "tocoo"):
         keys, arcs = _from_matrix(edges, reading)
-        return keys, adjacency(len(keys), arcs, directed=True), reading
+        return keys, adjacency(len(keys), arcs, True, workers), reading
     if hasattr(edges, "adjacency"):
         if reading.bipartite:
             raise SettingError("a NetworkX graph's nodes are distinct already: leave out bipartite")
         keys, arcs = _from_networkx(edges, "weight" if weight is True else weight)
-        return keys, adjacency(len(keys), arcs, directed), reading
+        return keys, adjacency(len(keys), arcs, directed, workers), reading
     wanted = EdgeColumns(reading)
     if is_paths(edges):
-        encoding = Encoding(reading.encoding, reading.errors)
-        files = (file for part in input_parts(edges) for file in open_files(part))
+        parts, encoding = input_parts(edges), Encoding(reading.encoding, reading.errors)
+        files = (file for part in parts for file in open_files(part))
         batches: Any = (each for file in files for each in read_edge_list(file, wanted, encoding))
+        cutters = int(workers > 2 and not any(part.is_pipe for part in parts))
     else:
-        batches = in_rows(table_batches(_as_table(edges), wanted), "the edges")
-    keys, arcs = numbered_edges(batches, wanted, workers)
-    return keys, adjacency(len(keys), arcs, directed), wanted.settled()
+        batches, cutters = in_rows(table_batches(_as_table(edges), wanted), "the edges"), 0
+    with contextlib.closing(read_ahead([batches], cutters, depth=4)) as ready:
+        keys, arcs = numbered_edges(ready, wanted, workers)
+    return keys, adjacency(len(keys), arcs, directed, workers), wanted.settled()
 
 
 def _as_table(edges: Any) -> Any:
@@ -96,27 +102,41 @@ def _from_networkx(graph: Any, weight: Any) -> tuple[Keys, Arcs]:
     return keys, (ends[:, 0], ends[:, 1], weights)
 
 
-def adjacency(nodes: int, arcs: Arcs, directed: bool) -> Graph:
+def adjacency(nodes: int, arcs: Arcs, directed: bool, workers: int = 1) -> Graph:
     """A repeated edge counts once, or adds its weight. One that weighs nothing is left out."""
-    sources, targets, weights = arcs
-    size = len(sources)
-    halves = np.empty((size * (2 - directed), 2), "<u4")
-    halves[:size, 0], halves[:size, 1] = targets, sources
+    sources, targets = (np.ascontiguousarray(ends, np.uint32) for ends in arcs[:2])
+    weights = None if arcs[2] is None else arcs[2] / (arcs[2].max(initial=0) or 1)
+    ways = [(sources, targets, weights)]
     if not directed:
-        halves[size:, 0], halves[size:, 1] = sources, targets
-    codes = halves.view("<u8").reshape(-1)  # as one number, an arc sorts by its source
-    if weights is None:
+        ways.append((targets, sources, None if weights is None else weights * (sources != targets)))
+    lanes = max(1, min(workers, len(sources) // EDGES_FOR_A_THREAD))
+    spans = (range(nodes * lane // lanes, nodes * (lane + 1) // lanes) for lane in range(lanes))
+    parts = in_order(functools.partial(_arcs_from, ways), spans, lanes, slow_start=False)
+    degrees, heads, sums = map(np.concatenate, zip(*parts, strict=True))
+    offsets, is_uniform = np.append(0, np.cumsum(degrees)), (sums == sums[:1]).all()
+    thresholds = np.empty(0, np.uint32) if is_uniform else _thresholds(offsets, sums)
+    return Graph(offsets, heads, thresholds)
+
+
+def _arcs_from(ways: list[Arcs], nodes: range) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Those nodes' degrees, and their distinct arcs' targets and weights (if any), in order."""
+    listed, shares = [], []
+    for sources, targets, weights in ways:
+        found = np.flatnonzero((sources >= nodes.start) & (sources < nodes.stop))
+        halves = np.stack([targets.take(found), sources.take(found)], axis=1, dtype="<u4")
+        listed.append(halves.view("<i8").reshape(-1))  # as one number, an arc sorts by its source
+        shares += [] if weights is None else [weights.take(found)]
+    codes = np.concatenate(listed)
+    sums: np.ndarray = np.empty(0)
+    if shares:
+        codes, places = np.unique(codes, return_inverse=True)
+        sums = np.bincount(places, np.concatenate(shares), len(codes))
+        codes, sums = codes[sums > 0], sums[sums > 0]
+    else:
         codes.sort()
         codes = codes[np.append(True, codes[1:] != codes[:-1])[: len(codes)]]
-    else:
-        weights = weights if directed else np.append(weights, weights * (sources != targets))
-        codes, places = np.unique(codes, return_inverse=True)
-        weights = np.bincount(places, weights / (weights.max(initial=0) or 1), len(codes))
-        codes, weights = codes[weights > 0], weights[weights > 0]
-    offsets = np.searchsorted(codes, np.arange(nodes + 1, dtype=np.uint64) << np.uint64(32))
-    is_uniform = weights is None or (weights == weights[:1]).all()
-    thresholds = np.empty(0, np.uint32) if is_uniform else _thresholds(offsets, weights)
-    return Graph(offsets.astype(np.int64), codes.astype(np.uint32), thresholds)
+    degrees = np.bincount((codes >> 32) - nodes.start, minlength=len(nodes))
+    return degrees, codes.astype(np.uint32), sums
 
 
 def arc_weights(graph: Graph) -> np.ndarray:
