@@ -107,7 +107,7 @@ class ExtendedKeys(Keys):
 
 def merge_accents(keys: list[Key]) -> tuple[list[Key], np.ndarray | None]:
     """The first of the keys that have one NFC, and each key's place among those (None: its own)."""
-    if all(composed(key) == key for key in keys):
+    if all(key.isascii() or composed(key) == key for key in keys if isinstance(key, str)):
         return keys, None
     merged, numbers = merge_keys(keys)
     return merged, numbers.astype(np.uint32)

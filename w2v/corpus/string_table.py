@@ -5,6 +5,8 @@ entry newer than that for an empty slot. What it misses goes to the writer, in t
 which is why the numbers do not depend on the threads.
 """
 
+import itertools
+import unicodedata
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +17,15 @@ from numba.extending import intrinsic
 from w2v.base.jit import jit
 from w2v.base.prefetch import prefetch
 from w2v.base.resources import require_memory
-from w2v.corpus.key_lists import BATCH, SEPARATOR, check_key_count
+from w2v.corpus.key_lists import (
+    BATCH,
+    SEPARATOR,
+    ArrayKeys,
+    Keys,
+    TextKeys,
+    check_key_count,
+    merge_accents,
+)
 
 PADDING = 8  # strings are read eight bytes at a time, so every text needs this much after its end
 MISSING = 0xFFFFFFFF
@@ -58,6 +68,25 @@ class StringTable:
         check_key_count(size)
         self.snapshot = self.snapshot._replace(size=size)
         return numbers
+
+    def strings(self, first: int = 0) -> list[Any]:
+        """From that number on."""
+        _, text, offsets, size = self.snapshot
+        strings = str(text[offsets[first] : offsets[size]].data, "utf-8").split("\n")[:-1]
+        if len(strings) == size - first:
+            return strings
+        bounds = itertools.pairwise(offsets[first : size + 1])  # some string has a line end in it
+        return [str(text[start : stop - 1].data, "utf-8") for start, stop in bounds]
+
+    def keys(self) -> tuple[Keys, np.ndarray | None]:
+        """As `merge_accents` gives them. Strings such as a text file has are left as bytes."""
+        _, text, offsets, size = self.snapshot
+        lines = str(text[: offsets[size]].data, "utf-8")
+        are_plain = lines.count("\n") == size and "\0" not in lines
+        if are_plain and unicodedata.is_normalized("NFC", lines):
+            return TextKeys(text, offsets[:size], offsets[1 : size + 1]), None
+        merged, renumbering = merge_accents(self.strings())
+        return ArrayKeys(np.array(merged, object)), renumbering
 
     def _reserve(self, strings: int, text_bytes: int) -> None:
         """Grows into new arrays, since readers may still be using the old ones."""

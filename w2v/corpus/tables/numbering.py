@@ -1,13 +1,12 @@
 """Columns of ids as keys: each distinct id with a number, or each cell as it stands."""
 
-import itertools
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from w2v.base.keys import Key
-from w2v.corpus.key_lists import ArrayKeys, Keys, merge_accents
+from w2v.corpus.key_lists import ArrayKeys, Keys
 from w2v.corpus.string_table import MISSING, PADDING, StringTable
 from w2v.corpus.tables.arrays import from_numpy
 
@@ -57,16 +56,8 @@ class IdNumbering:
             numbers[missed] = self._table.add(text, spans.take(missed, axis=0))
         return numbers
 
-    def keys(self) -> tuple[ArrayKeys, np.ndarray | None]:
+    def keys(self) -> tuple[Keys, np.ndarray | None]:
         """The keys, and each number's place among them (None: its own)."""
-        _, text, offsets, size = self._table.snapshot
-        data = text[: offsets[size]].tobytes()
-        keys: list[Any] = data.decode().split("\n")[:-1]
-        if len(keys) != size:  # some id has a line end in it
-            keys = [data[a : b - 1].decode() for a, b in itertools.pairwise(offsets[: size + 1])]
-        renumbering = None
-        if self._are_integers:
-            keys = list(map(int, keys))
-        elif not data.isascii():
-            keys, renumbering = merge_accents(keys)
-        return ArrayKeys(np.array(keys, object)), renumbering
+        if not self._are_integers:
+            return self._table.keys()
+        return ArrayKeys(np.array(list(map(int, self._table.strings())), object)), None
