@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from w2v.errors import OutputError
+from w2v.formats import output
 from w2v.formats.output import atomic_output, check_writable
 
 
@@ -54,6 +55,21 @@ def test_a_full_disk_is_named_and_loses_nothing(old, monkeypatch):
     monkeypatch.setattr(os, "fsync", no_space)
     with pytest.raises(OutputError, match=r"cannot write .*model: No space left"):
         write(old)
+    assert_alone(old, b"old")
+
+
+@pytest.mark.parametrize("pieces", [1, 50])
+def test_a_fault_that_only_an_early_sync_hears_of_loses_nothing(old, monkeypatch, pieces):
+    faults = [OSError(errno.EIO, os.strerror(errno.EIO))]
+
+    def fail_once(_):
+        if faults:
+            raise faults.pop()
+
+    monkeypatch.setattr(os, "fsync", fail_once)
+    monkeypatch.setattr(output, "_SYNC_BYTES", 1)
+    with pytest.raises(OutputError, match="Input/output error"), atomic_output(old) as file:
+        file.writelines([bytes(10**6)] * pieces)
     assert_alone(old, b"old")
 
 

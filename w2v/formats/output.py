@@ -1,13 +1,15 @@
 """Writes a file so that its path holds either the old content or all of the new."""
 
 import contextlib
+import io
 import os
 import re
 import shutil
 import stat
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from w2v.base.keys import PathLike
 from w2v.errors import OutputError, W2VError
@@ -17,6 +19,7 @@ PICTURE_MARK = "w2v plot, with Matplotlib"
 
 _OPEN_FILES = "/proc/self/fd"
 _MOST_LINKS = 40
+_SYNC_BYTES = 2**23
 
 
 def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
@@ -65,7 +68,7 @@ def atomic_output(path: PathLike, mode: int = 0o666) -> Iterator[BinaryIO]:
                 yield stream
             return
         with contextlib.closing(_Draft(Path(os.path.realpath(path)), mode)) as draft:
-            with open(draft.descriptor, "wb", closefd=False) as file:
+            with _SyncingFile(draft.descriptor) as raw, io.BufferedWriter(raw) as file:
                 yield file
             draft.publish()
 
@@ -111,6 +114,33 @@ def _reported(path: PathLike) -> Iterator[None]:
         raise
     except OSError as error:
         raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+class _SyncingFile(io.FileIO):
+    """Sends what it has to the disk while more is written, so the last sync has little to do."""
+
+    def __init__(self, descriptor: int) -> None:
+        super().__init__(descriptor, "wb", closefd=False)
+        self._thread, self._unsynced = ThreadPoolExecutor(1, "w2v-sync"), 0
+        self._sync: Future[None] | None = None
+
+    def write(self, data: Any) -> int:
+        self._unsynced += (size := super().write(data))
+        if self._unsynced >= _SYNC_BYTES and (not self._sync or self._sync.done()):
+            self._check_sync()
+            with contextlib.suppress(RuntimeError):  # no thread can start, as when Python exits
+                self._sync, self._unsynced = self._thread.submit(os.fsync, self.fileno()), 0
+        return size
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        super().close()
+        self._check_sync()
+
+    def _check_sync(self) -> None:
+        """A disk's fault is reported to one sync only, so none may go unheard."""
+        if self._sync:
+            self._sync.result()
 
 
 class _Draft:
