@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import cupy
-import cupyx
 import numpy as np
 
 from w2v.base.job import Chunk, Walks
@@ -55,7 +54,8 @@ class StreamedTokens:
         if offsets[-1] > len(self._staged):
             size = int(offsets[-1]) * 9 // 8  # chunks differ a little, and pinning is slow
             cupy.cuda.get_current_stream().synchronize()  # the pool may hand out busy memory
-            self._staged = cupyx.empty_pinned(size, np.uint32)
+            # Not cupyx.empty_pinned, since importing cupyx takes longer than most runs train.
+            self._staged = np.frombuffer(cupy.cuda.alloc_pinned_memory(4 * size), np.uint32, size)
             self._tokens = cupy.empty(size, cupy.uint32)
 
         def read(segments: np.ndarray) -> slice:

@@ -47,7 +47,7 @@ def choose_device(setting: str) -> "Device":
 
 
 def wake_gpu(setting: str) -> None:
-    """Start the driver in the background: it takes half a second, which imports can overlap."""
+    """For a command: start the driver in the background, since imports can overlap that."""
     index = requested_gpu(setting)
 
     def create_context() -> None:
@@ -56,6 +56,8 @@ def wake_gpu(setting: str) -> None:
             driver.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), handle)
 
     if index is not None:
+        # Each queue to the card takes time to open and to close, and w2v has two streams at most.
+        os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "2")
         threading.Thread(target=create_context).start()
 
 
