@@ -31,6 +31,12 @@ def test_words_go_by_count_and_then_by_first_appearance(min_count, limit, keys, 
     assert (found.dtype, found.tolist()) == (np.int32, rows)
 
 
+def test_large_counts_are_ordered_as_small_ones_are():
+    corpus = corpus_of("a b c d e f g h")
+    corpus.counts = np.array([65535, 3, 2**40, 65534, 65536, 65535, 2**40, 65536 + 3])
+    assert build_vocabulary(corpus, 1, None)[0].keys == list("cgheafdb")
+
+
 def test_the_words_and_counts_are_gensims():
     gensim = pytest.importorskip("gensim.models")
     sentences = random_sentences(seed=5, words=300)

@@ -38,7 +38,7 @@ class Matrix:
 
     def is_zero(self) -> bool:
         """A few rows are tried first, since they nearly always settle it."""
-        return not (self._values[:: 1 + len(self) // 16].any() or self._values.any())
+        return not (self._values[:: 1 + len(self) // 16].any() or self.derived("any", np.any))
 
     def write(self) -> np.ndarray:
         """The array, for w2v's own code to change now and not to keep."""

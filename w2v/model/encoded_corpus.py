@@ -20,8 +20,9 @@ class EncodedCorpus:
 
     def word_counts(self, size: int, key_counts: np.ndarray | None = None) -> np.ndarray:
         """How often each of the network's words occurs, by the corpus's counts or by these."""
-        found, known = self.corpus.counts if key_counts is None else key_counts, self.words >= 0
-        return np.bincount(self.words[known], found[known], size).astype(np.int64)
+        counts = np.zeros(size + 1, np.int64)  # the last is for row -1
+        np.add.at(counts, self.words, self.corpus.counts if key_counts is None else key_counts)
+        return counts[:-1]
 
 
 def learn_vocabulary(

@@ -45,10 +45,20 @@ def extend_vocabulary(
 
     room = None if max_final_vocab is None else max(0, max_final_vocab - len(old))
     eligible = np.flatnonzero(~known & (corpus.counts >= min_count))
-    chosen = eligible[np.argsort(-corpus.counts[eligible], kind="stable")[:room]]
+    chosen = eligible[_by_falling(corpus.counts[eligible])[:room]]
     rows[chosen] = len(old) + np.arange(len(chosen))
-    keys = [*old.keys, *corpus.keys.take(chosen)]
+    keys = corpus.keys.take(chosen)
+    keys[:0] = old.keys
     return Vocabulary(keys, np.concatenate([counts, corpus.counts[chosen]])), rows
+
+
+def _by_falling(counts: np.ndarray) -> np.ndarray:
+    """A stable order. NumPy sorts 16 bits in linear time, and few counts need more."""
+    clipped = np.minimum(counts, 2**16 - 1).astype(np.uint16)
+    order = np.argsort(~clipped, kind="stable")
+    largest = order[: np.count_nonzero(clipped == 2**16 - 1)]
+    largest[:] = largest[np.argsort(-counts[largest], kind="stable")]
+    return order
 
 
 def match_vocabulary(words: VectorStore, corpus: Corpus) -> np.ndarray:

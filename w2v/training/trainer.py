@@ -53,7 +53,8 @@ class Trainer:
         self._untrained_loss = math.log(2) * (outputs + path)
         for table in network.tables():
             for plane, values in enumerate([table.matrix.read(), *table.state]):
-                backend.write_rows(plane, table.first_row, values)
+                if plane or not table.matrix.is_zero():  # as a back end's are at first
+                    backend.write_rows(plane, table.first_row, values)
         backend.weights_changed()
 
     def steps(self, stop_epoch: int) -> Iterator[float]:

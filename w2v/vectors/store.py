@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from w2v.base.job import GRID
 from w2v.base.keys import Key
 from w2v.base.matrix import Matrix, row_norms, unit
+from w2v.base.resources import available_cores, in_order
 from w2v.corpus.reading import Reading, TextReading
 from w2v.corpus.tokenizers import CUSTOM, check_tokenizer
 from w2v.errors import SettingError, UnknownKeyError, UntrainedError
@@ -21,7 +22,7 @@ from w2v.vectors.subwords import Subwords
 
 _SAVED_COLUMNS = ("counts", "digests")
 _MARKED_COLUMNS = 16
-_MARKED_ROWS = 1024  # at a time, which stay in the cache
+_MARKED_ROWS = 8192  # at a time, which stay in the cache
 _MARK_FACTORS = np.cumprod(np.full(_MARKED_COLUMNS, 0x01000193), dtype=np.uint32)
 
 
@@ -32,13 +33,15 @@ def require_float32(name: str, dtype: DTypeLike) -> None:
 
 def _marks(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """A hash of each row's first values, as the GPU rounds them. It is never 0."""
-    marks = np.empty(len(rows), np.uint32)
-    for first in range(0, len(rows), _MARKED_ROWS):
+
+    def mark(first: int) -> np.ndarray:
         values = vectors[rows[first : first + _MARKED_ROWS], :_MARKED_COLUMNS]
         with np.errstate(invalid="ignore"):
             steps = np.rint(values * np.float32(1 / GRID)).astype(np.int32).view(np.uint32)
-        marks[first : first + _MARKED_ROWS] = steps @ _MARK_FACTORS[: steps.shape[1]]
-    return 2 * marks + 1
+        return 2 * (steps @ _MARK_FACTORS[: steps.shape[1]]) + 1
+
+    firsts = range(0, len(rows) or 1, _MARKED_ROWS)
+    return np.concatenate([*in_order(mark, firsts, min(available_cores(), len(firsts) // 4))])
 
 
 def _attribute(attr: str, given: Any) -> Any:
