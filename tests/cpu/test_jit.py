@@ -44,3 +44,15 @@ def test_a_fault_in_the_cache_is_a_miss(value_and_hits, tmp_path):
     for entry in tmp_path.glob("w2v/__pycache__/*"):
         entry.write_bytes(b"")
     assert value_and_hits() == ["2", "0"]
+
+
+def test_reading_text_and_edges_needs_none_of_numbas_runtime(tmp_path):
+    (tmp_path / "pairs").write_text("a b\nb c\n")
+    script = (
+        "from numba.core.runtime import rtsys; from w2v import Corpus; import sys\n"
+        "print(Corpus.from_files(sys.argv[1]).token_count, len(Corpus.from_graph(sys.argv[1])))\n"
+        "print(rtsys._init)"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "pairs"]
+    subprocess.run(command, check=True)  # which may have to compile
+    assert subprocess.check_output(command, text=True).split() == ["4", "30", "False"]

@@ -25,16 +25,23 @@ def jit(function: Callable[..., Any], **options: Any) -> Any:
     """Compile at the first call, release the GIL while running, and cache on disk."""
     compiled = numba.njit(**(OPTIONS | options))(function)
     with contextlib.suppress(RuntimeError):  # Numba found no folder that it may write to
-        compiled._cache = _Cache(function)
+        compiled._cache = _Cache(function, options.get("_nrt", True))
     return compiled
+
+
+def lean(function: Callable[..., Any]) -> Any:
+    """`jit` for a function that allocates nothing, and calls only `inner` ones. It loads without
+    Numba's runtime, which every process that needs it must compile anew."""
+    return jit(function, _nrt=False)
 
 
 class _Cache(FunctionCache):
     """Numba has no public means to check its cache or to survive a fault in it, which is why
     pyproject.toml caps its version."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], needs_runtime: bool) -> None:
         super().__init__(function)
+        self._needs_runtime = needs_runtime
         # Numba watches the function's own file alone, but compiles in callees and constants too.
         sources = self._impl.locator.get_source_stamp(), source_digest(function.__module__)
         stem = Path(self.cache_path, self._impl.filename_base)
@@ -43,7 +50,8 @@ class _Cache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first import its whole compiler, and SciPy: half a second that finished
         machine code has no need of."""
-        rtsys.initialize(context)
+        if self._needs_runtime:
+            rtsys.initialize(context)
         return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from w2v.base.jit import jit
+from w2v.base.jit import lean
 from w2v.base.job import SENTENCE_START
 from w2v.base.resources import free_memory, in_order, require_memory
 from w2v.base.token_store import BLOCK_TOKENS, SegmentCutter, TokenStore
@@ -105,7 +105,7 @@ def renumber_and_count(
     return total
 
 
-@jit
+@lean
 def _tally(tokens: np.ndarray, new_ids: np.ndarray, counts: np.ndarray) -> None:
     for i in range(len(tokens)):
         key = tokens[i] & (SENTENCE_START - 1)

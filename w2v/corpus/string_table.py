@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import int64, types, uint64
 from numba.extending import intrinsic
 
-from w2v.base.jit import jit
+from w2v.base.jit import inner, lean
 from w2v.base.prefetch import prefetch
 from w2v.base.resources import require_memory
 from w2v.corpus.key_lists import (
@@ -56,15 +56,12 @@ class StringTable:
 
     def find(self, text: np.ndarray, spans: np.ndarray) -> np.ndarray:
         """The number of each `text[start:stop]`, or MISSING. Any thread may call this."""
-        numbers = np.empty(len(spans), np.uint32)
-        _look_up(*self.snapshot, text, spans, numbers, False)
-        return numbers
+        return _numbers(self.snapshot, text, spans, insert=False)[0]
 
     def add(self, text: np.ndarray, spans: np.ndarray) -> np.ndarray:
         """The number of each `text[start:stop]`, new or old. One thread only may call this."""
         self._reserve(len(spans), int((spans[:, 1] - spans[:, 0]).sum()) + len(spans))
-        numbers = np.empty(len(spans), np.uint32)
-        size = _look_up(*self.snapshot, text, spans, numbers, True)
+        numbers, size = _numbers(self.snapshot, text, spans, insert=True)
         check_key_count(size)
         self.snapshot = self.snapshot._replace(size=size)
         return numbers
@@ -137,24 +134,31 @@ def _fill(slots: np.ndarray, text: np.ndarray, offsets: np.ndarray, size: int) -
     for first in range(0, size, BATCH):
         bounds = offsets[first : min(first + BATCH, size) + 1] - offsets[first]
         spans = np.stack([bounds[:-1], bounds[1:] - 1], axis=1).astype(np.uint32)
-        numbers = np.empty(len(spans), np.uint32)
-        _look_up(slots, text, offsets, first, text[offsets[first] :], spans, numbers, True)
+        _numbers(Snapshot(slots, text, offsets, first), text[offsets[first] :], spans, insert=True)
 
 
-@jit
+def _numbers(
+    table: Snapshot, text: np.ndarray, spans: np.ndarray, insert: bool
+) -> tuple[np.ndarray, int]:
+    """With the table's size afterwards."""
+    numbers, hashes = np.empty(len(spans), np.uint32), np.empty(LOOKAHEAD, np.uint64)
+    return numbers, _look_up(*table, text, spans, numbers, hashes, insert)
+
+
+@inner
 def _piece(text: np.ndarray, at: int, stop: int) -> np.uint64:
     """Up to eight bytes of `text[at:stop]`."""
     half = uint64(4 * min(stop - at, 8))  # one shift by all 64 bits would be undefined
     return load_eight(text, at) & ~(ALL_ONES << half << half)
 
 
-@jit
+@inner
 def _mix(value: np.uint64) -> np.uint64:
     value = (value ^ value >> uint64(29)) * GOLDEN_RATIO
     return value ^ value >> uint64(32)
 
 
-@jit
+@lean
 def _look_up(
     slots: np.ndarray,
     stored: np.ndarray,
@@ -163,11 +167,11 @@ def _look_up(
     text: np.ndarray,
     spans: np.ndarray,
     numbers: np.ndarray,
+    hashes: np.ndarray,
     insert: bool,
 ) -> int:
     """Fills `numbers`, and returns the table's size afterwards."""
     last_slot = uint64(len(slots) - 1)
-    hashes = np.empty(LOOKAHEAD, np.uint64)
     for first in range(0, len(spans), LOOKAHEAD):
         batch = range(uint64(first), uint64(min(first + LOOKAHEAD, len(spans))))
         for i in batch:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from w2v.base.jit import inner, jit
+from w2v.base.jit import inner, lean
 from w2v.base.job import SENTENCE_START, Graph, WalkRule
 from w2v.base.prefetch import prefetch
 from w2v.cpu.random import draw, signed, substream
@@ -14,7 +14,8 @@ def walk(
     graph: Graph, rule: WalkRule, starts: np.ndarray, key: int, first: int, out: np.ndarray
 ) -> None:
     """Fills `out` with the walks from number `first` on."""
-    _walk(graph, rule, starts, signed(key), int(first), out.reshape(-1, rule.length))
+    states, arcs = np.empty(ABREAST, np.uint64), np.empty(ABREAST, np.int64)
+    _walk(graph, rule, starts, signed(key), int(first), out.reshape(-1, rule.length), states, arcs)
 
 
 @inner
@@ -45,12 +46,18 @@ def _is_kept(graph: Graph, rule: WalkRule, previous: int, node: int, bits: int) 
     return bits <= (rule.near if arc < stop and graph.targets[arc] == node else rule.far)
 
 
-@jit
+@lean
 def _walk(
-    graph: Graph, rule: WalkRule, starts: np.ndarray, key: int, first: int, out: np.ndarray
+    graph: Graph,
+    rule: WalkRule,
+    starts: np.ndarray,
+    key: int,
+    first: int,
+    out: np.ndarray,
+    states: np.ndarray,
+    arcs: np.ndarray,
 ) -> None:
     padding, is_biased = len(graph.offsets) - 1, not rule.back == rule.near == rule.far
-    states, arcs = np.empty(ABREAST, np.uint64), np.empty(ABREAST, np.int64)
     for top in range(0, len(out), ABREAST):
         walks = out[top : top + ABREAST]
         for row in range(len(walks)):

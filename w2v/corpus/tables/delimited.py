@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from w2v.base.jit import jit
+from w2v.base.jit import lean
 from w2v.corpus.files.blocks import LINE_END, check_unbroken, cut_blocks
 from w2v.corpus.files.unpacking import Encoding, OpenFile, not_text
 from w2v.corpus.tables.comments import find_comments, has_rows
@@ -205,7 +205,7 @@ def _without_comments(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
         yield comments()[0].sub(b"\n", b"\n" + block)[1:] if is_marked else block
 
 
-@jit
+@lean
 def _count_lines(text: np.ndarray) -> int:
     count = 1
     for at in range(len(text) - 1):
@@ -214,7 +214,7 @@ def _count_lines(text: np.ndarray) -> int:
     return count
 
 
-@jit
+@lean
 def _is_ragged(text: np.ndarray) -> bool:
     """Whether anything but single spaces stands between the cells, or anything around them."""
     found = len(text) > 0 and (text[0] == SPACE) | (text[0] == TAB)
@@ -225,7 +225,7 @@ def _is_ragged(text: np.ndarray) -> bool:
     return found
 
 
-@jit
+@lean
 def _scan(
     text: np.ndarray, delimiter: int, is_open: bool, is_strict: bool
 ) -> tuple[int, bool, bool, int]:

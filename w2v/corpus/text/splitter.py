@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from w2v.base.jit import jit
+from w2v.base.jit import inner, lean
 from w2v.corpus.string_table import load_eight
 from w2v.corpus.tokenizers import DIGIT, GAP, JOINER, LETTER, MARK, POINT, kind_of
 
@@ -67,7 +67,7 @@ class Splitter(threading.local):
         return edges[: 2 * tokens].reshape(-1, 2), line_ends[:lines].astype(np.int64)
 
 
-@jit
+@inner
 def _decode(bits: int) -> tuple[int, int]:
     """The code point and the width of the character in the low bytes. A malformed one is NUL."""
     first = bits & 0xFF
@@ -85,7 +85,7 @@ def _decode(bits: int) -> tuple[int, int]:
     return (code, width) if least <= code < CODE_POINTS else (0, 1)
 
 
-@jit
+@lean
 def _find_edges(
     text: np.ndarray,
     size: int,
