@@ -18,7 +18,7 @@ from w2v.base.resources import MAX_THREADS, available_cores, free_memory, in_ord
 from w2v.base.token_store import BLOCK_TOKENS, SegmentCutter, TokenStore
 from w2v.corpus.builder import COUNTERS
 from w2v.corpus.key_lists import BATCH, ExtendedKeys
-from w2v.corpus.phrases import Pairs, Phrases, pairs_of
+from w2v.corpus.phrases import Pairs, Phrases, pair_score, pairs_of
 from w2v.corpus.token_ids import TokenIds
 from w2v.cpu.walk import first_at_least
 
@@ -47,8 +47,7 @@ def with_pairs(corpus: Ids, pairs: Pairs) -> Ids:
 
 
 def _find_pairs(corpus: TokenIds, min_count: int, threshold: float) -> np.ndarray:
-    """The ids of those with (count of a b - min_count) / (count of a × count of b) × N above the
-    threshold, where N is the number of distinct words and pairs."""
+    """The ids of those whose score is above the threshold."""
     counts, size = corpus.counts, len(corpus.keys)
     threads = min(available_cores(), MAX_THREADS)
     lanes = max(1, min(threads, COUNTERS // (size + 1), len(corpus.tokens) // BLOCK_TOKENS))
@@ -57,7 +56,7 @@ def _find_pairs(corpus: TokenIds, min_count: int, threshold: float) -> np.ndarra
 
     def scores(found: np.ndarray, distinct: int) -> np.ndarray:
         first, second, together = found.T
-        return (together - min_count) / (counts[first] * counts[second].astype(float)) * distinct
+        return pair_score(counts[first], counts[second], together, distinct, min_count)
 
     def count(words: range) -> tuple[int, np.ndarray]:
         distinct, found = _count_followers(corpus, words, room, min_count)

@@ -1,8 +1,8 @@
 """The pairs of tokens that a model joins. `Phrases.join` is the definition of how it does that."""
 
 import numbers
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Container, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from w2v.base.keys import Key
 from w2v.errors import SettingError
@@ -24,19 +24,32 @@ class Phrases(NamedTuple):
         return all(a is b or a == b for a, b in zip(self.passes, other.passes, strict=False))
 
     def join(self, tokens: Iterable[Key]) -> list[Key]:
-        """Each pass goes from left to right, and a token that it has joined is used up."""
         tokens = list(tokens)
         for pairs in self.passes:
-            joined: list[Key] = []
-            is_free = False
-            for token in tokens:
-                if is_free and (phrase := pairs.get((str(joined[-1]), str(token)))):
-                    joined[-1], is_free = phrase, False
-                else:
-                    joined.append(token)
-                    is_free = True
-            tokens = joined
+            tokens = join_once(tokens, pairs.get)
         return tokens
+
+
+def join_once(
+    tokens: Sequence[Key], phrase_of: Callable[[Any], Any], connectors: Container[str] = ()
+) -> list[Any]:
+    """Goes from left to right, and a token that it has joined is used up. `phrase_of` is asked
+    about each two words, as a tuple with any connectors that stand between them."""
+    words, joined, start = tuple(map(str, tokens)), list[Any](), -1
+    for at, word in enumerate(words):
+        if word in connectors:
+            joined.append(tokens[at])
+        elif start >= 0 and (phrase := phrase_of(words[start : at + 1])):
+            joined[start - at :], start = [phrase], -1
+        else:
+            joined.append(tokens[at])
+            start = at
+    return joined
+
+
+def pair_score(first: Any, second: Any, together: Any, distinct: int, min_count: int) -> Any:
+    """word2phrase's, from the counts. `distinct` is the number of different words and pairs."""
+    return (together - min_count) / (1.0 * first * second) * distinct
 
 
 def pairs_of(words: Iterable[Key]) -> Pairs:

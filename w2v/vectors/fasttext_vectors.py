@@ -1,4 +1,6 @@
-"""The vectors of a model that fastText has saved."""
+"""Vectors with n-grams: gensim's class for them, and those that fastText has saved."""
+
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +10,24 @@ from w2v.base.ngrams import NGrams
 from w2v.formats.fasttext_file import FastTextFile, read_fasttext
 from w2v.vectors.keyed_vectors import KeyedVectors
 from w2v.vectors.subwords import Subwords
+
+
+class _ByNGrams(type):
+    def __instancecheck__(cls, vectors: Any) -> bool:
+        if cls is FastTextKeyedVectors and isinstance(vectors, KeyedVectors) and vectors.bucket:
+            return True
+        return super().__instancecheck__(vectors)
+
+
+class FastTextKeyedVectors(KeyedVectors, metaclass=_ByNGrams):
+    """Any `KeyedVectors` may have n-grams, and then counts as an instance of this."""
+
+    def __init__(
+        self, vector_size: int, min_n: int = 0, max_n: int = 0, bucket: int = 0, **other: Any
+    ) -> None:
+        super().__init__(vector_size, **other)
+        if ngrams := NGrams(min_n, max_n, bucket):
+            self.subwords = Subwords(vector_size, ngrams)
 
 
 def load_facebook_vectors(path: PathLike, encoding: str = "utf-8") -> KeyedVectors:

@@ -1,0 +1,1 @@
+"""On `sys.path` while gensim is replaced, for other processes to find."""
