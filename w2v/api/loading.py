@@ -10,6 +10,7 @@ from w2v.formats.model_file import ModelFile
 from w2v.model.settings import Runtime
 from w2v.vectors import KeyedVectors
 from w2v.vectors.opening import FASTTEXT_FILE, identify, vectors_in
+from w2v.vectors.small_model import SMALL_MODEL
 
 CLASSES: dict[str, type[Model]] = {each.kind: each for each in (Word2Vec, FastText, Doc2Vec)}
 
@@ -25,9 +26,18 @@ def model_or_vectors(
     return vectors_in(path, file)
 
 
+def refuse_small_model(path: PathLike, file: ModelFile | str) -> None:
+    if isinstance(file, ModelFile) and file.meta.get("kind") == SMALL_MODEL:
+        raise FormatError(
+            f"{path} is a small model, which only answers queries and embed. For this, give the "
+            "model that it was exported from"
+        )
+
+
 def load_model(path: PathLike, runtime: Runtime | None = None) -> Model:
     """For the uses that need more than vectors."""
-    if not isinstance(model := model_or_vectors(path, identify(path), runtime or Runtime()), Model):
+    refuse_small_model(path, file := identify(path))
+    if not isinstance(model := model_or_vectors(path, file, runtime or Runtime()), Model):
         raise FormatError(
             f"{path} is not a trained w2v model, and vectors alone are not enough for this. "
             "Make one with w2v train, which can start from them with --init"

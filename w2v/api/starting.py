@@ -11,7 +11,7 @@ import numpy as np
 
 from w2v.api.base import Model
 from w2v.api.doc2vec import Doc2Vec
-from w2v.api.loading import model_or_vectors
+from w2v.api.loading import model_or_vectors, refuse_small_model
 from w2v.base.keys import Key
 from w2v.corpus import Corpus
 from w2v.corpus.reading import Reading
@@ -42,7 +42,8 @@ class Start:
     ) -> Self:
         name = str(init) if isinstance(init, str | os.PathLike) else "init"
         if isinstance(init, str | os.PathLike):
-            init = model_or_vectors(init, identify(init, mapped=False), runtime)
+            refuse_small_model(init, file := identify(init, mapped=False))
+            init = model_or_vectors(init, file, runtime)
         else:  # the caller's model stays as it is
             init = copy.deepcopy(init) if isinstance(init, Model) else getattr(init, "wv", init)
         if isinstance(lock, str | os.PathLike):

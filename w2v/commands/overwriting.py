@@ -22,6 +22,7 @@ from w2v.formats.streams import open_input
 from w2v.formats.word2vec_reader import starts_like_vectors
 from w2v.formats.word2vec_writer import format_rows, labels_path
 from w2v.vectors.exports import TABLE_SUFFIXES, suffix_of
+from w2v.vectors.small_model import is_small_model
 
 _ENDS = 2**16  # bytes at either end of a picture, one of which names its maker
 
@@ -128,6 +129,7 @@ def is_picture(path: Path) -> bool:
 
 NAMES: dict[Callable[[Path], bool], str] = {
     is_model: "a w2v model",
+    is_small_model: "a small model",
     is_fasttext_file: "a fastText model",
     is_vectors: "a word2vec file as w2v writes it",
     is_projector: "an earlier export with its labels beside it",
@@ -145,6 +147,8 @@ def exported(out: Path) -> dict[Path, Callable[[Path], bool]]:
     """The files that an export to `out` writes, and how to know an earlier one."""
     if (suffix := suffix_of(out)) == ".npy":
         return {out: is_keyed_matrix, keys_path(out): is_keys}
+    if suffix == ".w2v":
+        return {out: is_small_model}
     if suffix == ".tsv":
         return {out: is_projector, labels_path(out): is_labels}
     return {out: is_vector_table if suffix in TABLE_SUFFIXES else is_vectors}

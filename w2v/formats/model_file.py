@@ -83,6 +83,12 @@ class ModelFile:
             self.check_unchanged()
         return found
 
+    def vectors(self, name: str, shape: tuple[int | None, ...]) -> np.ndarray:
+        """A float32 tensor, which the file may hold in half precision."""
+        is_half = name in self.tensors and self.tensors[name].dtype == np.float16
+        found = self.tensor(name, np.float16 if is_half else np.float32, shape)
+        return found.astype(np.float32, copy=False)
+
     def check_unchanged(self) -> None:
         """Raise if another program has written over the file in place, and so over its tensors."""
         with suppress(FileNotFoundError):

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from w2v.base.gensims import is_replaced
 from w2v.base.keys import Key, cell_key, composed, has_one_spelling, respelled
 from w2v.base.matrix import Matrix
 from w2v.errors import SettingError, UnknownKeyError
@@ -22,6 +24,7 @@ COLUMNS: dict[str, np.generic] = {
     "start_marks": np.uint32(0),  # of an untrained row's values
     "digests": np.uint32(0),  # of a numbered line's words
 }
+_DIGIT = re.compile(r"\d")
 _SCANS = 16
 _SUGGESTIONS = 3
 
@@ -78,13 +81,13 @@ class _UnknownKey:
 
 
 class KeyIndex:
-    """Integers are keys like any other, never row numbers."""
+    """Integers are keys like any other. Only a query has a rule of its own for them: `_asked`."""
 
     def __init__(self) -> None:
         self._keys: list[Key] = []
         self._aligned_keys: list[Key] = []  # the keys in whose order the columns are
         self._keys_replaced = False
-        self._columns: dict[str, Matrix] = {}
+        self.columns: dict[str, Matrix] = {}
         self._scanned: dict[Key, int | None] = {}
         self._indexed: dict[Key, int] = {}  # `key_to_index`, once that has been built
 
@@ -124,10 +127,20 @@ class KeyIndex:
         pairs = reversed(list(enumerate(self._keys)))
         return {composed(key): row for row, key in pairs if composed(key) != key}
 
+    @functools.cached_property
+    def _are_words(self) -> bool:
+        sample = self._keys[:: 1 + len(self) // 1000]
+        return 2 * sum(not _DIGIT.search(str(key)) for key in sample) > len(sample)
+
+    def are_words(self) -> bool:
+        """Whether the keys are mostly words, and not ids."""
+        return self._are_words
+
     def _forget_lookups(self) -> None:
         self._scanned.clear()
         self._indexed = {}
-        vars(self).pop("_decomposed_keys", None)
+        for name in ("_decomposed_keys", "_are_words"):
+            vars(self).pop(name, None)
 
     def aligned_keys(self, thorough: bool = True) -> list[Key]:
         """Users cut, sort and rename the keys and vectors by hand; this makes the columns follow.
@@ -142,8 +155,8 @@ class KeyIndex:
                 [(key, _)] = Counter(keys).most_common(1)
                 raise SettingError(f"index_to_key has {key!r:.60} more than once")
             rows = former_rows(self._aligned_keys, keys)
-            for name, column in self._columns.items():
-                self._columns[name] = Matrix(rows_at(column.read(), rows, COLUMNS[name]))
+            for name, column in self.columns.items():
+                self.columns[name] = Matrix(rows_at(column.read(), rows, COLUMNS[name]))
             self._keys[:], self._aligned_keys = keys, keys
             self._forget_lookups()
         self._keys_replaced = False
@@ -152,17 +165,17 @@ class KeyIndex:
     def column(self, name: str) -> np.ndarray:
         """One of COLUMNS, writable."""
         size = len(self.aligned_keys(thorough=False))
-        if name not in self._columns:
-            self._columns[name] = Matrix(np.full(size, COLUMNS[name]))
-        if missing := size - len(self._columns[name]):
-            self._columns[name].append(np.full(missing, COLUMNS[name]))
-        return self._columns[name].write()
+        if name not in self.columns:
+            self.columns[name] = Matrix(np.full(size, COLUMNS[name]))
+        if missing := size - len(self.columns[name]):
+            self.columns[name].append(np.full(missing, COLUMNS[name]))
+        return self.columns[name].write()
 
-    def _set_column(self, name: str, values: ArrayLike) -> None:
+    def set_column(self, name: str, values: ArrayLike) -> None:
         array = np.asarray(values, COLUMNS[name].dtype)
         if array.shape != (len(self.aligned_keys()),):
             raise SettingError(f"{name} needs {len(self):,} values, one for each key")
-        self._columns[name] = Matrix(array)
+        self.columns[name] = Matrix(array)
 
     def _find(self, key: Any) -> int | None:
         row = self.find_exactly(key)
@@ -177,13 +190,27 @@ class KeyIndex:
             return self._decomposed_keys.get(other)
         return row
 
-    def find_rows(self, keys: Iterable[Key]) -> np.ndarray:
-        """Each key's row, or -1."""
+    def _asked(self, key: Any) -> int | None:
+        """The row that a query means by what is not exactly a key."""
+        if not isinstance(key, int | np.integer):
+            return self._find_respelled(key)
+        if is_replaced():
+            return int(key) if 0 <= key < len(self) else None
+        if (row := self._find_respelled(key)) is not None and key >= 0 and self.are_words():
+            raise UnknownKeyError(
+                f"{key} may mean the word '{key}' or row {key}. For the word, write '{key}'; for "
+                f"the row, as in gensim, index_to_key[{key}]"
+            )
+        return row
+
+    def find_rows(self, keys: Iterable[Key], asked: bool = False) -> np.ndarray:
+        """Each key's row, or -1. They are tokens of a corpus, unless they are `asked` about."""
+        find = self._asked if asked else self._find_respelled
         index, listed = self.key_to_index, keys.tolist() if hasattr(keys, "tolist") else list(keys)
         rows = np.fromiter(map(index.get, listed, itertools.repeat(-1)), np.int32, len(listed))
         for place in np.flatnonzero(rows < 0).tolist() if index else ():
             key = listed[place]
-            if not has_one_spelling(key) and (row := self._find_respelled(key)) is not None:
+            if not has_one_spelling(key) and (row := find(key)) is not None:
                 rows[place] = row
         return rows
 
@@ -201,8 +228,7 @@ class KeyIndex:
 
     def get_index(self, key: Key, default: int | None = None) -> int:
         """The key's row."""
-        row = self._find(key)
-        if row is not None:
+        if (row := self.find_exactly(key)) is not None or (row := self._asked(key)) is not None:
             return row
         if default is None:
             raise UnknownKeyError(_UnknownKey(key, self._keys))
@@ -219,5 +245,6 @@ class KeyIndex:
         if len(self):  # else it is built when first needed
             self.key_to_index.update(zip(keys, itertools.count(len(self))))
         self._scanned.clear()
+        vars(self).pop("_are_words", None)
         self._keys += keys
         self._aligned_keys += keys

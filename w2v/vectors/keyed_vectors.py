@@ -3,7 +3,7 @@
 import copy
 import itertools
 from collections.abc import Iterable
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, NoReturn, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,13 +12,14 @@ from w2v.base.gensims import gensims_own
 from w2v.base.keys import Key, PathLike
 from w2v.base.matrix import Matrix, rotation, unit
 from w2v.base.ngrams import NGrams
-from w2v.errors import SettingError, UnsupportedError
+from w2v.errors import NotAModelError, SettingError, UnsupportedError
 from w2v.formats.evaluation_sets import read_analogies, read_pairs
-from w2v.formats.model_file import read_model_file, wants_mapping, write_model_file
+from w2v.formats.model_file import ModelFile, read_model_file, wants_mapping, write_model_file
 from w2v.formats.word2vec_reader import read_counts, read_word2vec
 from w2v.formats.word2vec_writer import write_word2vec
 from w2v.vectors.evaluation import AnalogyScore, Evaluation, PairScore
 from w2v.vectors.exports import export_neighbours, export_vectors
+from w2v.vectors.saving import from_model_file, to_meta, to_tensors
 from w2v.vectors.similarity import SimilarityQueries
 from w2v.vectors.store import require_float32
 from w2v.vectors.subwords import Subwords
@@ -35,8 +36,24 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     return array
 
 
+def _needs_a_model(_: Any) -> NoReturn:
+    raise NotAModelError(
+        "these are only vectors, which answer queries and embed. To train, infer or recommend, "
+        "load the whole model"
+    )
+
+
 class KeyedVectors(SimilarityQueries):
     """A vector for each word or tag, with gensim 4's methods and a batched `nearest`."""
+
+    to_tensors, to_meta = to_tensors, to_meta
+    train = build_vocab = infer_vector = infer_vectors = property(_needs_a_model)
+    recommend = recommend_table = predict_output_word = property(_needs_a_model)
+
+    @property
+    def wv(self) -> Self:
+        """Itself, so that code which queries a model can be given a small one."""
+        return self
 
     def evaluate_word_analogies(
         self,
@@ -84,9 +101,14 @@ class KeyedVectors(SimilarityQueries):
         """
         return cls.from_model_file(read_model_file(fname, wants_mapping(mmap)), "words")
 
-    def export(self, path: PathLike) -> None:
-        """Write .txt, .vec, .bin, .npy, .parquet, .csv or .tsv, as `w2v export` does."""
-        export_vectors(self, path)
+    @classmethod
+    def from_model_file(cls, file: ModelFile, prefix: str) -> Self:
+        return from_model_file(cls, file, prefix)
+
+    def export(self, path: PathLike, *, float16: bool = False, limit: int | None = None) -> int:
+        """Write .txt, .vec, .bin, .npy, .parquet, .csv or .tsv, as `w2v export` does; or as .w2v a
+        small model, of the `limit` most frequent words. Returns how many it wrote."""
+        return export_vectors(self, path, float16, limit)
 
     def export_neighbours(self, path: PathLike, topn: int = 10, device: str = "auto") -> int:
         """Write every key's neighbours to a .csv or .parquet file. Returns the number of rows."""
@@ -229,6 +251,17 @@ class KeyedVectors(SimilarityQueries):
         dense = np.zeros((self.bucket, self.vector_size), np.float32)
         dense[subwords.ids[:used]] = subwords.table.read()[:used]
         return _read_only(dense)
+
+    @property
+    def vectors_vocab_lockf(self) -> np.ndarray:
+        return _read_only(np.ones(1, np.float32))
+
+    @vectors_vocab_lockf.setter
+    def vectors_vocab_lockf(self, factors: Any) -> None:
+        if np.any(np.not_equal(factors, 1)):
+            raise SettingError("a word's whole vector is locked, or none of it. Use model.lock")
+
+    vectors_ngrams_lockf = vectors_vocab_lockf
 
     def _subwords(self) -> Subwords:
         return self.subwords or Subwords(self.vector_size, NGrams())

@@ -10,6 +10,7 @@ from w2v.formats.fasttext_file import is_fasttext_file
 from w2v.formats.model_file import ModelFile, is_model_file, read_model_file
 from w2v.vectors.fasttext_vectors import load_facebook_vectors
 from w2v.vectors.keyed_vectors import KeyedVectors
+from w2v.vectors.small_model import SMALL_MODEL
 from w2v.vectors.splitting import has_items_with_blanks, spells_key
 
 FASTTEXT_FILE, WORD2VEC_FILE = "fastText file", "word2vec file"
@@ -32,9 +33,12 @@ def identify(path: PathLike, mapped: bool | None = None) -> ModelFile | str:
 def vectors_in(path: PathLike, file: ModelFile | str, tags: bool = False) -> KeyedVectors:
     """The word vectors of a file that has been identified, or with `tags` its documents'."""
     if isinstance(file, ModelFile):
-        if tags and "tags" not in file.meta:
-            raise SettingError(f"{path} has no document vectors. Train it with --documents")
-        return KeyedVectors.from_model_file(file, "tags" if tags else "words")
+        if not tags or "tags" in file.meta:
+            return KeyedVectors.from_model_file(file, "tags" if tags else "words")
+        if (vectors := KeyedVectors.from_model_file(file, "words")).are_tags:
+            return vectors
+        step = "Export" if file.meta.get("kind") == SMALL_MODEL else "Train"
+        raise SettingError(f"{path} has no document vectors. {step} it with --documents")
     if tags:
         with open(os.path.expanduser(path), "rb"):  # a missing file is the better thing to report
             raise FormatError(f"{path} is not a w2v model, so it has no document vectors")

@@ -69,7 +69,7 @@ class SimilarityQueries(VectorStore):
             raise SettingError(f"exclude needs {len(own_rows):,} lists of keys, one for each query")
         lists = list(map(list, lists))
         sizes = np.fromiter(map(len, lists), np.int64)
-        rows = self.find_rows(itertools.chain.from_iterable(lists)).astype(np.int64)
+        rows = self.find_rows(itertools.chain(*lists), asked=True).astype(np.int64)
         return np.insert(rows, np.cumsum(sizes), own_rows), sizes + 1
 
     def candidate_rows(self, among: Any) -> np.ndarray:
@@ -177,7 +177,7 @@ class SimilarityQueries(VectorStore):
         if factors.shape != (len(terms),):
             raise SettingError(f"{len(terms)} keys need {len(terms)} weights, not {factors.size}")
         if all(map(is_key, terms)) and not (self.subwords and (self.find_rows(terms) < 0).any()):
-            rows = self.find_rows(terms) if ignore_missing else self.get_indices(terms)
+            rows = self.find_rows(terms, asked=True) if ignore_missing else self.get_indices(terms)
             used = (rows != NO_ROW) & ~self.are_untrained(rows)
             if not (ignore_missing or used.all()):
                 self._vector(terms[used.argmin()])  # raises, with the reason
@@ -296,7 +296,7 @@ class SimilarityQueries(VectorStore):
     def _rows_of(self, terms: list[Any]) -> np.ndarray:
         """Looking up many at once is quicker, but first indexes every key."""
         if len(terms) > 100 and set(map(type, terms)) <= {str, int}:
-            found = self.find_rows(terms).astype(np.int64)
+            found = self.find_rows(terms, asked=True).astype(np.int64)
             found[found < 0] = [self.row_of(terms[place]) for place in np.flatnonzero(found < 0)]
             return found
         rows = (self.row_of(term) if is_key(term) else NO_ROW for term in terms)

@@ -1,4 +1,4 @@
-"""Each key's vector: looking it up, adding to them, and storing them."""
+"""Each key's vector: looking it up, and adding to them."""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,12 +15,9 @@ from w2v.base.resources import available_cores, in_order
 from w2v.corpus.reading import Reading, TextReading
 from w2v.corpus.tokenizers import CUSTOM, check_tokenizer
 from w2v.errors import SettingError, UnknownKeyError, UntrainedError
-from w2v.formats.model_file import ModelFile, decode_keys, encode_keys
-from w2v.vectors.key_index import COLUMNS, KeyIndex, plain_key, rows_at
-from w2v.vectors.saved_reading import load_reading, phrase_tensors
+from w2v.vectors.key_index import KeyIndex, plain_key, rows_at
 from w2v.vectors.subwords import Subwords
 
-_SAVED_COLUMNS = ("counts", "digests")
 _MARKED_COLUMNS = 16
 _MARKED_ROWS = 8192  # at a time, which stay in the cache
 _MARK_FACTORS = np.cumprod(np.full(_MARKED_COLUMNS, 0x01000193), dtype=np.uint32)
@@ -66,7 +63,9 @@ class VectorStore(KeyIndex):
         self.table = Matrix(np.empty((0, vector_size), np.float32))
         self.subwords: Subwords | None = None  # by which unknown keys have vectors too
         self.reading: Reading = TextReading()  # how the data behind the keys was read
-        self._attributes: dict[str, dict[Key, Any]] = {}
+        self.source: str | None = None  # the model file that they were read from
+        self.cut_tokens = 0  # the counts of the keys that an export left out
+        self.attributes: dict[str, dict[Key, Any]] = {}
 
     @classmethod
     def from_table(cls, keys: list[Key], table: Matrix, counts: np.ndarray | None = None) -> Self:
@@ -83,29 +82,32 @@ class VectorStore(KeyIndex):
     @property
     def counts(self) -> np.ndarray | None:
         """How often each key was seen in training, if known. Keys added by hand count 0."""
-        return self.column("counts") if "counts" in self._columns else None
+        return self.column("counts") if "counts" in self.columns else None
 
     @counts.setter
     def counts(self, counts: np.ndarray | None) -> None:
         if counts is None:
-            self._columns.pop("counts", None)
+            self.columns.pop("counts", None)
         else:
-            self._set_column("counts", counts)
+            self.set_column("counts", counts)
 
     def frequencies(self, rows: np.ndarray) -> np.ndarray:
         """These keys' shares of all tokens. Without counts, by Zipf's law from their order."""
-        if "counts" in self._columns and len(self._columns["counts"]) != len(self):
+        if "counts" in self.columns and len(self.columns["counts"]) != len(self):
             self.column("counts")  # which catches up with the keys
-        counts = self._columns.get("counts")
+        counts = self.columns.get("counts")
         if counts and (total := counts.derived("total", np.sum)):
-            return counts.read()[rows] / total
+            return counts.read()[rows] / (total + self.cut_tokens)
         return 1 / ((rows + 1) * (np.log(len(self) or 1) + np.euler_gamma))
+
+    def attribute_lists(self) -> dict[str, list[Any]]:
+        return {attr: [it.get(key, 0) for key in self] for attr, it in self.attributes.items()}
 
     @property
     def expandos(self) -> Mapping[str, np.ndarray]:
         """The counts and other attributes as gensim keeps them, for reading."""
         arrays = {"count": np.arange(len(self), 0, -1) if self.counts is None else self.counts}
-        for attr, values in self.to_meta()["attributes"].items():
+        for attr, values in self.attribute_lists().items():
             has_text = any(isinstance(value, str) for value in values)
             arrays[attr] = np.array(values, object if has_text else None)
         return MappingProxyType(arrays)
@@ -134,7 +136,7 @@ class VectorStore(KeyIndex):
             raise SettingError(f"vectors_lockf needs one value, or {len(self):,}: one for each key")
         if len(factors) == 1:
             factors = factors.repeat(len(self))
-        self._set_column("lock_factors", factors)
+        self.set_column("lock_factors", factors)
 
     @property
     def locked(self) -> np.ndarray:
@@ -160,17 +162,17 @@ class VectorStore(KeyIndex):
             marks[rows] *= _marks(vectors, rows) == marks[rows]
             return rows[marks[rows] > 0]
 
-        if "start_marks" not in self._columns:
+        if "start_marks" not in self.columns:
             return np.empty(0, np.int64)
-        table = self._whole_table()  # which realigns the marks, if it must, as a new column
-        return table.derived(("untrained", self._columns["start_marks"]), unchanged)
+        table = self.whole_table()  # which realigns the marks, if it must, as a new column
+        return table.derived(("untrained", self.columns["start_marks"]), unchanged)
 
     def is_untrained(self, row: int) -> bool:
         return bool(self.are_untrained(np.array([row]))[0])
 
     def are_untrained(self, rows: np.ndarray) -> np.ndarray:
         """Whether each holds no more than its start. Row -1 may get either answer."""
-        if "start_marks" not in self._columns or not len(self):
+        if "start_marks" not in self.columns or not len(self):
             return np.zeros(len(rows), bool)
         marks = self.column("start_marks")[rows]
         return marks == _marks(self.table.read(), rows) if marks.any() else marks > 0
@@ -179,7 +181,7 @@ class VectorStore(KeyIndex):
         """The table, for a query or an export."""
         if self.refusal and len(self.untrained_rows) == len(self):
             raise UntrainedError(self.refusal)
-        return self._whole_table()
+        return self.whole_table()
 
     def exported_matrix(self) -> np.ndarray:
         """For another tool, which would take a random start for a vector: those rows are zero."""
@@ -189,7 +191,7 @@ class VectorStore(KeyIndex):
             matrix[untrained] = 0
         return matrix
 
-    def _whole_table(self) -> Matrix:
+    def whole_table(self) -> Matrix:
         if len(self.table) != len(self.aligned_keys(thorough=False)):
             raise SettingError(f"there are {len(self):,} keys but {len(self.table):,} vectors")
         return self.table
@@ -210,9 +212,14 @@ class VectorStore(KeyIndex):
 
     # Looking up
 
+    def are_words(self) -> bool:
+        return self.reading.kind == "text" and not self.are_tags and super().are_words()
+
     def __contains__(self, key: Any) -> bool:
         """With n-grams, as in gensim, every string has a vector."""
-        if key in self._indexed or self.has_index_for(key):
+        if key in self._indexed or (
+            self.has_index_for(key) if type(key) is str else self.get_index(key, -1) >= 0
+        ):
             return True
         return self.subwords is not None and self.subwords.covers(key)
 
@@ -284,9 +291,9 @@ class VectorStore(KeyIndex):
         row = self.get_index(key)
         if attr == "count":
             return len(self) - row if self.counts is None else self.counts[row]
-        if attr not in self._attributes:
+        if attr not in self.attributes:
             raise UnknownKeyError(f"no attribute {attr!r} has been set")
-        return self._attributes[attr].get(self._keys[row], 0)
+        return self.attributes[attr].get(self._keys[row], 0)
 
     # Changing
 
@@ -296,7 +303,7 @@ class VectorStore(KeyIndex):
         if attr == "count":
             self.column("counts")[row] = value
         else:
-            self._attributes.setdefault(attr, {})[self._keys[row]] = value
+            self.attributes.setdefault(attr, {})[self._keys[row]] = value
 
     def extend(self, keys: list[Key], vectors: np.ndarray, counts: np.ndarray | None) -> None:
         """Append new, untrained keys, taking over `vectors`. `counts` covers all keys."""
@@ -306,7 +313,7 @@ class VectorStore(KeyIndex):
 
     def _append(self, keys: list[Key], vectors: np.ndarray) -> None:
         if keys:
-            self._whole_table().append(vectors)
+            self.whole_table().append(vectors)
             self._append_keys(keys)
 
     def add_vectors(
@@ -365,66 +372,15 @@ class VectorStore(KeyIndex):
         """New vectors for those of `keys` that are known, in the order given."""
         is_known = self.__contains__ if allow_inference else self.has_index_for
         known = list(map(plain_key, filter(is_known, dict.fromkeys(keys))))
-        subset, rows = self.from_table(known, Matrix(self[known])), self.find_rows(known)
+        subset, rows = (
+            self.from_table(known, Matrix(self[known])),
+            self.find_rows(known, asked=True),
+        )
         subset.reading = self.reading
         subset.mark_untrained(np.flatnonzero(np.isin(rows, self.untrained_rows)))
         if copy_vecattrs:
             subset.counts = rows_at(self.expandos["count"], rows)
             indexed = list(filter(self.has_index_for, known))
-            for attr in self._attributes:
-                subset._attributes[attr] = {key: self.get_vecattr(key, attr) for key in indexed}
+            for attr in self.attributes:
+                subset.attributes[attr] = {key: self.get_vecattr(key, attr) for key in indexed}
         return subset
-
-    # The model file
-
-    def to_tensors(self, prefix: str) -> dict[str, np.ndarray]:
-        tensors = {"keys": encode_keys(self.aligned_keys()), "vectors": self._whole_table().read()}
-        tensors |= {name: self.column(name) for name in _SAVED_COLUMNS if name in self._columns}
-        if len(self.untrained_rows):
-            tensors["untrained"] = self.untrained_rows
-        if self.subwords:
-            tensors |= self.subwords.to_tensors("subwords")
-        named = {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
-        return named | phrase_tensors(self.reading.phrases)
-
-    def to_meta(self) -> dict[str, Any]:
-        attributes = {
-            attr: [values.get(key, 0) for key in self] for attr, values in self._attributes.items()
-        }
-        meta = {"untrained": self.refusal, "attributes": attributes, "are_tags": self.are_tags}
-        return meta | {"reading": self.reading.to_meta()}
-
-    @classmethod
-    def from_model_file(cls, file: ModelFile, prefix: str) -> Self:
-        """The vectors that `to_tensors(prefix)` and `to_meta`, under `prefix`, put in `file`."""
-        keys = decode_keys(file.tensor(f"{prefix}.keys", np.uint8, (None,)))
-        if keys is None:
-            raise file.damaged(f"{prefix}.keys is not a list of keys")
-        vectors = file.tensor(f"{prefix}.vectors", np.float32, (len(keys), None))
-        try:
-            store = cls.from_table(keys, Matrix(vectors))
-            meta = file.meta[prefix]
-            store.refusal = meta["untrained"]
-            store.are_tags = meta.get("are_tags", prefix == "tags")
-            for attr, values in meta["attributes"].items():
-                store._attributes[attr] = dict(zip(keys, values, strict=True))
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise file.damaged(f"its description of the {prefix} cannot be read") from error
-        if prefix == "words":
-            store.reading = load_reading(file)
-        for name in _SAVED_COLUMNS:
-            if (tensor := f"{prefix}.{name}") in file.tensors:
-                store._set_column(name, file.tensor(tensor, COLUMNS[name].dtype, (len(keys),)))
-        if f"{prefix}.subwords.ids" in file.tensors:
-            store.subwords = Subwords.from_model_file(file, f"{prefix}.subwords", vectors.shape[1])
-        if f"{prefix}.untrained" in file.tensors:
-            rows = file.tensor(f"{prefix}.untrained", np.int64, (None,))
-            if ((rows < 0) | (rows >= len(keys))).any():
-                raise file.damaged(f"{prefix}.untrained names rows that it does not have")
-            store.mark_untrained(rows)
-        elif file.version == 1 and store.refusal:
-            store.mark_untrained(np.arange(len(keys)))
-        elif file.version == 1 and store.are_tags and store.counts is not None:  # blank documents
-            is_start = np.abs(vectors[store.counts == 0]).max(axis=1) <= 1.01 / vectors.shape[1]
-            store.mark_untrained(np.flatnonzero(store.counts == 0)[is_start])
-        return store

@@ -142,7 +142,7 @@ class Subwords:
     def from_model_file(cls, file: ModelFile, prefix: str, dim: int) -> Self:
         subwords = cls(dim, NGrams(*file.tensor(f"{prefix}.ngrams", np.int64, (3,)).tolist()))
         subwords.ids = ids = file.tensor(f"{prefix}.ids", np.int64, (None,))
-        subwords.table = Matrix(file.tensor(f"{prefix}.vectors", np.float32, (len(ids), dim)))
+        subwords.table = Matrix(file.vectors(f"{prefix}.vectors", (len(ids), dim)))
         subwords._saved_features = file.tensor(f"{prefix}.features", np.uint8, (None,)).tobytes()
         return subwords
 

@@ -26,7 +26,7 @@ def rows_among(index: KeyIndex, among: Any) -> np.ndarray:
             raise SettingError(f"a mask for among needs {len(index):,} entries, one for each key")
         wanted[:] = _flags(listed)
     elif len(listed):
-        rows = index.find_rows(listed)
+        rows = index.find_rows(listed, asked=True)
         if unknown := np.count_nonzero(rows < 0):
             warnings.warn(
                 f"{unknown:,} of the {len(rows):,} keys in among are unknown, and skipped",
