@@ -4,6 +4,7 @@ import _thread
 import contextlib
 import gc
 import io
+import itertools
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ from typing import Any
 
 import click
 
+from w2v.base import fasttext_flags
 from w2v.base.messages import interrupt_heard
 from w2v.base.resources import spare_address_space
 from w2v.commands.compare import compare
@@ -40,6 +42,11 @@ class Program(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order of use, not of the alphabet
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if not ctx.resilient_parsing and (hints := _for_fasttext_users(self, *args)):
+            raise click.UsageError("\n       ".join(hints))
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -56,6 +63,21 @@ class Program(click.Group):
                 terminated = isinstance(interrupt, Terminated)
                 click.echo("Terminated" if terminated else "Interrupted", err=True)
                 ctx.exit(128 + (signal.SIGTERM if terminated else signal.SIGINT))
+
+
+def _for_fasttext_users(program: click.Group, name: str, *args: str) -> list[str]:
+    """Left to click, -output would be -o utput, and --dim a slip for --time."""
+    hints = [fasttext_flags.hint(name, name)] if name in fasttext_flags.OURS else []
+    if not hints and name not in ("train", "tune"):
+        return []
+    options = program.commands["train" if hints else name].params
+    takes_value = {it: not getattr(each, "is_flag", True) for each in options for it in each.opts}
+    for before, arg in itertools.pairwise([name, *itertools.takewhile("--".__ne__, args)]):
+        flag = "-" + (typed := arg.partition("=")[0]).lstrip("-")
+        is_foreign = typed.startswith("-") and typed not in takes_value
+        if is_foreign and flag in fasttext_flags.OURS and not takes_value.get(before):
+            hints.append(fasttext_flags.hint(typed, flag))
+    return hints
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

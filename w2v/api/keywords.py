@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
+from w2v.base import fasttext_flags
 from w2v.errors import UnsupportedError
 from w2v.model.settings import Runtime, Settings
 
@@ -58,4 +59,7 @@ def check_keywords(keywords: dict[str, Any]) -> None:
         if name in RENAMED:
             raise UnsupportedError(f"{name} is gensim 3's name. Write {RENAMED[name]}")
         if name not in FIXED and name not in WITHOUT_EFFECT:
-            raise UnsupportedError(f"{name} is not a keyword of this call")
+            ours = fasttext_flags.OURS.get(f"-{name}", "").strip("`-").replace("-", "_")
+            is_theirs = ours != name and ours in SETTING_NAMES | RUNTIME_NAMES
+            advice = f". For fastText's {name}, w2v has {ours}" * is_theirs
+            raise UnsupportedError(f"{name} is not a keyword of this call{advice}")

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 
@@ -55,6 +56,20 @@ def refuse_edge_list(sample: str) -> None:
             "every line is a pair, so this looks like a list of edges. Read it with --graph "
             "(Corpus.from_graph), or as sentences with --tokenize whitespace"
         )
+
+
+def notice_labels(sample: str, refuse: bool) -> None:
+    """fastText's labels would be trained as words."""
+    lines = list(filter(str.strip, sample[: 2**16].splitlines()))
+    if 2 * sum("__label__" in line for line in lines) <= len(lines):
+        return
+    advice = (
+        "the lines have fastText's __label__ on them. w2v trains no classifier, but it can train a "
+        "vector for each label, as a tag: give --documents tagged (Doc2Vec's tagged_lines=True)"
+    )
+    if refuse:
+        raise CorpusError(f"{advice}. To train them as words, give --tokenize whitespace")
+    warnings.warn(f"{advice}. Here they are read as words", stacklevel=2)
 
 
 def refuse_unspaced(sample: str) -> None:

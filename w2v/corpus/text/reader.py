@@ -1,5 +1,6 @@
 """Reads blocks of text: workers split them and look up the tokens; one thread adds new ones."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, cast
 
@@ -13,11 +14,19 @@ from w2v.corpus.files.unpacking import not_text
 from w2v.corpus.key_lists import BATCH, MAX_TOKEN_BYTES, TextKeys, as_key
 from w2v.corpus.reading import TextReading
 from w2v.corpus.string_table import MISSING, PADDING, StringTable, pack, pack_lines, padded
-from w2v.corpus.text.prose import refuse_edge_list, refuse_unspaced, take_sample, tokenizer_for
+from w2v.corpus.text.prose import (
+    notice_labels,
+    refuse_edge_list,
+    refuse_unspaced,
+    take_sample,
+    tokenizer_for,
+)
 from w2v.corpus.text.splitter import Splitter
 from w2v.corpus.token_ids import TokenIds
 from w2v.corpus.tokenizers import check_tokenizer, normal_form
 from w2v.errors import CorpusError
+
+_LABEL = re.compile(rb"(?<!\S)__label__\S+")
 
 
 class Scan(NamedTuple):
@@ -39,6 +48,8 @@ def read_blocks(blocks: Iterator[Block], reading: TextReading, workers: int) -> 
         return TextReader(reading).read(blocks, 1)
     if not reading.unspaced:
         refuse_unspaced(sample)
+        if reading.documents != "tagged":
+            notice_labels(sample, refuse=reading.tokenize == "auto")
     if reading.tokenize == "auto":
         if not (reading.text or reading.tags or reading.documents or reading.unwrap):
             refuse_edge_list(sample)
@@ -194,8 +205,16 @@ def _distinct_labels(files: list[Origin]) -> list[str]:
 def _split_off_tags(data: bytes) -> tuple[list[bytes], bytes]:
     """Each line up to and including its first tab, and the lines without that."""
     lines = [line.partition(b"\t") for line in data.splitlines()]
+    if b"__label__" in data:
+        lines = [line if line[1] else _split_off_labels(line[0]) for line in lines]
     heads = [head + tab for head, tab, _ in lines]
     return heads, b"\n".join([*(text for _, _, text in lines), b""])
+
+
+def _split_off_labels(line: bytes) -> tuple[bytes, bytes, bytes]:
+    """fastText's stand anywhere among the words."""
+    labels = _LABEL.findall(line)
+    return (b" ".join(labels), b"\t", _LABEL.sub(b"", line)) if labels else (line, b"", b"")
 
 
 def _first_fault(data: bytes) -> int | None:
