@@ -1,7 +1,7 @@
 """The pairs of tokens that a model joins. `Phrases.join` is the definition of how it does that."""
 
 import numbers
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable
 from typing import Any, NamedTuple
 
 from w2v.base.keys import Key
@@ -31,19 +31,22 @@ class Phrases(NamedTuple):
 
 
 def join_once(
-    tokens: Sequence[Key], phrase_of: Callable[[Any], Any], connectors: Container[str] = ()
+    tokens: Iterable[Key], phrase_of: Callable[[Any], Any], connectors: Container[str] = ()
 ) -> list[Any]:
     """Goes from left to right, and a token that it has joined is used up. `phrase_of` is asked
     about each two words, as a tuple with any connectors that stand between them."""
-    words, joined, start = tuple(map(str, tokens)), list[Any](), -1
-    for at, word in enumerate(words):
-        if word in connectors:
-            joined.append(tokens[at])
-        elif start >= 0 and (phrase := phrase_of(words[start : at + 1])):
-            joined[start - at :], start = [phrase], -1
+    joined: list[Any] = []
+    begun: tuple[str, ...] = ()
+    for token in tokens:
+        word = str(token)
+        if connectors and word in connectors:
+            begun = begun and (*begun, word)
+        elif begun and (phrase := phrase_of(begun + (word,))):  # noqa: RUF005
+            joined[-len(begun) :], begun = [phrase], ()
+            continue
         else:
-            joined.append(tokens[at])
-            start = at
+            begun = (word,)
+        joined.append(token)
     return joined
 
 

@@ -15,7 +15,8 @@ from w2v.base.keys import Key, cell_key, composed, has_one_spelling, respelled
 from w2v.base.matrix import Matrix
 from w2v.errors import SettingError, UnknownKeyError
 
-KEY_TYPES = (str, int, np.integer)
+_INTEGERS = (int, np.integer)
+KEY_TYPES = (str, *_INTEGERS)
 
 # What is kept beside each row, and what a key that is added by hand gets.
 COLUMNS: dict[str, np.generic] = {
@@ -129,12 +130,13 @@ class KeyIndex:
 
     @functools.cached_property
     def _are_words(self) -> bool:
+        """Whether most keys have no digit."""
         sample = self._keys[:: 1 + len(self) // 1000]
         return 2 * sum(not _DIGIT.search(str(key)) for key in sample) > len(sample)
 
-    def are_words(self) -> bool:
-        """Whether the keys are mostly words, and not ids."""
-        return self._are_words
+    def reads_words(self) -> bool:
+        """False where the keys are ids, whatever they look like."""
+        return True
 
     def _forget_lookups(self) -> None:
         self._scanned.clear()
@@ -192,11 +194,13 @@ class KeyIndex:
 
     def _asked(self, key: Any) -> int | None:
         """The row that a query means by what is not exactly a key."""
-        if not isinstance(key, int | np.integer):
+        if not isinstance(key, _INTEGERS):
             return self._find_respelled(key)
+        number = int(key)
         if is_replaced():
-            return int(key) if 0 <= key < len(self) else None
-        if (row := self._find_respelled(key)) is not None and key >= 0 and self.are_words():
+            return number if 0 <= number < len(self) else None
+        row = self.find_exactly(respelled(number))
+        if row is not None and number >= 0 and self._are_words and self.reads_words():
             raise UnknownKeyError(
                 f"{key} may mean the word '{key}' or row {key}. For the word, write '{key}'; for "
                 f"the row, as in gensim, index_to_key[{key}]"

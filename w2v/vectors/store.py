@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from w2v.base.job import GRID
-from w2v.base.keys import Key
+from w2v.base.keys import Key, has_one_spelling
 from w2v.base.matrix import Matrix, row_norms, unit
 from w2v.base.resources import available_cores, in_order
 from w2v.corpus.reading import Reading, TextReading
@@ -212,14 +212,14 @@ class VectorStore(KeyIndex):
 
     # Looking up
 
-    def are_words(self) -> bool:
-        return self.reading.kind == "text" and not self.are_tags and super().are_words()
+    def reads_words(self) -> bool:
+        return self.reading.kind == "text" and not self.are_tags
 
     def __contains__(self, key: Any) -> bool:
         """With n-grams, as in gensim, every string has a vector."""
-        if key in self._indexed or (
-            self.has_index_for(key) if type(key) is str else self.get_index(key, -1) >= 0
-        ):
+        if key in self._indexed:
+            return True
+        if not (self._indexed and has_one_spelling(key)) and self.get_index(key, -1) >= 0:
             return True
         return self.subwords is not None and self.subwords.covers(key)
 
