@@ -106,6 +106,7 @@ def test_documents_are_exported_when_asked_for(tmp_path):
     assert run("export", source, out, "--documents").exit_code == 0
     expected = run("nearest", source, "--documents", 7).stdout
     assert run("nearest", out, "--documents", 7).stdout == expected != ""
+    assert "is a small model" in run("nearest", out, "--documents", "a1 a2").stderr
     with pytest.raises(UntrainedError):
         w2v.load(source).wv.export(out)
 

@@ -71,9 +71,10 @@ def nearest(
 
     @functools.cache
     def whole_model() -> "Model":
-        from w2v.api.doc2vec import Doc2Vec
+        from w2v.api.loading import load_model
+        from w2v.model.settings import Runtime
 
-        return Doc2Vec.load(model, device="cpu")  # one document takes less than a GPU's start
+        return load_model(model, Runtime("cpu"))  # one document takes less than a GPU's start
 
     def terms(texts: Sequence[str]) -> list[Any]:
         if not documents:
