@@ -58,3 +58,4 @@ def test_inference_matches_the_reference(device, name):
     assert np.isnan(vectors[1]).all()
     assert np.nanmax(np.abs(expected)) > 0.1
     np.testing.assert_allclose(vectors, expected, atol=2e-5, rtol=1e-4)
+    assert vectors[2:].tobytes() == infer("cpu", model, documents)[2:].tobytes()

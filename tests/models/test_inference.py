@@ -63,16 +63,16 @@ def test_another_optimizers_rate_is_not_used_for_inference(device):
 
 def test_edits_take_effect_even_through_an_array_that_was_kept(device):
     model = trained(device, hs=1)
-    seen = {model.infer_vector(UNSEEN[0]).tobytes()}
+    seen = {model.infer_vectors(UNSEEN[:1]).tobytes()}
     model.wv["a1"] = model.wv["b1"]
-    seen.add(model.infer_vector(UNSEEN[0]).tobytes())
+    seen.add(model.infer_vectors(UNSEEN[:1]).tobytes())
     model.train(UNSEEN)
-    seen.add(model.infer_vector(UNSEEN[0]).tobytes())
+    seen.add(model.infer_vectors(UNSEEN[:1]).tobytes())
     model.wv.set_vecattr("f1", "count", 10**6)
     for table in (model.wv.vectors, model.syn1neg, model.syn1):
-        seen.add(model.infer_vector(UNSEEN[0]).tobytes())
+        seen.add(model.infer_vectors(UNSEEN[:1]).tobytes())
         table *= 0.5
-    seen.add(model.infer_vector(UNSEEN[0]).tobytes())
+    seen.add(model.infer_vectors(UNSEEN[:1]).tobytes())
     assert len(seen) == 7
 
 
@@ -83,9 +83,11 @@ def test_the_weights_stay_on_the_card_between_calls(monkeypatch):
     model, asarray, sent = trained("cuda", hs=1), cupy.asarray, []
     monkeypatch.setattr(cupy, "asarray", lambda array: sent.append(array.shape) or asarray(array))
     model.infer_vector(UNSEEN[0])
+    assert not sent
+    model.infer_vectors(UNSEEN)
     assert sent.count((60, 16)) == 2
     sent.clear()
-    model.infer_vector(UNSEEN[1])
+    model.infer_vectors(UNSEEN)
     assert not {(60, 16), (59, 16)} & set(sent)
 
 

@@ -1,4 +1,7 @@
-"""Infers vectors for new documents. A thread takes a document through all its epochs."""
+"""Infers vectors for new documents. A thread takes a document through all its epochs.
+
+Each sum is taken in the order that a warp takes it, so both devices give the same bits.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +12,7 @@ from w2v.base.job import Documents, FrozenModel
 from w2v.cpu.logistic import logistic_step
 from w2v.cpu.random import State, draw, draw_noise, draw_radius, signed, substream
 from w2v.cpu.rows import accumulate, copy, prefetch_row
-from w2v.cpu.simd import LANES, from_bits, load, load_first, store, total, where, zeros
+from w2v.cpu.simd import LANES, WIDE, from_bits, load, load_first, store, total, where, zeros
 from w2v.cpu.structs import Floats, Int32s, Int64s, Struct, Uint32s
 from w2v.cpu.workspace import WindowRules
 
@@ -68,7 +71,7 @@ def infer(model: FrozenModel, documents: Documents, workers: int) -> np.ndarray:
     def infer_batch(first: int, stop: int) -> None:
         words = documents.words[offsets[first] : offsets[stop]]
         path = int(sampling.depths[words].max(initial=0)) if objective.hs else 0
-        row, codes = objective.stride, 1 + objective.negative + path
+        row, codes = objective.stride + LANES, 1 + objective.negative + path
         scratch = Scratch(
             vector=row, hidden=row, kept=len(words), codes=codes, next_codes=codes, steps=LANES
         )
@@ -96,7 +99,8 @@ def _infer_documents(job: Inference, scratch: Scratch, first: int, stop: int) ->
         for index in range(length):
             key += substream(substream(job.key, index), words[index])
         for column in range(dim):
-            vector[column] = (draw(substream(substream(key, 0), column))[1] / 2**32 - 0.5) / dim
+            fraction = np.float32(draw(substream(substream(key, 0), column))[1] / 2**32)
+            vector[column] = np.float32(fraction - 0.5) / dim
 
         for epoch in range(job.epochs):
             keep_key, count = substream(key, 2 * epoch + 1), 0
@@ -141,11 +145,7 @@ def _train_epoch(
             size, ones, nodes = min(outputs - first, LANES), 0, 0
             for lane in range(size):
                 code = codes[first + lane]
-                row, products = _output_row(job, code), zeros(LANES)
-                for column in range(0, dim, LANES):
-                    values = load_first(row + column, dim - column)
-                    products += load(hidden + column, LANES) * values
-                steps[lane] = total(products)
+                steps[lane] = _dot(hidden, _output_row(job, code), dim)
                 ones, nodes = ones | (code & 1) << lane, nodes | (code >> 1 & 1) << lane
             labels = where(from_bits(ones, LANES), 1.0, 0.0)
             is_node = where(from_bits(nodes, LANES), 1.0, 0.0)
@@ -182,3 +182,13 @@ def _output_row(job: Inference, code: int) -> Floats:
 def _add_row(padded: Floats, row: Floats, scale: float, dim: int) -> None:
     for column in range(0, dim, LANES):
         accumulate(padded + column, scale * load_first(row + column, dim - column))
+
+
+@inner
+def _dot(padded: Floats, row: Floats, dim: int) -> float:
+    low = high = zeros(LANES)
+    for column in range(0, dim, WIDE):
+        other = column + LANES
+        low += load(padded + column, LANES) * load_first(row + column, dim - column)
+        high += load(padded + other, LANES) * load_first(row + other, dim - other)
+    return total(low + high)

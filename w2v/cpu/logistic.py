@@ -17,7 +17,7 @@ def logistic_step(
     """
     size = absolute(scores)
     # odds = exp(-size) = 2**whole × 2**rest. The polynomial is good to 2e-7, and exact at 0.
-    exponent = where(size < 30.0, size, 30.0) * -LOG2_E
+    exponent = where(size < 30.0, size * -LOG2_E, -43.0)  # last, so that the product never fuses
     whole = nearest_integer(exponent)
     rest = exponent - whole
     series = (rest * 0.0013218672 + 0.0096716979) * rest + 0.05550893

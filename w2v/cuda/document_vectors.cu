@@ -2,6 +2,7 @@
 //
 // A warp owns one document, and keeps its vector in registers. All its draws come from a hash of
 // its words, so the result does not depend on the rest of the batch. PATH bounds the tree's depth.
+// It rounds just as cpu/document_vectors.py does, which is the quicker for a single document.
 #include "job.cuh"
 #include "logistic.cuh"
 #include "random.cuh"
@@ -121,18 +122,18 @@ struct Outputs {
     }
   }
 
-  // Adds the error of `hidden` in predicting them.
-  __device__ void add_error(const Row& hidden, Row& error) const {
-    float products[8] = {}, unused_loss = 0;
+  // Moves `vector` by the error of `scale` × `hidden` in predicting them.
+  __device__ void train(const Row& hidden, float scale, float rate, Row& vector) const {
+    float products[8] = {};
 #pragma unroll
     for (int i = 0; i < AT_ONCE; i++) {
-      Row::for_each([&](int j, int) { products[i] += hidden.part[j] * weights[i].part[j]; });
+      Row::for_each(
+          [&](int j, int) { products[i] = fmaf(hidden.part[j], weights[i].part[j], products[i]); });
     }
-    const bool one = code & 1, is_node = HS && code & 2;
-    const float step =
-        logistic_step(warp_sums(products), exists && one, exists && !one, is_node, unused_loss);
+    const float score = scale * warp_sums(products);
+    const float step = exists ? rate * portable_step(score, code & 1, HS && code & 2) : 0;
 #pragma unroll
-    for (int i = 0; i < AT_ONCE; i++) error.add(__shfl_sync(ALL_LANES, step, 4 * i), weights[i]);
+    for (int i = 0; i < AT_ONCE; i++) vector.add(__shfl_sync(ALL_LANES, step, 4 * i), weights[i]);
   }
 };
 
@@ -181,7 +182,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
               end = min((i64)count, begin + stop_step - step);
     const float alpha = documents.alphas[epoch];
 
-    Outputs next;  // asked for a step ahead, or a lone document would mostly wait for them
+    Outputs next;  // asked for a step ahead, or the last documents would mostly wait for them
     for (int position = begin; position < end; position++) {
       const int index = (position - begin) % AHEAD, mine = position + lane();
       if (!index) {
@@ -200,15 +201,13 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
         const int last = min(position + min(windows.radii[index], AFTER), count - 1);
         add_context(hidden, model.words, text, first, last, position);
         members += last - first;
-        if (MEAN) hidden.scale(1.f / members);
       }
-      Row error;
-      outputs.add_error(hidden, error);
+      const float scale = MEAN ? 1.f / members : 1, rate = MEAN ? alpha : alpha / members;
+      outputs.train(hidden, scale, rate, vector);
       for (int done = AT_ONCE; WIDTH > AT_ONCE && done < windows.outputs[index]; done += AT_ONCE) {
         outputs.load(model, windows, index, done);
-        outputs.add_error(hidden, error);
+        outputs.train(hidden, scale, rate, vector);
       }
-      vector.add(MEAN ? alpha : alpha / members, error);
     }
   }
   vector.store(vectors + document * DIM);

@@ -34,6 +34,7 @@ class Inference:
     extends_epochs: bool
 
     def one(self, words: Iterable[Key]) -> np.ndarray:
+        """On the CPU: a document's steps follow one another, and would leave a GPU idle."""
         if isinstance(words, bytes) or not isinstance(words, Iterable):
             raise CorpusError(f"a document must be a text or a list of tokens, not {words!r:.60}")
         tokens: Any = words.tolist() if hasattr(words, "tolist") else list(words)
@@ -44,7 +45,7 @@ class Inference:
         found, unknown = look_up(self.network.words, [tokens]), Unknown()
         if not (found.rows >= 0).any():
             raise CorpusError(f"no word of {reprlib.repr(tokens)} is in the model's vocabulary")
-        (vector,) = unknown.count(found.rows, self._infer(found))
+        (vector,) = unknown.count(found.rows, self._infer(found, "cpu"))
         unknown.report()
         return vector
 
@@ -58,10 +59,10 @@ class Inference:
     def batches(self, corpus: Corpus, unknown: Unknown) -> Iterator[np.ndarray]:
         words = Words(self.network.words, corpus, self.runtime.workers)
         for found in map(words.found, words.batches(BATCH_SIZE)):
-            yield unknown.count(found.rows, self._infer(found))
+            yield unknown.count(found.rows, self._infer(found, self.runtime.device))
         choose_device(self.runtime.device).release_memory()
 
-    def _infer(self, found: Found) -> np.ndarray:
+    def _infer(self, found: Found, where: str) -> np.ndarray:
         settings = self.settings
         if self.network.knows_nothing(settings):
             raise TrainingError(
@@ -73,9 +74,9 @@ class Inference:
             words, offsets = words[words >= 0], offsets - np.searchsorted(missing, offsets)
         if len(found.composed):
             unseen = words >= (size := len(self.network.words))
-            words[unseen] = self._stand_ins(found.composed)[words[unseen] - size]
+            words[unseen] = self._stand_ins(found.composed, where)[words[unseen] - size]
 
-        lengths, device = offsets[1:] - offsets[:-1], choose_device(self.runtime.device)
+        lengths, device = offsets[1:] - offsets[:-1], choose_device(where)
         key, workers = substream(settings.seed, 1), self.runtime.workers
 
         def train(words: np.ndarray, offsets: np.ndarray, epochs: int) -> np.ndarray:
@@ -104,11 +105,11 @@ class Inference:
             epochs *= 2
         return epochs
 
-    def _stand_ins(self, composed: np.ndarray) -> np.ndarray:
+    def _stand_ins(self, composed: np.ndarray, device: str) -> np.ndarray:
         """Inference predicts words, and only known ones have the weights for that. So the nearest
         takes an unknown one's place. Double precision keeps the choice apart from the batch."""
         words = self.network.words
-        among, device = words.candidate_rows(None), self.runtime.device
+        among = words.candidate_rows(None)
         rows, _ = top_rows(words.table, composed, 2, cosine=True, among=among, device=device)
         rows.sort(axis=1)
         cosines = np.vecdot(unit(words.table.read()[rows].astype(np.float64)), composed[:, None])
