@@ -6,9 +6,9 @@ import cupy
 import numpy as np
 
 from w2v.base.job import NODE_TABLE, OUTPUT_TABLE, SENTENCE_START, TAG_TABLE, TILE, Job
-from w2v.cuda.arguments import multiprocessors, row_defines
+from w2v.cuda.arguments import multiprocessors
 from w2v.cuda.compiler import load_kernel
-from w2v.cuda.shapes import row_stride
+from w2v.cuda.shapes import row_defines, row_stride
 
 SAMPLED_TOKENS = 2**22
 SAMPLED_TILES = 2**15

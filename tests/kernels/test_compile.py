@@ -1,5 +1,6 @@
 """Every kernel compiles for each generation of card. NVRTC needs no GPU for that."""
 
+import itertools
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,14 @@ import pytest
 import w2v
 from tests.optional import require
 from w2v.base.job import OPTIMIZERS, Objective, Window
-from w2v.cuda.shapes import SHARED_BYTES, row_stride, tile_shape
+from w2v.cuda.shapes import (
+    RESERVED_BYTES,
+    SHARED_BYTES,
+    Card,
+    objective_defines,
+    tile_defines,
+    tile_shape,
+)
 from w2v.training.heuristics import shared_negatives
 
 SKIPGRAM = Objective(
@@ -23,7 +31,7 @@ OBJECTIVES = {
     "dbow": SKIPGRAM._replace(dim=600, window=Window.around(0), tags=1),
 }
 RULES = dict(zip(OBJECTIVES, range(len(OPTIMIZERS)), strict=True))
-CARDS = {75: SHARED_BYTES[75], 86: SHARED_BYTES[86], 90: 232_448}
+CARDS = {75: SHARED_BYTES[75], 86: SHARED_BYTES[86], 90: 233_472}
 
 
 def variants(shared_bytes):
@@ -35,17 +43,11 @@ def variants(shared_bytes):
     yield "exchange.cu", "plain", {"DIM": 100, "STRIDE": 128}
     yield "shadow.cu", "plain", {"DIM": 300, "STRIDE": 320}
     for name, objective in OBJECTIVES.items():
-        fields = objective._asdict() | objective.window._asdict() | {"soft": objective.soft}
-        defines = {field.upper(): value for field, value in fields.items() if field != "window"}
-        defines["STRIDE"] = row_stride(objective.dim)
+        defines = objective_defines(objective)
         yield "document_vectors.cu", name, defines | {"PATH": 32 * objective.hs, "WARPS": 2}
         yield "windows.cu", name, defines | {"RULE": RULES[name], "ROUNDED": name != "dbow"}
-        if shape := tile_shape(objective, shared := shared_negatives(objective), shared_bytes):
-            defines = (
-                defines
-                | {name.upper(): size for name, size in shape._asdict().items()}
-                | {"SHARED": shared}
-            )
+        if shape := tile_shape(objective, shared_negatives(objective), shared_bytes):
+            defines = tile_defines(objective, shape)
             yield "plan.cu", name, defines
             for rule in sorted({0, RULES[name]}):  # SGD adds directly, and the others sum first
                 yield "tile.cu", f"{name}-{list(OPTIMIZERS)[rule]}", defines | {"RULE": rule}
@@ -97,3 +99,25 @@ def test_an_rtx_card_has_tiles_at_dim_300_and_a_t4_at_dim_128(changes):
     for dim, card in ((300, 86), (128, 75)):
         objective = SKIPGRAM._replace(dim=dim, **changes)
         assert tile_shape(objective, shared_negatives(objective), SHARED_BYTES[card])
+
+
+@pytest.mark.parametrize(("card", "blocks"), [(75, 2), (86, 2), (90, 4)])
+def test_registers_are_capped_only_for_the_blocks_that_fit(card, blocks):
+    require("cupy")
+    from tests.kernels.cubin import compile_cubin
+
+    shape = tile_shape(SKIPGRAM, 18, CARDS[card])
+    assert shape.resident_blocks == blocks
+    _, log = compile_cubin("tile.cu", card, RULE=0, **tile_defines(SKIPGRAM, shape))
+    assert " 0 bytes spill stores" in log
+    claimed = Card(card, CARDS[card], CARDS[90], 132).claim(shape.workspace_bytes)
+    assert card == 90 or CARDS[90] // (claimed + RESERVED_BYTES) == blocks
+
+
+def test_windows_and_negatives_share_a_few_kernels():
+    kernels = set()
+    for radius, negative in itertools.product(range(1, 17), range(1, 21)):
+        objective = SKIPGRAM._replace(window=Window.around(radius), negative=negative)
+        shape = tile_shape(objective, shared_negatives(objective), CARDS[90])
+        kernels.add(str(tile_defines(objective, shape)))
+    assert len(kernels) == 4

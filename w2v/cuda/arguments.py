@@ -9,7 +9,6 @@ import numpy as np
 
 from w2v.base.job import LOAD_UNIT, Objective, Optimizer, Rounds, SamplingTables, Table
 from w2v.cuda.compiler import current_card
-from w2v.cuda.shapes import row_stride
 
 
 def struct(*fields: Any) -> np.ndarray:
@@ -33,17 +32,6 @@ def _field(value: Any) -> np.generic:
     return np.float32(value) if isinstance(value, float) else np.int32(value)
 
 
-def row_defines(dim: int) -> dict[str, int]:
-    return {"DIM": dim, "STRIDE": row_stride(dim)}
-
-
-def objective_defines(objective: Objective) -> dict[str, int]:
-    fields = objective._asdict() | objective.window._asdict()
-    del fields["window"]
-    fields["soft"] = objective.soft
-    return {name.upper(): value for name, value in fields.items()} | row_defines(objective.dim)
-
-
 def model_struct(
     weights: Any,
     sums: Any,
@@ -61,6 +49,13 @@ def model_struct(
 
 def sampling_struct(sampling: SamplingTables) -> np.ndarray:
     return struct(*sampling, len(sampling.keep))
+
+
+def pairing_struct(objective: Objective, shared_negatives: int) -> np.ndarray:
+    radius, before, after, shrink = objective.window
+    whole_pair, draws = radius if objective.soft else 1, np.bool_(shrink and not objective.soft)
+    weights = objective.negative / max(shared_negatives, 1), 1 / whole_pair
+    return struct(radius, before, after, whole_pair, draws, shared_negatives, *weights)
 
 
 def rounds_struct(rounds: Rounds) -> np.ndarray:

@@ -4,10 +4,11 @@ import cupy
 import numpy as np
 
 from w2v.base.job import Chunk, Composition, Job, Rounds
-from w2v.cuda.arguments import free_memory, multiprocessors, row_defines
+from w2v.cuda.arguments import free_memory, multiprocessors
 from w2v.cuda.compiler import load_kernel
 from w2v.cuda.exchange import CudaExchange
 from w2v.cuda.resident import Resident, table_bytes
+from w2v.cuda.shapes import row_defines
 from w2v.cuda.subsample import Subsampler
 from w2v.cuda.tile import TileTrainer
 from w2v.cuda.windows import WindowTrainer

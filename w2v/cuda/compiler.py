@@ -73,12 +73,12 @@ class _CompileNotice:
 def _card(gpu: int, older: int | None) -> Card:
     device = cupy.cuda.Device(gpu)
     architecture = int(device.compute_capability)
-    limit = device.attributes["MaxSharedMemoryPerBlockOptin"]
+    limit = real = device.attributes["MaxSharedMemoryPerMultiprocessor"]
     if older and older > architecture:
         raise SettingError(f"W2V_AS_CARD is {older}, but this card is only sm_{architecture}")
     if older:
         architecture, limit = older, min(limit, SHARED_BYTES[older])
-    return Card(architecture, limit, device.attributes["MultiProcessorCount"])
+    return Card(architecture, limit, real, device.attributes["MultiProcessorCount"])
 
 
 def current_card() -> Card:

@@ -14,7 +14,7 @@ from w2v.cuda import document_vectors, tile, windows
 from w2v.cuda.backend import CudaBackend
 from w2v.cuda.compiler import current_card
 from w2v.cuda.search import search_on_gpu
-from w2v.cuda.shapes import RESERVED_BYTES, tile_shape
+from w2v.cuda.shapes import tile_shape
 from w2v.errors import DeviceError
 
 
@@ -44,9 +44,7 @@ class Gpu:
         shape = tile_shape(objective, shared_negatives, card.shared_bytes)
         if not (shape and cupy.cuda.Device().attributes["CooperativeLaunch"]):
             return 0
-        room = cupy.cuda.Device().attributes["MaxSharedMemoryPerMultiprocessor"]
-        blocks = min(shape.resident_blocks, room // (shape.workspace_bytes + RESERVED_BYTES))
-        return card.multiprocessors * blocks
+        return card.multiprocessors * shape.resident_blocks
 
     @contextlib.contextmanager
     def keeping_memory(self) -> Iterator[None]:

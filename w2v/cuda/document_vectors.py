@@ -9,11 +9,11 @@ from w2v.base.job import Documents, FrozenModel
 from w2v.cuda.arguments import (
     blocks_for,
     multiprocessors,
-    objective_defines,
     sampling_struct,
     struct,
 )
 from w2v.cuda.compiler import load_kernel
+from w2v.cuda.shapes import objective_defines
 
 WARPS = 2  # in a block, which lives as long as its longest document
 # In rows of 128 floats: the most that a launch reads for one document, and on each multiprocessor.

@@ -7,8 +7,9 @@ import numpy as np
 
 from w2v.base.job import TILE, Composition, Job, Rounds
 from w2v.base.random_streams import substream
-from w2v.cuda.arguments import blocks_for, multiprocessors, rounds_struct, row_defines, struct
+from w2v.cuda.arguments import blocks_for, multiprocessors, rounds_struct, struct
 from w2v.cuda.compiler import load_kernel
+from w2v.cuda.shapes import row_defines
 from w2v.cuda.subsample import Subsampler
 
 THREADS = 256

@@ -1,6 +1,6 @@
-// The kernels' view of w2v/job.py. Its constants arrive as defines (compiler.py), and so does the
-// objective: DIM, CBOW, MEAN, RADIUS, BEFORE, AFTER, SHRINK, NEGATIVE, HS and TAGS, with STRIDE
-// floats from one row to the next. The structs are filled field by field in arguments.py.
+// The kernels' view of base/job.py. Its constants arrive as defines (compiler.py), and so do the
+// parts of the objective that a kernel's code depends on, with STRIDE floats from one row to the
+// next. The structs are filled field by field in arguments.py.
 #pragma once
 #include "warp.cuh"
 

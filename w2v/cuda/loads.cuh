@@ -47,8 +47,8 @@ struct Loads {
   __device__ void clear(int row) const { *entry(row) = 0; }
 
   __device__ static bool is_solo(u64 entry, unsigned own_load) { return entry == VOTE + own_load; }
-  __device__ static float in_pairs(u64 entry) {
-    return entry % VOTE * (1.f / (LOAD_UNIT * WHOLE_PAIR));
+  __device__ static float in_pairs(u64 entry, const Pairing& pairing) {
+    return entry % VOTE * (1.f / LOAD_UNIT) * pairing.in_pairs;
   }
 };
 

@@ -6,9 +6,6 @@
 #include "plan.cuh"
 #include "random.cuh"
 
-// An input's repeats are thinned to what they would be among REPEAT_SPAN positions.
-constexpr int REACH = SPAN > REPEAT_SPAN ? SPAN : REPEAT_SPAN;
-
 struct __align__(16) Scratch {
   half band[INPUTS][TILE];
   int candidates[INPUTS];  // the span's words, then each window's tags; -1 for none
@@ -21,18 +18,20 @@ struct __align__(16) Scratch {
   unsigned window_loads[TILE];
 };
 
-__device__ void find_candidates(Scratch& scratch, const Model& model, const Text& text, int first) {
+__device__ void find_candidates(Scratch& scratch, const Model& model, const Text& text,
+                                const Pairing& pairing, int first) {
+  const int span = pairing.span();
   for (int i = lane(); i < INPUTS; i += 32) {
     int row = -1;
-    if (i < SPAN) {
-      int position = first - BEFORE + i;
+    if (i < span) {
+      int position = first - pairing.before + i;
       if (position >= 0 && position < text.length) {
         row = text.words[position];
         scratch.sentences[i] = text.sentences[position];
       }
-    } else if (i < SPAN + TILE * TAGS) {
-      int position = first + (i - SPAN) % TILE;
-      int tag = position < text.length ? text.tag(position, (i - SPAN) / TILE) : -1;
+    } else if (i < span + TILE * TAGS) {
+      int position = first + (i - span) % TILE;
+      int tag = position < text.length ? text.tag(position, (i - span) / TILE) : -1;
       if (tag >= 0) row = model.first_row(TAG_TABLE) + tag;
     }
     scratch.candidates[i] = row;
@@ -43,14 +42,16 @@ __device__ void find_candidates(Scratch& scratch, const Model& model, const Text
 }
 
 // Gives each distinct candidate a slot, in order of appearance. Returns how many there are.
-__device__ int merge_candidates(Scratch& scratch) {
+__device__ int merge_candidates(Scratch& scratch, int span) {
+  // An input's repeats are thinned to what they would be among REPEAT_SPAN positions.
+  const unsigned reach = max(span, REPEAT_SPAN);
   int count = 0;
   for (int base = 0; base < INPUTS; base += 32) {
     int i = base + lane();
     int row = i < INPUTS ? scratch.candidates[i] : -1;
     int earliest = i, repeats = 0;
 #pragma unroll
-    for (int other = SPAN + TILE * TAGS - 1; other >= 0; other--) {
+    for (int other = INPUTS - 1; other >= 0; other--) {
       if (scratch.candidates[other] == row) earliest = other, repeats++;
     }
     bool is_new = row >= 0 && earliest == i;
@@ -58,7 +59,7 @@ __device__ int merge_candidates(Scratch& scratch) {
     if (is_new) {
       int slot = scratch.slots[i] = count + rank_in(newcomers);
       scratch.rows[slot] = row;
-      scratch.repeats[slot] = i < SPAN ? (repeats * REPEAT_SPAN + REACH - 1) / REACH : 1;
+      scratch.repeats[slot] = i < span ? (repeats * REPEAT_SPAN + reach - 1) / reach : 1;
     }
     __syncwarp();
     if (row >= 0 && !is_new) scratch.slots[i] = scratch.slots[earliest];
@@ -69,7 +70,7 @@ __device__ int merge_candidates(Scratch& scratch) {
 }
 
 // Fills this lane's column of the band, and returns the column's sum.
-__device__ int weigh_window(Scratch& scratch, int position, u64 key) {
+__device__ int weigh_window(Scratch& scratch, const Pairing& pairing, int position, u64 key) {
   int total = 0;
   auto include = [&](int candidate, int weight) {
     int slot = scratch.slots[candidate];
@@ -78,18 +79,17 @@ __device__ int weigh_window(Scratch& scratch, int position, u64 key) {
     atomicAdd(scratch.weights + slot, weight);
     total += weight;
   };
-  int radius = Stream(key, position).radius(RADIUS, SHRINK && !SOFT);
-  const int centre = lane() + BEFORE;
-#pragma unroll
-  for (int offset = -BEFORE; offset <= AFTER; offset++) {
+  const int radius = Stream(key, position).radius(pairing.radius, pairing.draws_radius);
+  const int centre = lane() + pairing.before;
+  for (int offset = -pairing.before; offset <= pairing.after; offset++) {
     const int other = centre + offset;
     if (offset && abs(offset) <= radius && scratch.candidates[other] >= 0 &&
         scratch.sentences[other] == scratch.sentences[centre]) {
-      include(other, SOFT ? RADIUS + 1 - abs(offset) : 1);
+      include(other, max(pairing.whole_pair + 1 - abs(offset), 1));
     }
   }
-  for (int i = SPAN + lane(); i < SPAN + TILE * TAGS; i += TILE) {
-    if (scratch.candidates[i] >= 0) include(i, WHOLE_PAIR);
+  for (int i = pairing.span() + lane(); i < pairing.span() + TILE * TAGS; i += TILE) {
+    if (scratch.candidates[i] >= 0) include(i, pairing.whole_pair);
   }
   return total;
 }
@@ -142,17 +142,18 @@ struct OutputList {
   }
 
   // A negative serves every window except those whose target it equals.
-  __device__ void add_negatives(const SamplingTables& sampling, int target, u64 key, int tile) {
+  __device__ void add_negatives(const SamplingTables& sampling, int shared, int target, u64 key,
+                                int tile) {
     unsigned active = __ballot_sync(ALL_LANES, target >= 0);
     unsigned total = warp_sum(scratch.window_loads[lane()]);
-    for (int base = 0; base < SHARED; base += 32) {
-      Stream stream(substream(key, -1), (i64)tile * SHARED + base + lane());
+    for (int base = 0; base < shared; base += 32) {
+      Stream stream(substream(key, -1), (i64)tile * shared + base + lane());
       int word = stream.noise_word(sampling.noise, sampling.size);
       unsigned equal = 0;
 #pragma unroll
       for (int t = 0; t < TILE; t++) equal |= unsigned(scratch.targets[t] == word) << t;
       append({model.first_row(OUTPUT_TABLE) + word, (total - load_of(equal)) * model.noise_load, 0,
-              base + lane() < SHARED ? active & ~equal : 0});
+              base + lane() < shared ? active & ~equal : 0});
     }
   }
 
@@ -169,7 +170,8 @@ struct OutputList {
 };
 
 extern "C" __global__ void __launch_bounds__(32 * PLANNERS)
-    plan_tiles(Model model, SamplingTables sampling, Text text, Rounds rounds, Plans plans) {
+    plan_tiles(Model model, SamplingTables sampling, Text text, Pairing pairing, Rounds rounds,
+               Plans plans) {
   __shared__ Scratch scratches[PLANNERS];
   Scratch& scratch = scratches[warp()];
 
@@ -182,11 +184,11 @@ extern "C" __global__ void __launch_bounds__(32 * PLANNERS)
   const int position = tile * TILE + lane();
   Plan& plan = plans.plans[index];
 
-  find_candidates(scratch, model, text, tile * TILE);
-  int input_count = merge_candidates(scratch);
-  int weight = position < text.length ? weigh_window(scratch, position, rounds.key) : 0;
+  find_candidates(scratch, model, text, pairing, tile * TILE);
+  int input_count = merge_candidates(scratch, pairing.span());
+  int weight = position < text.length ? weigh_window(scratch, pairing, position, rounds.key) : 0;
   int predictions = CBOW ? weight > 0 : weight;
-  int target = !weight ? -1 : RADIUS ? scratch.candidates[lane() + BEFORE] : text.words[position];
+  int target = !weight ? -1 : text.words[position];
   scratch.targets[lane()] = target;
   scratch.window_loads[lane()] = predictions * __popc(__match_any_sync(ALL_LANES, target));
   __syncwarp();
@@ -194,7 +196,7 @@ extern "C" __global__ void __launch_bounds__(32 * PLANNERS)
 
   OutputList list{plans.outputs + index * plans.capacity, scratch, model};
   if (NEGATIVE) list.merge(target >= 0 ? model.first_row(OUTPUT_TABLE) + target : -1, true);
-  if (NEGATIVE) list.add_negatives(sampling, target, rounds.key, tile);
+  if (NEGATIVE) list.add_negatives(sampling, pairing.shared, target, rounds.key, tile);
   if (HS) list.add_paths(sampling, target);
   for (int i = list.count + lane(); i < PANEL; i += 32) list.outputs[i] = {-1};
 
@@ -203,6 +205,6 @@ extern "C" __global__ void __launch_bounds__(32 * PLANNERS)
   if (lane() == 0) {
     plan.input_count = input_count;
     plan.output_count = list.count;
-    plan.predictions = float(predictions) / WHOLE_PAIR;
+    plan.predictions = float(predictions) / pairing.whole_pair;
   }
 }

@@ -1,16 +1,26 @@
 // A tile's plan: which distinct rows its 32 windows touch, and how they are paired.
-// plan.cu writes it and tile.cu follows it. SHARED is the number of negatives in a tile, and
-// shapes.py gives INPUTS and PANEL.
+// plan.cu writes it and tile.cu follows it. shapes.py gives INPUTS and PANEL.
 #pragma once
 #include <cuda_fp16.h>
 
 #include "job.cuh"
 
-constexpr int SPAN = RADIUS ? BEFORE + TILE + AFTER : 0;  // the positions that its windows reach
+// How inputs meet outputs. It is an argument and not defines, so that most changes of window or
+// negatives need no compiling.
+struct Pairing {
+  int radius, before, after;
+  // Where the window shrinks, a radius is drawn, or else a neighbour at distance d counts as
+  // (radius + 1 - d) / radius of a pair: its chance of being in the window. Plans hold such weights
+  // as whole numbers, of which `whole_pair` make one.
+  int whole_pair;
+  bool draws_radius;
+  int shared;          // negatives in a tile
+  float noise_weight;  // how many of a window's own each of them stands for
+  float in_pairs;      // 1 / whole_pair
 
-// With SOFT, no radius is drawn. A neighbour at distance d counts as (RADIUS + 1 - d) / RADIUS of a
-// pair, its chance of being in the window. Plans hold such weights as whole numbers.
-constexpr int WHOLE_PAIR = SOFT ? RADIUS : 1;
+  // The positions that a tile's windows reach.
+  __device__ int span() const { return radius ? before + TILE + after : 0; }
+};
 
 // The load is what this tile adds to the row's load for the round, and 0 for a locked row.
 struct __align__(8) Input {

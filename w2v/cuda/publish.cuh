@@ -20,8 +20,9 @@ __device__ int my_claim(const Claims& claims, int first) {
 // row passes through here anyway, and its shadow is always kept current.
 //
 // The barrier is waited for as late as can be: the lists of rows are this block's own.
-__device__ void publish(const Model& model, half* shadow, const Loads& loads, const Claims& ended,
-                        const Claims& coming, float alpha, GridBarrier& barrier) {
+__device__ void publish(const Model& model, half* shadow, const Pairing& pairing,
+                        const Loads& loads, const Claims& ended, const Claims& coming, float alpha,
+                        GridBarrier& barrier) {
   for (int first = 0; first < max(ended.count, DIRECT ? coming.count : 0); first += THREADS) {
     const int row = my_claim(ended, first);
     const int shadowed_row = DIRECT ? my_claim(coming, first) : row;
@@ -30,7 +31,7 @@ __device__ void publish(const Model& model, half* shadow, const Loads& loads, co
     const int first_row = __shfl_sync(ALL_LANES, row, 0);  // only a warp's first can be hot
     if (hot.index_of(first_row) >= 0) hot.fold(sink(model), first_row);
     if (!DIRECT) {
-      const float load = row >= 0 ? Loads::in_pairs(loads.read(row)) : 0;
+      const float load = row >= 0 ? Loads::in_pairs(loads.read(row), pairing) : 0;
       for (unsigned left = __ballot_sync(ALL_LANES, load > 0); left; left &= left - 1) {
         const int i = __ffs(left) - 1;
         apply_sum(model, __shfl_sync(ALL_LANES, row, i), __shfl_sync(ALL_LANES, load, i), alpha);

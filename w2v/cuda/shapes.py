@@ -1,4 +1,4 @@
-"""What a card offers, and the shape of the tiles that fit it. None of this needs a GPU."""
+"""What a card offers, and the shapes that kernels are compiled for. None of this needs a GPU."""
 
 import os
 from typing import NamedTuple
@@ -8,17 +8,23 @@ from w2v.errors import SettingError
 
 WIDEST_DIM = 1024
 MOST_INPUTS = 128  # a thread looks after each
-# Bytes of shared memory that a block may have, on the cards that W2V_AS_CARD can stand in for.
-SHARED_BYTES = {75: 65_536, 80: 166_912, 86: 101_376}
+# Bytes of shared memory in a multiprocessor, on the cards that W2V_AS_CARD can stand in for.
+SHARED_BYTES = {75: 65_536, 80: 167_936, 86: 102_400}
 # (rows, copies), best first.
 PANELS = [(64, 2), (32, 2), (64, 1), (48, 1), (32, 1), (16, 2), (16, 1)]
-RESERVED_BYTES = 1024  # for the driver, and the kernel's own few variables
+RESERVED_BYTES = 1280  # of each block: the driver's, and the kernel's own few variables
 
 
 class Card(NamedTuple):
     architecture: int  # 90 for sm_90
-    shared_bytes: int  # that a block may have
+    shared_bytes: int  # in a multiprocessor
+    real_shared_bytes: int  # more, where it stands in for an older card
     multiprocessors: int
+
+    def claim(self, workspace_bytes: int) -> int:
+        """What a block asks for, so that no more of them fit than on the older card."""
+        needed = workspace_bytes + RESERVED_BYTES
+        return needed * self.real_shared_bytes // self.shared_bytes - RESERVED_BYTES
 
 
 def as_card() -> int | None:
@@ -42,7 +48,7 @@ class TileShape(NamedTuple):
     panel: int  # outputs that are trained at a time
     panels: int  # with two, one is fetched while the other is trained
     one_panel: bool  # whether all outputs fit the first
-    resident_blocks: int  # that a multiprocessor should hold, which caps their registers
+    resident_blocks: int  # that a multiprocessor holds, which caps their registers
     workspace_bytes: int
 
 
@@ -54,14 +60,34 @@ def tile_shape(objective: Objective, shared_negatives: int, shared_bytes: int) -
         return None
     row_bytes, hidden = 2 * (stride + 8) + 12, TILE if objective.cbow else inputs
     widest = 64 if stride <= 512 else 32 if stride <= 768 else 16  # or registers would spill
+    shapes = []
     for panel, panels in (each for each in PANELS if each[0] <= widest):
         one_panel = not objective.hs and TILE + shared_negatives <= panel
         panels = 1 if one_panel else panels
         # The members of Workspace, which tile.cu checks.
         size = inputs * (row_bytes + 2 * (TILE + 8) + 8) + 4 * TILE + 16
         size += panel * (panels * (row_bytes + 8) + 2 * (hidden + 8) + 8)
-        if size + RESERVED_BYTES <= shared_bytes:
-            # Between panels the errors stay in registers, and spilling costs more than a block.
-            blocks = 3 + one_panel if stride <= 128 else 2 if stride <= 256 + 64 * one_panel else 1
-            return TileShape(inputs, panel, panels, one_panel, blocks, size)
-    return None
+        # Between panels the errors stay in registers, and spilling costs more than a block.
+        blocks = 3 + one_panel if stride <= 128 else 2 if stride <= 256 + 64 * one_panel else 1
+        if blocks := min(blocks, shared_bytes // (size + RESERVED_BYTES)):
+            shapes.append(TileShape(inputs, panel, panels, one_panel, blocks, size))
+    # A lone block of four warps would mostly wait: two with narrower panels are a third quicker.
+    paired = [s for s in shapes if stride <= 128 and s.resident_blocks > 1 and s.panel > 16]
+    return next(iter(paired or shapes), None)
+
+
+def row_defines(dim: int) -> dict[str, int]:
+    return {"DIM": dim, "STRIDE": row_stride(dim)}
+
+
+def objective_defines(objective: Objective) -> dict[str, int]:
+    fields = objective._asdict() | objective.window._asdict()
+    del fields["window"]
+    return {name.upper(): value for name, value in fields.items()} | row_defines(objective.dim)
+
+
+def tile_defines(objective: Objective, shape: TileShape) -> dict[str, int]:
+    """The window and the number of negatives count only through the shape."""
+    fields = {name: getattr(objective, name) for name in ("cbow", "mean", "hs", "tags")}
+    fields |= shape._asdict() | {"negative": objective.negative > 0}
+    return {name.upper(): value for name, value in fields.items()} | row_defines(objective.dim)

@@ -25,8 +25,8 @@ __device__ void tally_tile(const PlanView& view, const Loads& loads, const HotRo
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    train_tiles(Model model, half* shadow, Rounds rounds, Plans plans, LoadCounters counters,
-                unsigned* arrivals, Totals* totals) {
+    train_tiles(Model model, half* shadow, Pairing pairing, Rounds rounds, Plans plans,
+                LoadCounters counters, unsigned* arrivals, Totals* totals) {
   extern __shared__ Workspace workspace[];
   __shared__ int claim_counts[2], hot_count;
   const HotRows hot{model};
@@ -65,10 +65,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     if (threadIdx.x == 0) claims(round + 1).count = hot_count;
     barrier.arrive();
     const float alpha = rounds.alpha(round);
+    const Loads loads(counters, round);
     for (int slot = blockIdx.x; slot < rounds.width; slot += gridDim.x) {
       const PlanView own = view(round, slot), later = view(round + 1, slot);
       const GridRounder rounder(rounds.key, (i64)rounds.unit(round, slot) * THREADS + threadIdx.x);
-      TileTrainer tile{*workspace, model, shadow, Loads(counters, round), alpha, rounder, own};
+      TileTrainer tile{*workspace, model, shadow, pairing, loads, alpha, rounder, own};
       tile.ask_for_loads();
       tile.list_rows();
       mine.predictions += to_loss_units(own.predictions);
@@ -77,11 +78,10 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
       tally_tile(later, Loads(counters, round + 1), hot, claims(round + 1));
       tile.fetch_solos();
       tile.train();
-      mine.loss += to_loss_units(tile.loss * (1.f / WHOLE_PAIR));
+      mine.loss += to_loss_units(tile.loss * pairing.in_pairs);
     }
     barrier.arrive();
-    publish(model, shadow, Loads(counters, round), claims(round), claims(round + 1), alpha,
-            barrier);
+    publish(model, shadow, pairing, loads, claims(round), claims(round + 1), alpha, barrier);
   }
 
   mine.loss = warp_sum(mine.loss);

@@ -56,6 +56,7 @@ struct TileTrainer {
   Workspace& space;
   const Model& model;
   const half* shadow;
+  const Pairing& pairing;
   const Loads loads;
   const float alpha;
   const GridRounder rounder;
@@ -63,7 +64,7 @@ struct TileTrainer {
 
   const int input_count = view.input_count, hidden_count = CBOW ? TILE : input_count;
   u64 input_entry, output_entry;  // in the counters, for the view's two rows
-  float loss = 0;                 // × WHOLE_PAIR
+  float loss = 0;                 // × whole_pair
 
   // Step 1. This and the next read no weights, so they need not wait for the round before.
   __device__ void ask_for_loads() {
@@ -172,14 +173,14 @@ struct TileTrainer {
   template <int COUNT>
   __device__ void set_my_destination(Rows<COUNT>& rows, int row, u64 entry) const {
     if (threadIdx.x >= COUNT) return;
-    const float load = Loads::in_pairs(entry);
+    const float load = Loads::in_pairs(entry, pairing);
     const Step step = step_for(model, row, load, alpha);
     const float scale = DIRECT ? step.rate * step.damping : sum_scale(load);
     const HotRows hot{model};
     const int index = hot.index_of(row);
     rows.destinations[threadIdx.x] = {
         index < 0 ? row : hot.spare_row(index, blockIdx.x % HOT_COPIES),
-        entry ? scale * (1.f / WHOLE_PAIR) : 0};
+        entry ? scale * pairing.in_pairs : 0};
   }
 
   // H = Bᵀ X, in the place of X
@@ -249,8 +250,7 @@ struct TileTrainer {
       const Sums zeros = meetings(upper.y, lower.y, hidden);
 #pragma unroll
       for (int i = 0; i < 4; i++) {
-        // Each shared negative stands for NEGATIVE / SHARED of a window's own.
-        const float zero_weight = is_node[i % 2] ? 1.f : float(NEGATIVE) / max(SHARED, 1);
+        const float zero_weight = is_node[i % 2] ? 1.f : pairing.noise_weight;
         float2& pair = scores.pairs[i / 2][i % 2];
         const float2 one = ones.pairs[i / 2][i % 2], zero = zeros.pairs[i / 2][i % 2];
         pair = {logistic_step(pair.x, one.x, zero.x * zero_weight, is_node[i % 2], loss),

@@ -3,19 +3,18 @@
 import cupy
 import numpy as np
 
-from w2v.base.job import TILE, Job, Objective, Rounds
+from w2v.base.job import TILE, Job, Rounds
 from w2v.cuda.arguments import (
     blocks_for,
     free_memory,
     multiprocessors,
-    objective_defines,
+    pairing_struct,
     rounds_struct,
-    row_defines,
     struct,
 )
 from w2v.cuda.compiler import PLANNERS, current_card, load_kernel, read_constants
 from w2v.cuda.resident import Resident, adds_directly
-from w2v.cuda.shapes import TileShape, tile_shape
+from w2v.cuda.shapes import row_defines, tile_defines, tile_shape
 
 PLAN_BYTES = 2**30  # plans are made for as many rounds at a time as fit in this
 OUTPUT_BYTES = 16
@@ -23,27 +22,25 @@ LAUNCH_FLOATS = 2**28  # for each multiprocessor: far from the two seconds that 
 WIDEST_ROUND = 4752  # tiles
 
 
-def tile_defines(objective: Objective, shared_negatives: int, shape: TileShape) -> dict[str, int]:
-    named = {name.upper(): value for name, value in shape._asdict().items()}
-    return objective_defines(objective) | named | {"SHARED": shared_negatives}
-
-
 class TileTrainer:
     def __init__(self, job: Job, resident: Resident) -> None:
         self._job, self._resident = job, resident
-        shape = tile_shape(job.objective, job.shared_negatives, current_card().shared_bytes)
+        card = current_card()
+        shape = tile_shape(job.objective, job.shared_negatives, card.shared_bytes)
         assert shape
-        self._shape, defines = shape, tile_defines(job.objective, job.shared_negatives, shape)
+        self._shape, defines = shape, tile_defines(job.objective, shape)
+        self._pairing = pairing_struct(job.objective, job.shared_negatives)
         with_rule = defines | {"RULE": job.optimizer.rule}
         self._threads, self._plan_bytes = read_constants("tile.cu", "tile_sizes", 2, **with_rule)
         of_rows = row_defines(job.objective.dim)
         self._cast_shadow = load_kernel("shadow.cu", "cast_shadow", **of_rows)
         self._plan = load_kernel("plan.cu", "plan_tiles", **defines)
         self._train = load_kernel("tile.cu", "train_tiles", **with_rule)
-        self._train.max_dynamic_shared_size_bytes = shape.workspace_bytes
+        self._workspace_bytes = card.claim(shape.workspace_bytes)
+        self._train.max_dynamic_shared_size_bytes = self._workspace_bytes
         occupancy = cupy.cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor
-        resident_blocks = occupancy(self._train.kernel.ptr, self._threads, shape.workspace_bytes)
-        self._most_blocks = multiprocessors() * resident_blocks
+        resident_blocks = occupancy(self._train.kernel.ptr, self._threads, self._workspace_bytes)
+        self._most_blocks = card.multiprocessors * resident_blocks
         most_outputs = TILE * (bool(job.objective.negative) + job.longest_path)
         self._capacity = -(-(most_outputs + job.shared_negatives) // shape.panel) * shape.panel
         self._shadow = cupy.empty(resident.planes.shape[1:], cupy.float16)
@@ -67,7 +64,8 @@ class TileTrainer:
         self._cast_shadow((8 * multiprocessors(),), (256,), arguments)
 
     def train(self, text: np.ndarray, rounds: Rounds, first: int, stop: int) -> None:
-        resident, shape, dealing = self._resident, self._shape, rounds_struct(rounds)
+        resident, shape = self._resident, self._shape
+        dealing = self._pairing, rounds_struct(rounds)
         round_bytes = rounds.width * self._tile_bytes
         if len(self._room) < round_bytes:
             self._room = cupy.empty(round_bytes, cupy.uint8)
@@ -81,13 +79,9 @@ class TileTrainer:
         for begin in range(first, stop, at_once):
             end = min(begin + at_once, stop)
             batch = struct(plans, outputs, self._capacity, begin, end)
-            arguments = resident.model, resident.sampling, text, dealing, batch
+            sources = resident.model, resident.sampling, text
             tiles = (end - begin) * rounds.width
-            self._plan(blocks_for(tiles, PLANNERS), (32 * PLANNERS,), arguments)
-            arrivals = cupy.zeros(1, cupy.uint32)
-            self._train(
-                (blocks,),
-                (self._threads,),
-                (resident.model, self._shadow, dealing, batch, counters, arrivals, resident.totals),
-                shared_mem=shape.workspace_bytes,
-            )
+            self._plan(blocks_for(tiles, PLANNERS), (32 * PLANNERS,), (*sources, *dealing, batch))
+            tallies = counters, cupy.zeros(1, cupy.uint32), resident.totals
+            arguments = resident.model, self._shadow, *dealing, batch, *tallies
+            self._train((blocks,), (self._threads,), arguments, shared_mem=self._workspace_bytes)

@@ -11,12 +11,12 @@ from w2v.cuda.arguments import (
     blocks_for,
     model_struct,
     multiprocessors,
-    objective_defines,
     rounds_struct,
     struct,
 )
 from w2v.cuda.compiler import load_kernel
 from w2v.cuda.resident import Resident
+from w2v.cuda.shapes import objective_defines
 
 WARPS = 4  # in a block
 BATCH_BYTES = 2**27  # windows are formed for as many rounds at a time as fit in this
