@@ -14,7 +14,7 @@ import gensim
 
 from benchmarks.datasets import Datasets, data_option
 from benchmarks.harness import MODES, USUAL, heading, read, row, seconds, train
-from w2v import Doc2Vec, Word2Vec
+from w2v import Corpus, Doc2Vec, Word2Vec
 from w2v.training import heuristics
 
 CASES: dict[str, dict[str, Any]] = MODES | {
@@ -44,6 +44,20 @@ def whole_call(text: Path, workers: int, settings: dict[str, Any]) -> float:
     model.build_vocab(corpus_file=text)
     spent = seconds(lambda: model.train(corpus_file=text, epochs=1))
     return model.corpus_total_words / spent / 1e6
+
+
+def one_epoch(corpus: Corpus, workers: int, settings: dict[str, Any]) -> Any:
+    """It stands in for the whole run, so it gets that run's rounds."""
+    with patch.object(heuristics, "LONG_RUN", corpus.token_count * KEPT_SHARE):
+        return train(corpus, "cpu", workers, **settings | {"epochs": 1})
+
+
+def compare_threads(corpus: Corpus, workers: int, repeats: int) -> None:
+    for name in ("skip-gram NS", "CBOW NS"):
+        runs = (one_epoch(corpus, n, USUAL | MODES[name]) for n in (workers, 1) * repeats)
+        speeds = [model.report.words_per_second / 1e6 for model in runs]
+        many, one = statistics.median(speeds[::2]), statistics.median(speeds[1::2])
+        compare(f"{name}, beside w2v on one thread", many, one, "M words/s")
 
 
 def compare_lookups(texts: list[list[str]]) -> None:
@@ -83,7 +97,7 @@ def compare_inference(name: str, ours: Doc2Vec, theirs: Any, texts: list[list[st
 @click.option("--workers", default=2, show_default=True)
 @click.option("--megabytes", default=110, show_default=True, help="Of the text's beginning.")
 @click.option("--repeats", default=3, show_default=True, help="In turns. Medians are shown.")
-@click.option("--only", multiple=True, type=click.Choice([*CASES, "lists", "lookups"]))
+@click.option("--only", multiple=True, type=click.Choice([*CASES, "lists", "lookups", "threads"]))
 def main(data: Datasets, workers: int, megabytes: int, repeats: int, only: tuple[str, ...]) -> None:
     lines = data.wiki.read_bytes()[: megabytes * 10**6].decode(errors="ignore").splitlines()
     text = data.scratch / "part.txt"
@@ -94,9 +108,7 @@ def main(data: Datasets, workers: int, megabytes: int, repeats: int, only: tuple
         train(read([["a", "b"] * 99]), "cpu", workers, **settings)  # loads the kernels
         corpus, speeds = read(text, documents), []
         for _ in range(repeats):
-            # One epoch stands in for the whole run, so it gets that run's rounds.
-            with patch.object(heuristics, "LONG_RUN", corpus.token_count * KEPT_SHARE):
-                ours = train(corpus, "cpu", workers, **settings | {"epochs": 1})
+            ours = one_epoch(corpus, workers, settings)
             theirs, speed = gensim_model(text, documents, workers, **settings)
             speeds.append((ours.report.words_per_second / 1e6, speed / 1e6))
         compare(name, *map(statistics.median, zip(*speeds, strict=True)), "M words/s")
@@ -106,6 +118,8 @@ def main(data: Datasets, workers: int, megabytes: int, repeats: int, only: tuple
             compare(f"{name}, a whole call", statistics.median(calls), theirs_speed, "M words/s")
         if documents:
             compare_inference(name, ours, theirs, [line.split() for line in lines[:INFERRED]])
+    if "threads" in only or not only:
+        compare_threads(read(text), workers, repeats)
     if "lookups" in only or not only:
         compare_lookups([line.split() for line in lines[:INFERRED] if line.strip()])
     if "lists" in only or not only:

@@ -135,9 +135,13 @@ def test_a_row_is_current_whether_one_tile_has_it_or_many(device, name):
 
 
 @pytest.mark.parametrize("tiled", [True, False], ids=["tiles", "windows"])
-@pytest.mark.parametrize("name", ["skipgram", "cbow-hs", "pv-dm"])
-def test_bytes_depend_on_neither_workers_nor_pauses(device, name, tiled):
-    job, _, chunk = random_job(OBJECTIVES[name], tiled=tiled, sentences=3000)
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [("skipgram", "sgd"), ("skipgram", "adagrad"), ("cbow-hs", "sgd"), ("pv-dm", "sgd")],
+)
+def test_bytes_depend_on_neither_workers_nor_pauses(device, name, rule, tiled):
+    objective = OBJECTIVES[name]
+    job, _, chunk = random_job(objective, tiled=tiled, optimizer=rule, sentences=3000, kinds=3000)
     results = []
     for workers, pauses in [(1, [0, 12]), (2, [0, 12]), (5, [0, 1, 8, 12])]:
         backend, kept = start(job, chunk, device, random_weights(job) / 3, workers)

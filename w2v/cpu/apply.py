@@ -1,4 +1,4 @@
-"""Ends a round: each touched row is damped and updated by the one thread that has its shard.
+"""Ends a round: each touched row is damped and updated by the one thread that has collected it.
 
 A row's gradients are added in an order that their slots decide, so no sum depends on threads.
 """
@@ -7,7 +7,7 @@ import numpy as np
 
 from w2v.base.jit import inner
 from w2v.base.job import OPTIMIZERS
-from w2v.cpu.gradient_buffer import SCALE, SOURCE, UPDATE, GradientBuffer, ShardUpdates, collect
+from w2v.cpu.gradient_buffer import SCALE, SOURCE, UPDATE, ShardUpdates
 from w2v.cpu.rows import accumulate, add_scaled, clear, prefetch_row
 from w2v.cpu.simd import LANES, load, prefetch, prefetch_to_write, square_root, store, total, zeros
 from w2v.cpu.structs import Floats
@@ -27,20 +27,13 @@ def rate_and_damping(model: Model, row: int, load: float, alpha: float) -> tuple
 
 
 @inner
-def apply_shard(
-    model: Model,
-    buffer: GradientBuffer,
-    pending: ShardUpdates,
-    slots: int,
-    shard: int,
-    alpha: float,
-    summed: Flag,
+def apply_updates(
+    model: Model, gradients: Floats, pending: ShardUpdates, updates: int, alpha: float, summed: Flag
 ) -> None:
-    updates = collect(buffer, pending, slots, shard)
     if summed is None:  # a linear step needs no sum first
-        add_updates(model, buffer.gradients, pending, updates, alpha)
+        add_updates(model, gradients, pending, updates, alpha)
     else:
-        sum_then_step(model, buffer.gradients, pending, updates, alpha)
+        sum_then_step(model, gradients, pending, updates, alpha)
 
 
 @inner

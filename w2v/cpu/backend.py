@@ -18,8 +18,9 @@ from w2v.cpu.tile import is_sparse, tile_capacity
 from w2v.cpu.windows import window_capacity
 from w2v.cpu.workspace import Model, Text, new_plan
 
-SHARDS = 16  # even for one thread: a shard's rows then stay in its cache while it is applied
+SHARDS = 32  # even for one thread: a shard's rows then stay in its cache while it is applied
 SHARD_ENTRIES = 256  # with room for fewer, a shard is not worth its overhead
+MANY_THREADS = 4  # with fewer, a phase for solo updates costs what it saves
 
 
 class CpuBackend:
@@ -109,7 +110,8 @@ class CpuBackend:
         threads = min(self._workers, width)
         wanted = min(SHARDS, width * capacity.entries // SHARD_ENTRIES)
         shards = threads * max(1, -(-wanted // threads))
-        self._buffer = new_gradient_buffer(stride, capacity, width, shards)
+        leaves_solos = job.tiled and threads >= MANY_THREADS
+        self._buffer = new_gradient_buffer(stride, capacity, width, shards, leaves_solos)
         self._scratch = [
             (new_plan(stride, capacity, shards), new_shard_updates(stride, capacity, width))
             for _ in range(threads)

@@ -1,6 +1,9 @@
 """Carries a round's gradients from the slots that computed them to the shards that apply them.
 
 An *update* says that a row gains scale × one of those gradients, and adds to the row's load.
+
+Over half of a round's updates are *solo*: their row has no other. A shard leaves those to their
+slot, whose thread has both the row and the gradient in its cache already.
 """
 
 import numpy as np
@@ -19,6 +22,7 @@ class GradientBuffer(Struct):
     """A round's gradients: rows for each slot, and its updates, sorted by shard."""
 
     shards: int
+    leaves_solos: bool
     slot_rows: int
     slot_entries: int
     gradients: Floats  # [slots, slot_rows, stride]
@@ -46,8 +50,11 @@ def _updates(count: int) -> dict[str, np.ndarray]:
     return {"floats": floats, "integers": floats.view(np.int32)}
 
 
-def new_gradient_buffer(stride: int, capacity: Capacity, slots: int, shards: int) -> GradientBuffer:
+def new_gradient_buffer(
+    stride: int, capacity: Capacity, slots: int, shards: int, leaves_solos: bool
+) -> GradientBuffer:
     return GradientBuffer(
+        leaves_solos=leaves_solos,
         shards=shards,
         slot_rows=capacity.slot_rows,
         slot_entries=capacity.entries,
@@ -115,6 +122,35 @@ def collect(buffer: GradientBuffer, pending: ShardUpdates, slots: int, shard: in
     for update in range(updates):
         row = np.int64(pending.integers[update * UPDATE + ROW])
         owner = pending.owners[update] = enter(pending.cells, bits, pending.rows, update, row)[0]
-        pending.loads[update] = 0
+        pending.loads[update], pending.latest[owner] = 0, update
         pending.loads[owner] += pending.floats[update * UPDATE + LOAD]
-    return updates
+    return _leave_solos(buffer, pending, slots, shard) if buffer.leaves_solos else updates
+
+
+@inner
+def _leave_solos(buffer: GradientBuffer, pending: ShardUpdates, slots: int, shard: int) -> int:
+    """Packs the other updates together, and strikes them out of their slots."""
+    bounds, pitch, places = buffer.bounds + shard, buffer.shards + 1, pending.earlier
+    update = kept = 0
+    for slot in range(slots):
+        for at in range(bounds[slot * pitch], bounds[slot * pitch + 1], UPDATE):
+            owner, row = pending.owners[update], pending.rows[update]
+            is_shared = pending.latest[owner] != owner
+            buffer.integers[at + ROW] = -1 if is_shared else row
+            places[update], pending.loads[kept] = kept, pending.loads[update]
+            pending.rows[kept], pending.owners[kept] = row, places[owner]
+            store(pending.floats + kept * UPDATE, load(pending.floats + update * UPDATE, UPDATE))
+            update, kept = update + 1, kept + is_shared
+    return kept
+
+
+@inner
+def collect_solos(buffer: GradientBuffer, pending: ShardUpdates, slot: int) -> int:
+    """Gathers what the shards have left in a slot. Returns how many updates there are."""
+    bounds, kept = buffer.bounds + slot * (buffer.shards + 1), 0
+    for at in range(bounds[0], bounds[buffer.shards], UPDATE):
+        pending.rows[kept], pending.owners[kept] = buffer.integers[at + ROW], kept
+        pending.loads[kept] = buffer.floats[at + LOAD]
+        store(pending.floats + kept * UPDATE, load(buffer.floats + at, UPDATE))
+        kept += pending.rows[kept] >= 0
+    return kept

@@ -1,13 +1,22 @@
-"""The loop that every thread runs. A round has two phases: gradients by slot, updates by shard."""
+"""The loop that every thread runs. A round's phases: gradients by slot, updates by shard, then
+solo updates by slot."""
 
 from w2v.base.jit import jit
 from w2v.base.job import LOSS_UNIT, TILE
-from w2v.cpu.apply import apply_shard
-from w2v.cpu.gradient_buffer import GradientBuffer, ShardUpdates, sort_updates
+from w2v.cpu.apply import apply_updates
+from w2v.cpu.gradient_buffer import (
+    GradientBuffer,
+    ShardUpdates,
+    collect,
+    collect_solos,
+    sort_updates,
+)
 from w2v.cpu.threads import TaskQueues, claim, report, wait
 from w2v.cpu.tile import train_tile
 from w2v.cpu.windows import plan_window, train_window
 from w2v.cpu.workspace import Flag, Model, Plan, Text
+
+GRADIENTS, SHARDS, SOLOS = range(3)
 
 
 @jit
@@ -34,19 +43,24 @@ def run_rounds(
     the kernels that they guard.
     """
     loss = predictions = finished = 0
-    for phase in range(2 * first, 2 * stop):
-        index, updating = phase >> 1, phase & 1
-        tasks = buffer.shards if updating else text.width
+    steps = 2 + buffer.leaves_solos
+    for phase in range(steps * (stop - first)):
+        index, step = first + phase // steps, phase % steps
+        tasks = buffer.shards if step == SHARDS else text.width
         for turn in range(queues.threads):
             queue, done = (thread + turn) % queues.threads, 0
             while True:
-                task = claim(queues, queue, phase - 2 * first, tasks)
+                task = claim(queues, queue, phase, tasks)
                 if task < 0:
                     break
                 done += 1
-                if updating:
+                if step != GRADIENTS:
+                    if step == SHARDS:
+                        updates = collect(buffer, pending, text.width, task)
+                    else:
+                        updates = collect_solos(buffer, pending, task)
                     rate = alpha + index * alpha_step
-                    apply_shard(model, buffer, pending, text.width, task, rate, summed)
+                    apply_updates(model, buffer.gradients, pending, updates, rate, summed)
                     continue
                 unit = index + task * text.length
                 slot = buffer.gradients + task * buffer.slot_rows * model.stride
