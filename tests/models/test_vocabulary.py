@@ -5,7 +5,7 @@ import pytest
 
 from tests.corpus.checks import random_sentences
 from tests.vectors.samples import random_vectors
-from w2v import Corpus
+from w2v import Corpus, Word2Vec
 from w2v.errors import CorpusError
 from w2v.model.vocabulary import build_vocabulary, extend_vocabulary, match_vocabulary
 
@@ -88,3 +88,11 @@ def test_matching_finds_an_integer_by_its_digits():
     words, corpus = random_vectors(["x", 1]), Corpus.from_tokens([["1", 1, 0, "x"]], workers=1)
     assert match_vocabulary(words, corpus).tolist() == [1, 1, -1, 0]
     assert match_vocabulary(words, corpus_of()).tolist() == []
+
+
+@pytest.mark.parametrize(("sg", "reaches"), [(0, [1 / 6, 4 / 120, 1 / 120]), (1, [1 / 120] * 3)])
+def test_frequent_words_start_further_out_in_cbow(sg, reaches):
+    model = Word2Vec(vector_size=120, sg=sg, min_count=1, device="cpu")
+    model.build_vocab([["a"] * 9000, ["b"] * 80, ["c"] * 2])
+    model.build_vocab([["d"] * 9000], update=True)
+    assert abs(model.wv[list("abcd")]).max(axis=1) == pytest.approx([*reaches, 1 / 120], rel=0.05)

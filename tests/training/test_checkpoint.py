@@ -2,8 +2,10 @@
 
 import contextlib
 import itertools
+import shutil
 import signal
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -279,3 +281,13 @@ def test_exploded_weights_are_never_saved(path):
     with pytest.raises(TrainingError, match="exploded"):
         untrained(optimizer="rmsprop", alpha=10).train(checkpoint=path, checkpoint_every=0)
     assert np.abs(Word2Vec.load(path).wv.vectors).max() < 256
+
+
+def test_a_run_from_cbows_earlier_start_resumes_and_resumes_again(tmp_path):
+    path = shutil.copy(Path(__file__).parents[1] / "models/version3/cbow-checkpoint.w2v", tmp_path)
+    done, first = Word2Vec.load(path).loss_history, untrained("cpu", sg=0, seed=7, epochs=5)
+    first.train(checkpoint=path)
+    assert 0 < len(done) < first.epochs
+    assert first.loss_history[: len(done)] == done
+    (again := untrained("cpu", sg=0, seed=7, epochs=5)).train(checkpoint=path)
+    assert again.loss_history == first.loss_history

@@ -113,7 +113,8 @@ class Network:
             vocabulary, rows = build_vocabulary(corpus, *limits)
             self.words.refusal = None if settings.word_window else UNTRAINED_WORDS
         seed = [settings.seed, 0, old]
-        _append(self.words, vocabulary.keys[old:], vocabulary.counts, seed, workers)
+        spread = not (old or settings.sg or settings.documents or self.words.subwords)
+        _append(self.words, vocabulary.keys[old:], vocabulary.counts, seed, workers, spread)
         return rows
 
     def add_tags(self, keys: list[Key], counts: np.ndarray, seed: int, workers: int) -> None:
@@ -250,9 +251,18 @@ class Network:
 
 
 def _append(
-    vectors: KeyedVectors, keys: list[Key], counts: np.ndarray, seed: list[int], workers: int
+    vectors: KeyedVectors,
+    keys: list[Key],
+    counts: np.ndarray,
+    seed: list[int],
+    workers: int,
+    spread: bool = False,
 ) -> None:
-    """New rows start uniform in ±1/dim, round what their subwords have learned."""
+    """New rows start uniform in ±1/dim, round what their subwords have learned.
+
+    From there CBOW is slow to use all its dimensions, so its words are `spread` further out. Rare
+    ones are not: they would keep that noise.
+    """
     dim = vectors.vector_size
     rows = np.empty((len(keys), dim), np.float32)
 
@@ -264,6 +274,8 @@ def _append(
 
     with ThreadPoolExecutor(workers) as pool:
         list(pool.map(fill, range(0, len(rows), _ROWS_PER_DRAW)))
+    if spread:
+        rows *= np.sqrt(counts / 5, dtype=np.float32).clip(1, max(dim / 6, 1))[:, None]
     if vectors.subwords and len(vectors.subwords.ids):
         rows += vectors.subwords.compose(keys)
     vectors.extend(keys, rows, counts)

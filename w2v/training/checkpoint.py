@@ -66,6 +66,9 @@ class Checkpoint:
                 self._start = network.unfinished[1]
             elif self._holds_unfinished(file, position):
                 self._start = {name: saved["hashes"].get(name) for name in self._start}
+            elif file.version < 4 and len(network.words.untrained_rows) == len(network.words):
+                # CBOW had another random start then.
+                saved["hashes"]["starting weights"] = self._start["starting weights"]
             hashes = {"corpus": corpus, **self._start}
             differing = [name for name in hashes if saved["hashes"].get(name) != hashes[name]]
             # Whatever follows the first difference is likely to be its consequence.
