@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.datasets import Datasets
 from benchmarks.harness import command_of, heading, row
 from benchmarks.process import run_command
-from benchmarks.tasks import LOGS, next_item
+from benchmarks.tasks import next_item
 from w2v import Corpus, KeyedVectors, Word2Vec
 from w2v.studies import comparison
 
@@ -21,7 +21,7 @@ PLANTED, LEAST_COUNT, RATE = 20, 300, 0.05
 def tuning(data: Datasets, device: str) -> None:
     """`tune` is given the log without the tests' items, and holds out its own from that."""
     heading(["200 trials", "Seconds", "HR@10", "Settings"])
-    for name in LOGS:
+    for name in "Retail", "Wikispeedia":
         task, log, model = (
             next_item(data.folder, name),
             data.scratch / "log.csv",

@@ -17,6 +17,7 @@ from w2v import Corpus
 LOGS = {
     "Retail": ("retail.csv.xz", "InvoiceNo", "StockCode", "InvoiceDate"),
     "Wikispeedia": ("wikispeedia.csv.xz", "game", "article", "step"),
+    "Retail by customer": ("retail.csv.xz", "CustomerID", "StockCode", "InvoiceDate"),
 }
 GRAPHS = {
     "LastFM": ("lastfm-edges.csv", "lastfm-labels.csv", {}),
@@ -32,10 +33,20 @@ class NextItem(NamedTuple):
     def corpus(self) -> Corpus:
         return Corpus.from_events(self.log, "session", "item")
 
-    def hit_rate(self, model: Any) -> float:
-        rows, _ = model.recommend(self.histories)
+    def hits(self, model: Any, repeats: bool = False) -> np.ndarray:
+        rows, _ = model.recommend(self.histories, repeats=repeats)
         targets = model.wv.find_rows(self.targets)
-        return 100 * float(np.mean((rows == targets[:, None]).any(axis=1) & (targets >= 0)))
+        return (rows == targets[:, None]).any(axis=1) & (targets >= 0)
+
+    def hit_rate(self, model: Any, repeats: bool = False) -> float:
+        return 100 * float(self.hits(model, repeats).mean())
+
+    @classmethod
+    def later(cls, log: pd.DataFrame, later: pd.DataFrame) -> "NextItem":
+        """Every event of other sessions, from those before it."""
+        sessions = later.groupby("session").item.agg(list)
+        steps = [(items, at) for items in sessions for at in range(1, len(items))]
+        return cls(log, [items[:at] for items, at in steps], [items[at] for items, at in steps])
 
 
 @functools.cache
@@ -55,6 +66,35 @@ def next_item(folder: Path, name: str) -> NextItem:
     is_target = is_long & (log.session != log.session.shift(-1))
     histories = log[is_long & ~is_target].groupby("session").item.agg(list)
     return NextItem(log[~is_target], histories.tolist(), log.item[is_target].tolist())
+
+
+@functools.cache
+def made_up_clicks(sessions: int = 60_000, items: int = 15_000, topics: int = 300) -> NextItem:
+    """Short visits to a sparse catalogue. A click goes back to a recent item, or on to one like
+    it in its topic, or anywhere. The last tenth of the visits are the tests."""
+    rng = np.random.default_rng(0)
+    appeal, traits = rng.pareto(1.2, items).clip(0, 60) + 0.3, rng.normal(size=(items, 4))
+    anywhere = np.cumsum(appeal)
+
+    def draw(totals: np.ndarray) -> int:
+        return int(np.searchsorted(totals, rng.random() * totals[-1]))
+
+    def after(visit: list[int]) -> int:
+        recent, choice = visit[-min(len(visit), rng.geometric(0.5))], rng.random()
+        if choice < 0.35:
+            return recent if choice < 0.2 else draw(anywhere)
+        topic = slice(recent % topics, None, topics)
+        likeness = np.exp(-0.6 * ((traits[topic] - traits[recent]) ** 2).sum(axis=1))
+        return recent % topics + topics * draw(np.cumsum(appeal[topic] * likeness))
+
+    clicks = []
+    for session in range(sessions):
+        visit = [draw(anywhere)]
+        for _ in range(rng.geometric(0.25)):
+            visit.append(after(visit))
+        clicks += [(session, str(item)) for item in visit]
+    log = pd.DataFrame(clicks, columns=["session", "item"])
+    return NextItem.later(log[log.session < 0.9 * sessions], log[log.session >= 0.9 * sessions])
 
 
 class GraphTask(NamedTuple):

@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from w2v.gensim import replace_gensim
     from w2v.studies.comparison import compare
     from w2v.studies.ensemble import Ensemble
+    from w2v.studies.evaluation import evaluate
     from w2v.studies.training import blend, load, train
     from w2v.studies.tuner import tune
     from w2v.vectors import KeyedVectors
     from w2v.vectors.fasttext_vectors import load_facebook_vectors
-    from w2v.vectors.scoring import evaluate
 
 _NAMES = {
     "api.callbacks": ["CallbackAny2Vec"],
@@ -27,11 +27,11 @@ _NAMES = {
     "gensim": ["replace_gensim"],
     "studies.comparison": ["compare"],
     "studies.ensemble": ["Ensemble"],
+    "studies.evaluation": ["evaluate"],
     "studies.training": ["blend", "load", "train"],
     "studies.tuner": ["tune"],
     "vectors": ["KeyedVectors"],
     "vectors.fasttext_vectors": ["load_facebook_vectors"],
-    "vectors.scoring": ["evaluate"],
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = sorted(_HOMES)

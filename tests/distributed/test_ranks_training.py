@@ -7,8 +7,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
+import w2v
 from tests.distributed.test_ranks_reading import assert_all_raise
-from tests.models import planted
+from tests.models import planted, test_recommending
 from tests.models.planted import LEARNED, MODES, SHAPE, each, saved
 from tests.training.breaks import Crash, at_step, crash, signal_self, train_through_crashes
 from w2v import CallbackAny2Vec, Corpus, Doc2Vec, Word2Vec
@@ -178,3 +179,16 @@ def test_ranks_divide_a_graphs_start_nodes(team, device):
     model = the_one(team(trained_on_walks, device))
     assert model.report.kept == model.report.words == 48 * 10 * 80
     assert planted.purity(model.wv[range(48)], [node // 8 for node in range(48)]) == 1
+
+
+def trained_on_log(path, device):
+    timetable.TICKS_IN_RUN, timetable.FEWEST_TICKS = 32, 4
+    options = {"session": "user", "item": "item", "distributed": True, "workers": 1}
+    return w2v.train(path, device=device, **options | test_recommending.SMALL)
+
+
+def test_every_rank_ends_with_the_counts_of_the_whole_log(team, device, tmp_path):
+    test_recommending.log_of(sessions := test_recommending.FEW_ITEMS).to_csv(tmp_path / "log.csv")
+    model = the_one(team(trained_on_log, tmp_path / "log.csv", device))
+    test_recommending.assert_counts(model, sessions)
+    assert model.network.recommender.fitted_on > 150

@@ -68,8 +68,9 @@ def test_each_line_of_histories_gets_its_own_answer(tmp_path, sessions):
     assert (result.exit_code, result.stderr) == (0, "")
 
 
-def test_recommend(device, sessions):
-    model = Word2Vec(sessions, context="before", window=1, vector_size=16, device=device)
+def test_lists_have_no_counts_and_recommend_by_their_vectors(device):
+    settings = {"context": "before", "window": 1, "sg": 1, "sample": 0, "negative": 15}
+    model = Word2Vec(SESSIONS, epochs=10, vector_size=16, device=device, **settings)
     histories = [["i3"], ["i20", "i4", "unknown", "i3", "unknown"], [], ["end"]]
     rows, scores = model.recommend(histories, topn=31, device=device)
     alone, long, empty, ended = keys(model, rows)

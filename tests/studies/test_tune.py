@@ -103,14 +103,6 @@ def test_the_baselines_do_not_copy_a_hubs_neighbours_for_each_pair():
     assert peak < 100 * len(edges)
 
 
-def test_the_baselines_sort_a_popular_items_followers_once(monkeypatch):
-    log = log_of([[number % 30, "home", number % 50] for number in range(600)])
-    holdout = next_item.NextItem(Corpus.from_events(log, "user", "item"), np.random.default_rng(0))
-    sorts, lexsort = [], np.lexsort
-    monkeypatch.setattr(np, "lexsort", lambda keys: sorts.append(keys) or lexsort(keys))
-    assert len(holdout.baselines()) == len(sorts)
-
-
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -178,7 +170,7 @@ def test_the_report_is_on_tests_that_the_search_never_saw(folder, sessions, kind
     holdout = tuner._holdout(corpus, model, read_tests(None, "pairs" if kind == "pairs" else None))
     score, report = holdout.score(model), holdout.report(model)
     if kind == "sessions":
-        holdout._targets[holdouts.SEARCH] = 0
+        holdout._search.targets[:] = 0
     elif kind == "graph":
         holdout._pairs[holdouts.SEARCH] = holdout._pairs[holdouts.SEARCH, ::-1].copy()
     else:

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from tests.vectors.samples import random_vectors, royals, vectors_of
+from w2v import evaluate
 from w2v.errors import SettingError
 from w2v.vectors import ranking
-from w2v.vectors.scoring import evaluate
 
 OPTIONS = [
     {},

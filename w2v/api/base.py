@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any, BinaryIO, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import numpy as np
 
@@ -18,11 +18,16 @@ from w2v.base.keys import Key, PathLike
 from w2v.corpus.files.unpacking import Encoding
 from w2v.devices import choose_device
 from w2v.errors import FormatError, SettingError, TrainingError
+from w2v.formats.exported_tables import RECOMMENDATIONS
 from w2v.formats.model_file import ModelFile, read_model_file, wants_mapping
-from w2v.model import locks, prediction, recommendation
-from w2v.model.encoded_corpus import learn_vocabulary
+from w2v.model import locks, prediction
+from w2v.model.encoded_corpus import EncodedCorpus, learn_vocabulary
 from w2v.model.inference import Inference
 from w2v.model.network import Network
+from w2v.model.recommending.histories import Histories, excluded
+from w2v.model.recommending.ranking import Ranker
+from w2v.model.recommending.session_lists import SessionLists, read_sessions
+from w2v.model.recommending.unseen_items import add_unseen_items
 from w2v.model.settings import Runtime, Settings, resolve_settings
 from w2v.model.storage import load_network, save_network
 from w2v.training.checkpoint import CHECKPOINT_SECONDS, Checkpoint
@@ -33,9 +38,13 @@ from w2v.vectors.keyed_vectors import check_save_keywords
 from w2v.vectors.splitting import read_new_text, tokens_of
 from w2v.vectors.subwords import Subwords
 
+if TYPE_CHECKING:
+    from w2v.model.recommending.learning import Lesson
+
 
 class Model(CorpusReader):
     total_train_time = 0.0  # seconds in this process: in the file, it would change the bytes
+    keeps_counts = True  # of a log. The runs of an ensemble or a comparison have no use for them
 
     @classmethod
     def assemble(cls, settings: Settings, runtime: Runtime, network: Network | None = None) -> Self:
@@ -68,6 +77,8 @@ class Model(CorpusReader):
         subwords = self.wv.subwords or Subwords(self.vector_size, self.settings.ngrams)
         subwords.add_features(features)
         self.wv.subwords = subwords
+        if self.network.recommender:
+            add_unseen_items(self._built(), self.settings, self.device)
 
     def _start(self, corpus: Any, corpus_file: Any, callbacks: Sequence[Any]) -> None:
         if corpus is not None or corpus_file is not None:
@@ -135,8 +146,10 @@ class Model(CorpusReader):
         freeze = self._freeze(train_words, train_outputs)
         check_combination(self.uses)
         encoded = self._encoded(Source(corpus_iterable, corpus_file))
+        lesson = self._lesson(encoded)
+        shown = lesson.encoded if lesson else encoded
         run = run_class(
-            self.network, settings, self.runtime, encoded, freeze, saver, start_alpha is not None
+            self.network, settings, self.runtime, shown, freeze, saver, start_alpha is not None
         )
         earlier = self.settings
         self.epochs = settings.epochs  # as in gensim, for callbacks to read
@@ -149,9 +162,25 @@ class Model(CorpusReader):
         finally:
             if not self._has_users_corpus(corpus_iterable):
                 encoded.corpus.tokens.on_cards.clear()
+            if shown is not encoded:
+                shown.corpus.tokens.on_cards.clear()
             run.release_memory()
         self.total_train_time += self.report.seconds
+        if lesson and self.report.kept:
+            with self.runtime.ranks.together():
+                lesson.finish()
         return self.report.kept, self.report.words
+
+    def _lesson(self, encoded: EncodedCorpus) -> "Lesson | None":
+        """A model that has counts takes lists of items for sessions too."""
+        kind, settings = encoded.corpus.kind, self.settings
+        is_log = kind == "sessions" or (kind == "text" and self.network.recommender)
+        if not (is_log and self.keeps_counts and settings.negative and settings.word_window):
+            return None
+        from w2v.model.recommending.learning import Lesson
+
+        with self.runtime.ranks.together():
+            return Lesson(self.network, settings, self.runtime, encoded)
 
     def _freeze(self, train_words: bool, train_outputs: bool) -> Freeze:
         network = self._built()
@@ -260,14 +289,45 @@ class Model(CorpusReader):
         histories: Iterable[Iterable[Key]],
         topn: int = 10,
         among: Any = None,
+        exclude: Iterable[Iterable[Key]] | None = None,
+        repeats: bool = False,
         device: str | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The likeliest next items after each history, oldest item first: (rows of `wv`, scores).
 
-        A history's own items are left out. One with no known item gets the most popular.
+        A history's own items are left out unless `repeats`, and so are those of its list in
+        `exclude`. A history with no known item gets the most popular.
         """
-        network, device = self._built(thorough=False), device or self.device
-        return recommendation.recommend(network, self.settings, histories, topn, among, device)
+        ranker = self.ranker(topn, among, repeats, device)
+        asked = Histories.of_items(self.wv, histories)
+        return ranker.rank(asked, excluded(self.wv, exclude, asked.count))
+
+    def recommend_table(
+        self,
+        log: Any,
+        topn: int = 10,
+        among: Any = None,
+        exclude: Any = None,
+        repeats: bool = False,
+        device: str | None = None,
+        **reading: Any,
+    ) -> Any:
+        """The same for every session of a log, as an Arrow table: session, item, rank, score.
+
+        The log is read as the model's was, but for the options of `Corpus.from_events` that are
+        given. `exclude` is a dict of lists, by session.
+        """
+        from w2v.formats.table_writer import rankings_table
+
+        ranker = self.ranker(topn, among, repeats, device)
+        lists = SessionLists(
+            ranker, read_sessions(log, self.reading, reading, self.workers), exclude
+        )
+        return rankings_table(RECOMMENDATIONS, lists.ids, self.wv.index_to_key, lists)
+
+    def ranker(self, topn: int, among: Any, repeats: bool, device: str | None) -> Ranker:
+        runtime = self.runtime.changed(device=device) if device else self.runtime
+        return Ranker(self._built(thorough=False), self.settings, runtime, topn, among, repeats)
 
     def output_vectors(self) -> KeyedVectors:
         """`syn1neg` with the words' keys and counts, so that both export in one order."""

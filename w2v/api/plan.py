@@ -55,6 +55,7 @@ class Plan:
     checkpoint: PathLike | None = None
     checkpoint_every: float = CHECKPOINT_SECONDS
     ensemble: int | None = None
+    keeps_counts: bool = True
 
     @classmethod
     def of(cls, data: Any, keywords: Mapping[str, Any], *uses: str) -> Self:
@@ -97,16 +98,22 @@ class Plan:
         return not (self.ensemble or "blend" in self.uses)
 
     @property
+    def is_refresh(self) -> bool:
+        return self.reading.kind == "sessions" and self.start.settings is not None
+
+    @property
     def name(self) -> str:
         return "a blend" if "blend" in self.uses else self.settings.objective_name
 
     def changed(self, **settings: Any) -> Self:
         return dataclasses.replace(self, given=self.given | settings)
 
-    def for_runs(self) -> Self:
+    def for_runs(self, keeps_counts: bool = False) -> Self:
         """For each of a study's many runs, which have one bar between them and no checkpoint."""
         quiet = self.runtime.changed(progress=False)
-        return dataclasses.replace(self, runtime=quiet, checkpoint=None, ensemble=None)
+        return dataclasses.replace(
+            self, runtime=quiet, checkpoint=None, ensemble=None, keeps_counts=keeps_counts
+        )
 
     def read(self, data: Any) -> Corpus:
         """Paths, a table of events or edges, lists of tokens or a `Corpus`."""
@@ -132,6 +139,7 @@ class Plan:
         settings, is_shared = self.settings, bool(self.uses & {"tune", "ensemble"})
         kind = "Doc2Vec" if settings.documents else "FastText" if settings.ngrams else "Word2Vec"
         model = CLASSES[kind].assemble(settings, self.runtime, self.start.network(is_shared))
+        model.keeps_counts = self.keeps_counts
         if isinstance(self.reading, TextReading):
             model.network.history.tagged_lines = self.reading.documents == "tagged"
             if self.reading.tokenize not in (None, "auto"):
@@ -145,7 +153,9 @@ class Plan:
         """On the corpus of its vocabulary, or on a sample of that."""
         saving: dict[str, Any] = {"checkpoint": self.checkpoint}
         saving |= {"checkpoint_every": self.checkpoint_every} if self.checkpoint else {}
-        if not model.train(corpus, start_alpha=self.given.get("alpha"), **saving)[0]:
+        if not model.train(corpus, start_alpha=self.given.get("alpha"), **saving)[0] and not (
+            self.is_refresh and self.keeps_counts  # a quiet day must not stop a nightly job
+        ):
             raise EmptyCorpusError("the corpus has nothing for this model, so none is written")
         return model
 

@@ -108,7 +108,8 @@ class Start:
     def found_in(self, corpus: Corpus) -> int:
         """How many of its keys are known. Ask before `build`, which adds to them."""
         assert self.words is not None
-        if not (found := np.count_nonzero(match_vocabulary(self.words, corpus) >= 0)):
+        found = np.count_nonzero(match_vocabulary(self.words, corpus) >= 0)
+        if not found and corpus.token_count:
             warnings.warn(f"{self.name} has none of the corpus's words", stacklevel=2)
         return int(found)
 

@@ -90,12 +90,12 @@ class _Entries:
         return hashlib.sha256(self._sources + content).hexdigest().encode()
 
 
-def inner(function: Callable[..., Any]) -> Any:
+def inner(function: Callable[..., Any], **options: Any) -> Any:
     """For a function that only compiled code calls: it is cached as a part of its callers.
 
     It counts no references, so it cannot allocate.
     """
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return numba.njit(**OPTIONS, **options, pipeline_class=_InnerCompiler)(function)
 
 

@@ -23,7 +23,7 @@ def info(model: Path, as_json: bool) -> None:
             click.echo(name)
             for setting, choice in value.items():
                 shown = _plain(choice) if isinstance(choice, tuple) else choice
-                click.echo(f"  {setting:<20}{shown}")
+                click.echo(f"  {setting:<19} {shown}")
         else:
             click.echo(f"{name.replace('_', ' '):<22}{_plain(value)}")
 
@@ -53,10 +53,22 @@ def _describe(path: Path) -> dict[str, Any]:
     for name in ("corpus_count", "corpus_total_words", "loss"):
         if name in history:
             facts[name] = history[name]
+    if "recommender" in file.meta:
+        facts["recommender"] = _of_recommender(file, *sizes.values())
     facts["reading"] = words.reading.to_meta()
     if "settings" in file.meta:
         facts["settings"] = file.meta["settings"]
     return facts | file.meta.get("ensemble", {})
+
+
+def _of_recommender(file: Any, size: int, dim: int) -> dict[str, Any]:
+    """Each feature has its weight without repeats, and with them."""
+    from w2v.model.recommender import FEATURES, Recommender
+
+    own = Recommender.from_model_file(file, size, dim)
+    weights = (tuple(round(weight, 2) for weight in both) for both in own.weights.T.tolist())
+    facts = {"fitted_on": own.fitted_on, "repeats": round(own.repeats, 4)}
+    return facts | dict(zip(FEATURES, weights, strict=True))
 
 
 def _plain(value: Any) -> str:

@@ -68,6 +68,7 @@ device = option("--device", "auto, cpu, cuda or cuda:N.", default="auto")
 workers = option("--workers", "CPU threads.", int, "every core")
 quiet = flag("--quiet -q", "Show only warnings and errors.")
 topn = option("--topn", "How many.", click.IntRange(min=1), default=10)
+repeats = flag("--repeats", "Items of the history may come again.")
 text = option("--text COLUMN...", "The text in CSV, TSV, JSON Lines or Parquet.", shown="text")
 header = option(
     "--header/--no-header",

@@ -12,7 +12,7 @@ import numpy as np
 from w2v.base.keys import PathLike
 from w2v.errors import FormatError, OutputError
 from w2v.formats.array_writer import KEYS_ENDING, keys_path
-from w2v.formats.exported_tables import NEIGHBOURS, VECTORS, csv_export_kind
+from w2v.formats.exported_tables import NEIGHBOURS, RECOMMENDATIONS, VECTORS, csv_export_kind
 from w2v.formats.fasttext_file import is_fasttext_file
 from w2v.formats.kinds import parquet_kind
 from w2v.formats.matrix_file import starts_like_own_matrix
@@ -112,6 +112,10 @@ def is_neighbour_table(path: Path) -> bool:
     return _table_kind(path) == NEIGHBOURS
 
 
+def is_recommendation_table(path: Path) -> bool:
+    return _table_kind(path) == RECOMMENDATIONS
+
+
 def _table_kind(path: Path) -> str | None:
     if (head := _head(path)).startswith(b"PAR1"):
         return parquet_kind(path)
@@ -139,6 +143,7 @@ NAMES: dict[Callable[[Path], bool], str] = {
     is_keys: "the keys of an earlier export",
     is_vector_table: "a table of vectors that w2v wrote",
     is_neighbour_table: "a table of neighbours that w2v wrote",
+    is_recommendation_table: "a table of recommendations that w2v wrote",
     is_picture: "a plot that w2v drew",
 }
 

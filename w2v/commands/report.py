@@ -15,6 +15,7 @@ from w2v.cuda.shapes import as_card
 from w2v.formats.output import is_open_as
 
 NOUNS = {"text": ("lines", "words"), "sessions": ("sessions", "items"), "graph": ("walks", "nodes")}
+MANY = 0.1  # repeats
 
 
 class Report:
@@ -48,6 +49,9 @@ class Report:
             facts["with_features"] = sum(map(words.subwords.has_features, words))
         if uses & {"init", "lock"}:
             facts["locked"] = int(words.locked.sum())
+        is_counted = self._plan.is_one_run and result.network.recommender and result.report.kept
+        if is_counted:
+            facts["repeats"] = result.network.recommender.repeats
         if self._plan.ensemble:
             facts["runs"] = len(result)
         elif self._plan.is_one_run and (run := result.report):
@@ -103,7 +107,10 @@ def _plain_report(report: dict[str, Any]) -> str:
             if name in report
         },
     }
-    if "loss" in report:
+    if "repeats" in report:
+        advice = "; recommend leaves those out unless --repeats" * (report["repeats"] >= MANY)
+        rows["repeats"] = f"{report['repeats']:.1%} of next events{advice}"
+    if report.get("loss"):
         losses = ["none" if loss is None else f"{loss:.4f}" for loss in report["loss"]]
         rows["loss"] = " ".join(losses if len(losses) <= 10 else [*losses[:5], "...", *losses[-4:]])
         speed = f"{report['words_per_second'] / 1e6:,.1f}M words/s"

@@ -44,14 +44,23 @@ documents = group(
     ),
     flag("--dbow-words", "PV-DBOW that trains word vectors too."),
 )
-sessions = group(
-    "Sessions",
+_LOG_COLUMNS = (
     option("--session COLUMN", "Read a log of events, grouped by this."),
     option("--item COLUMN", "What each event was about."),
     option("--time COLUMN...", "When it was.", shown="the order of the rows"),
     option("--time-format FORMAT", "How times are written, such as %d/%m/%Y %H:%M."),
     option("--gap TIME", "A longer pause, such as 30m, begins a new session."),
+)
+sessions = group(
+    "Sessions",
+    *_LOG_COLUMNS,
     option("--context", "Which neighbours predict a token.", ["both", "before", "after"], "both"),
+)
+later_log = group(
+    "A log, which is read as the model's was",
+    option("--log DATA...", "A file or a folder of events, or -.", click.Path(allow_dash=True)),
+    *_LOG_COLUMNS,
+    *(options.header, options.encoding, options.encoding_errors),
 )
 graphs = group(
     "Graphs",
@@ -132,10 +141,20 @@ def of_train(command: Any) -> Any:
     return command
 
 
+def typed_options(parsed: dict[str, Any]) -> dict[str, Any]:
+    typed = {name: value for name, value in parsed.items() if options.was_typed(name)}
+    return typed | {name: None for name in CAN_BE_NONE if typed.get(name) in ("none", ("none",))}
+
+
+def refuse_without_log(*names: str) -> None:
+    for each in click.get_current_context().command.params:
+        if each.name in names and options.was_typed(str(each.name)):
+            raise click.UsageError(f"{each.opts[0]} needs --log")
+
+
 def keywords(parsed: dict[str, Any]) -> dict[str, Any]:
     """Those of the options that were typed, as the keywords of `w2v.train`."""
-    typed = {name: value for name, value in parsed.items() if options.was_typed(name)}
-    typed |= {name: None for name in CAN_BE_NONE if typed.get(name) in ("none", ("none",))}
+    typed = typed_options(parsed)
     if "cbow" in typed and typed.keys() & {"skipgram", "dbow_words"}:
         raise click.UsageError("--cbow cannot be used with --skipgram or --dbow-words")
     if typed.keys() & {"skipgram", "cbow", "dbow_words"}:

@@ -1,4 +1,4 @@
-"""Writes vectors, or each key's neighbours, as CSV or Parquet."""
+"""Writes vectors, neighbours or recommendations as CSV or Parquet."""
 
 import contextlib
 import re
@@ -16,7 +16,6 @@ from w2v.formats.exported_tables import (
     COLUMNS,
     CSV_MARK,
     DIMENSION,
-    NEIGHBOURS,
     PARQUET_MARK,
     VECTORS,
 )
@@ -37,6 +36,10 @@ _NOT_PLAIN_TEXT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _SHOWN_IN_FULL = 10**11  # Excel shows a longer integer as 1E+11, and saves it so
+_RANK_TYPES = pa.int32(), pa.float32()
+
+# The places of n queries, their keys' rows (n, topn), where -1 is none, and the scores.
+Ranked = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def write_vectors(path: PathLike, keys: list[Key], matrix: np.ndarray) -> None:
@@ -61,23 +64,34 @@ def write_vector_batches(
                 write(some, *np.ascontiguousarray(batch.T))
 
 
-def write_neighbours(
-    path: PathLike, keys: list[Key], batches: Iterable[tuple[np.ndarray, np.ndarray, np.ndarray]]
+def write_rankings(
+    path: PathLike, kind: str, queries: list[Key], keys: list[Key], batches: Iterable[Ranked]
 ) -> int:
-    """Write a row for each pair, and return their number.
-
-    A batch is n rows of `keys`, their neighbours' rows (n, topn) and the scores. -1 is no row.
-    """
+    """Write a row for each key that is ranked for each query, and return their number."""
     names, written = _key_column(path, keys), 0
-    types = [names.type, names.type, pa.int32(), pa.float32()]
-    with _open_table(path, NEIGHBOURS, COLUMNS[NEIGHBOURS], types) as write:
-        for rows, neighbours, scores in batches:
-            found = neighbours >= 0
-            queries, places = np.nonzero(found)
-            pairs = names.take(rows[queries]), names.take(neighbours[found])
-            write(*pairs, places + 1, scores[found])
-            written += len(queries)
+    asking = names if queries is keys else _key_column(path, queries)
+    with _open_table(path, kind, COLUMNS[kind], [asking.type, names.type, *_RANK_TYPES]) as write:
+        for batch in batches:
+            write(*(columns := _ranked_columns(asking, names, *batch)))
+            written += len(columns[0])
     return written
+
+
+def rankings_table(
+    kind: str, queries: list[Key], keys: list[Key], batches: Iterable[Ranked]
+) -> Any:
+    """The same as an Arrow table, with the types that Parquet gets."""
+    asking, names = _typed_keys("the table", queries), _typed_keys("the table", keys)
+    schema = pa.schema(zip(COLUMNS[kind], [asking.type, names.type, *_RANK_TYPES], strict=True))
+    parts = (pa.record_batch(_ranked_columns(asking, names, *it), schema=schema) for it in batches)
+    return pa.Table.from_batches(parts, schema)
+
+
+def _ranked_columns(
+    asking: Any, names: Any, queries: np.ndarray, rows: np.ndarray, scores: np.ndarray
+) -> list[Any]:
+    owners, places = np.nonzero(found := rows >= 0)
+    return [asking.take(queries[owners]), names.take(rows[found]), places + 1, scores[found]]
 
 
 def _is_parquet(path: PathLike) -> bool:
@@ -91,7 +105,8 @@ def _open_table(path: PathLike, kind: str, columns: list[str], types: list[Any])
     with open_output(path) as file:
         if _is_parquet(path):
             # Floats seldom repeat, so a dictionary only makes them larger.
-            writer = parquet.ParquetWriter(file, schema, use_dictionary=COLUMNS[NEIGHBOURS][:3])
+            repeating = [name for name in columns if name not in ("vector", "score")]
+            writer = parquet.ParquetWriter(file, schema, use_dictionary=repeating)
         else:
             file.write(CSV_MARK)
             writer = csv.CSVWriter(file, schema)
@@ -102,6 +117,10 @@ def _open_table(path: PathLike, kind: str, columns: list[str], types: list[Any])
 def _key_column(path: PathLike, keys: list[Key]) -> Any:
     if not _is_parquet(path):
         return _texts(path, [_cell(key) for key in keys])
+    return _typed_keys(path, keys)
+
+
+def _typed_keys(path: PathLike, keys: list[Key]) -> Any:
     if keys and not any(isinstance(key, str) for key in keys):
         for integers in (pa.int64(), pa.uint64()):
             with contextlib.suppress(OverflowError):

@@ -17,6 +17,7 @@ from w2v.corpus import Corpus
 from w2v.corpus.reading import TextReading
 from w2v.errors import SettingError
 from w2v.model.huffman import HuffmanTree, graft, huffman_tree, rearranged
+from w2v.model.recommender import Recommender
 from w2v.model.sampling import keep_thresholds, noise_table
 from w2v.model.settings import Settings
 from w2v.model.vocabulary import Vocabulary, build_vocabulary, extend_vocabulary, match_vocabulary
@@ -56,6 +57,8 @@ class Weights(NamedTuple):
 
 
 class Network:
+    recommender: Recommender | None = None  # once it has been trained on a log
+
     def __init__(self, settings: Settings) -> None:
         self.words = KeyedVectors(settings.vector_size)
         self.words.reading = TextReading(tokenize="whitespace")
@@ -176,6 +179,7 @@ class Network:
         moves = {name: rows}
         if name == "words":
             self._sampling = None
+            self.recommender = self.recommender and self.recommender.moved(rows)
             if len(self.outputs):
                 self.outputs, moves["syn1neg"] = Matrix(rows_at(self.outputs.read(), rows)), rows
             if self.tree:

@@ -13,6 +13,7 @@ from w2v.errors import FormatError, NotAModelError
 from w2v.formats.model_file import ModelFile, write_model_file
 from w2v.model.huffman import HuffmanTree
 from w2v.model.network import History, Network
+from w2v.model.recommender import Recommender
 from w2v.model.settings import Settings
 from w2v.vectors import KeyedVectors
 
@@ -43,7 +44,11 @@ def save_network(
         **{name: vectors.to_meta() for name, vectors in _keyed(network, settings).items()},
         **extra,
     }
-    write_model_file(path, meta, network_tensors(network, settings), mode)
+    tensors = network_tensors(network, settings)
+    if network.recommender:
+        meta["recommender"] = network.recommender.to_meta()
+        tensors |= network.recommender.to_tensors()
+    write_model_file(path, meta, tensors, mode)
 
 
 def load_network(file: ModelFile) -> tuple[Network, Settings]:
@@ -91,6 +96,8 @@ def _load_tables(file: ModelFile, network: Network, settings: Settings) -> None:
             file.tensor("tree.leaf_steps", np.int32, (size,)),
             file.tensor("tree.node_steps", np.int32, (size - 1,)),
         )
+    if "recommender" in file.meta:
+        network.recommender = Recommender.from_model_file(file, size, dim)
     if states := OPTIMIZERS[settings.optimizer]:
         for name, _, matrix, _ in network.tables():
             if len(matrix):

@@ -37,6 +37,7 @@ class Holdout(ABC):
     def report(self, model: Model) -> dict[str, Estimate]: ...
 
     def baselines(self) -> dict[str, dict[str, Estimate]]:
+        """Once a model has been reported on."""
         return {}
 
 

@@ -128,7 +128,7 @@ def tune(
                 "against --pairs"
             )
         warnings.warn("the scores are too high if --init was trained on these events", stacklevel=2)
-    corpus, each = plan.read(corpus), plan.for_runs()
+    corpus, each = plan.read(corpus), plan.for_runs(keeps_counts=True)
     template = each.untrained(corpus)
     holdout = _holdout(corpus, template, tests)
     space = _space(optuna, corpus, template, {*options})

@@ -8,6 +8,7 @@ import numpy as np
 
 from w2v.base.keys import PathLike
 from w2v.errors import CombinationError
+from w2v.formats.exported_tables import NEIGHBOURS
 from w2v.formats.streams import split_compression
 from w2v.vectors.small_model import write_small_model
 
@@ -52,7 +53,7 @@ def export_vectors(
 def export_neighbours(
     vectors: Any, path: PathLike, topn: int, device: str, on_batch: Callable[[int], Any]
 ) -> int:
-    from w2v.formats.table_writer import write_neighbours
+    from w2v.formats.table_writer import write_rankings
 
     suffix_of(path, TABLE_SUFFIXES)
     vectors.trained_table()
@@ -65,4 +66,4 @@ def export_neighbours(
             on_batch(len(batch))
             yield batch, places, scores
 
-    return write_neighbours(path, keys, batches())
+    return write_rankings(path, NEIGHBOURS, keys, keys, batches())

@@ -22,6 +22,12 @@ def hit_rate(hits: np.ndarray) -> Estimate:
     return Estimate(rate, *((rate + pull / 2 + side * half) / (1 + pull) for side in (-1, 1)))
 
 
+def mean_of(values: np.ndarray) -> Estimate:
+    """Of values from 0 to 1."""
+    mean, half = float(values.mean()), NORMAL_95 * float(values.std()) / len(values) ** 0.5
+    return Estimate(mean, max(mean - half, 0.0), min(mean + half, 1.0))
+
+
 def bootstrapped(statistic: Callable[[np.ndarray], float], rows: np.ndarray) -> Estimate:
     rng = np.random.default_rng(0)
     values = np.array(

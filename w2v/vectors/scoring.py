@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,18 +41,11 @@ def read_tests(analogies: Any, pairs: Any) -> list[WordTest]:
     ]
 
 
-def evaluate(
-    *models: Any, analogies: Any = None, pairs: Any = None, device: str = "auto"
-) -> list[dict[str, list]]:
-    """What `w2v evaluate --json` prints for each model, set of vectors or path of one.
-
-    All are scored on the lines that all of them know.
-    """
-    if not (tests := read_tests(analogies, pairs)):
-        raise SettingError("give a file of analogies, or of rated pairs")
+def score_words(models: Sequence[Any], tests: list[WordTest], device: str) -> list[dict[str, Any]]:
+    """All are scored on the lines that all of them know."""
     opened = (open_vectors(it) if isinstance(it, str | os.PathLike) else it for it in models)
     evaluations = [Evaluation(getattr(each, "wv", each), None, ignore_case=True) for each in opened]
-    reports: list[dict[str, list]] = [{"analogies": [], "pairs": []} for _ in models]
+    reports: list[dict[str, Any]] = [{"analogies": [], "pairs": []} for _ in models]
     for test in tests:
         outcomes = np.array([test.outcomes(evaluation, device) for evaluation in evaluations])
         known = ~np.isnan(outcomes[:, :, 0]).any(axis=0)

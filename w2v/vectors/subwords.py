@@ -63,6 +63,10 @@ class Subwords:
     def has_features(self, key: Any) -> bool:
         return bool(self._features["items"].get(_text(key)))
 
+    def featured_keys(self) -> list[Key]:
+        """As text."""
+        return [key for key, ids in self._features["items"].items() if ids]
+
     def covers(self, key: Any) -> bool:
         """Whether a vector can be composed for this key."""
         if isinstance(key, str) and self.ngrams:

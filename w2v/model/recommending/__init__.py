@@ -1,0 +1,1 @@
+"""Recommending: counting a log, fitting a few weights, and ranking what may come next."""

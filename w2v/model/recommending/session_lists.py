@@ -1,0 +1,69 @@
+"""A list of items for every session of a log."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from w2v.base.keys import Key
+from w2v.corpus import Corpus
+from w2v.corpus.phrases import Phrases
+from w2v.corpus.reading import OPTIONS, LogReading, Reading, resolve_reading
+from w2v.errors import SettingError, UnsupportedError
+from w2v.model.recommending.histories import Histories, Lists, excluded
+from w2v.model.recommending.ranking import Ranker
+from w2v.vectors.key_index import KeyIndex
+
+
+def read_sessions(log: Any, earlier: Reading, options: dict[str, Any], workers: int) -> Corpus:
+    """As a model's own log was read, but for the options. Its phrases are not joined yet."""
+    for name in options.keys() - OPTIONS["sessions"]:
+        raise UnsupportedError(f"{name} is not a keyword of this call")
+    if isinstance(log, Corpus):
+        if options or log.kind != "sessions":
+            raise SettingError("a Corpus must come from from_events, and takes no more options")
+        return log
+    own = earlier if isinstance(earlier, LogReading) else LogReading()
+    reading = resolve_reading(options, own.changed(phrases=Phrases()))
+    if not (getattr(reading, "session", None) and getattr(reading, "item", None)):
+        raise SettingError(
+            "the model does not say how a log is read. Give --session and --item (session=, "
+            "item=), and --time if the rows are not in order"
+        )
+    return Corpus.read(log, reading, workers)
+
+
+class SessionLists:
+    """Where `gap` has cut one id into stretches, its history is the latest of them."""
+
+    def __init__(self, ranker: Ranker, corpus: Corpus, exclude: Any = None) -> None:
+        ids = np.fromiter(iter(corpus.sentence_ids or ()), object)
+        if len(ids) != len(corpus):
+            raise SettingError("this corpus has lost its sessions' ids. Give the log itself")
+        latest = np.flatnonzero(np.append(ids[1:] != ids[:-1], True)[: len(ids)])
+        self.ids: list[Key] = ids[latest].tolist()
+        self._ranker, self._histories = ranker, Histories.of_log(ranker.words, corpus)
+        if len(latest) < len(ids):
+            self._histories = self._histories.take(latest)
+        rows = self._histories.events.rows
+        if 2 * (unknown := np.count_nonzero(rows < 0)) > len(rows):
+            warnings.warn(
+                f"{unknown:,} of {len(rows):,} events are of items that the model does not know",
+                stacklevel=3,
+            )
+        self._exclude = None if exclude is None else self._excluded(exclude)
+
+    def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Batches of places among the ids, with their rows and scores."""
+        return self._ranker.batches(self._histories, self._exclude)
+
+    def _excluded(self, exclude: Any) -> Lists | None:
+        if isinstance(exclude, Mapping) or hasattr(exclude, "iloc"):
+            sessions, by_id = KeyIndex(), dict(exclude.items())
+            sessions.index_to_key = self.ids  # so that 7 finds "7"
+            exclude = [()] * (len(self.ids) + 1)  # the last is for those that the log lacks
+            for place, items in zip(sessions.find_rows(by_id), by_id.values(), strict=True):
+                exclude[place] = items
+            exclude.pop()
+        return excluded(self._ranker.words, exclude, len(self.ids))
