@@ -39,7 +39,7 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(arrays, "BLOCK_IDS", 37)
     monkeypatch.setattr(arrays, "CHUNK_IDS", 41)
     monkeypatch.setattr(sentences, "BATCH_TOKENS", 23)
-    monkeypatch.setattr(numbering, "WORTH_JOINING", 4)
+    monkeypatch.setattr(numbering, "WORTH_PACKING", 4)
     monkeypatch.setattr(token_store, "BLOCK_TOKENS", 29)
     monkeypatch.setattr(builder, "BLOCK_TOKENS", 29)
     monkeypatch.setattr(token_store, "STRIPE", 16)

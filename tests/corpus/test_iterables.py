@@ -47,6 +47,15 @@ def test_tokens_are_kept_as_they_are(any_block_size, token):
     assert_holds(Corpus.from_tokens(sentences, workers=1), sentences)
 
 
+@pytest.mark.parametrize("odd", [5, "w", "7", -2, 10, 2**64 - 1, 2**64, 0x0A0A0A0A0A0A0A0A])
+@pytest.mark.parametrize("workers", [1, 3])
+def test_runs_of_integers_and_of_text_are_numbered_together(small_blocks, odd, workers):
+    numbers = np.random.default_rng(0).integers(0, 300, (90, 7)).tolist()
+    sentences = [*SENTENCES[:40], *numbers[:50], [odd, 3], *numbers[50:], *SENTENCES[40:], [odd]]
+    for some in sentences, sentences[40:], numbers:
+        assert_holds(Corpus.from_tokens(some, workers=workers), some)
+
+
 def test_numpy_integers_become_plain_ones():
     corpus = Corpus.from_tokens([[np.int64(7), np.uint8(3)], np.array([3, 10**9]), [7]], workers=1)
     assert_holds(corpus, [[7, 3], [3, 10**9], [7]])

@@ -1,12 +1,13 @@
 """Numbers tokens that are Python objects, in order of first appearance."""
 
+import array
 import contextlib
 import functools
 import itertools
 import operator
 import sys
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +15,9 @@ import numpy as np
 from w2v.base.keys import Key
 from w2v.base.resources import require_memory
 from w2v.corpus.key_lists import ArrayKeys, Keys, as_key, check_key_count, merge_accents, not_a_key
-from w2v.corpus.string_table import MISSING, StringTable, pack_lines
+from w2v.corpus.string_table import MISSING, StringTable, pack_lines, padded
 
-WORTH_JOINING = 1024  # tokens
+WORTH_PACKING = 1024  # tokens
 
 Runs = list[Sequence[Any]]  # of tokens
 
@@ -24,64 +25,93 @@ Runs = list[Sequence[Any]]  # of tokens
 class Batch(NamedTuple):
     runs: Runs
     size: int
-    lines: bytes  # a token on each, or nothing if they were not joined
+    packed: bytes | array.array | None  # as lines or as integers, if all its tokens can be
+
+
+class _Recall:
+    """A table of packed tokens, and the dictionary's answers for them."""
+
+    def __init__(self, unpack: Callable[[StringTable, int], list[Any]]) -> None:
+        self.table, self._unpack = StringTable(), unpack
+        self.answers, self._answered = np.empty(0, np.uint32), 0
+
+    def catch_up(self, ask: Callable[[list[Any]], np.ndarray]) -> None:
+        first, self._answered = self._answered, len(self.table)
+        if self._answered > len(self.answers):
+            self.answers = np.resize(self.answers, 2 * self._answered)
+        self.answers[first : self._answered] = ask(self._unpack(self.table, first))
+
+
+def _listed(runs: Runs) -> list[Any]:
+    return functools.reduce(operator.iadd, runs, [])
+
+
+def _pack_integers(integers: array.array) -> tuple[np.ndarray, np.ndarray]:
+    starts = np.arange(0, 8 * len(integers), 8, dtype=np.uint32)
+    return padded(integers.tobytes()), np.stack([starts, starts + 8], axis=1)
+
+
+def _unpack_integers(table: StringTable, first: int) -> list[int]:
+    _, text, offsets, size = table.snapshot
+    entries = text[offsets[first] : offsets[size]].reshape(-1, 9)  # each has a separator
+    return entries[:, :8].ravel().view(np.uint64).tolist()
 
 
 class Numbering:
-    """A batch goes through `join`, `look_up` and `number`. Only the second gains from threads.
+    """A batch goes through `pack`, `look_up` and `number`. Only the second gains from threads.
 
-    Text is numbered by a `StringTable`. From the first batch that holds anything else, a dictionary
-    decides, and the table only recalls its answers.
+    Text is numbered by its table. From the first batch that holds anything else, a dictionary
+    decides, and the tables only recall its answers.
     """
 
     def __init__(self) -> None:
-        self._table, self._is_large = StringTable(), False
+        self._text, self._integers = _Recall(StringTable.strings), _Recall(_unpack_integers)
         self._keys: list[Key] = []
         self._index: dict[Any, int] = defaultdict(itertools.count().__next__)
-        self._answers, self._answered = np.empty(0, np.uint32), 0  # for the table's strings
-        self._next_memory_check = 2**18
+        self._is_large, self._next_memory_check = False, 2**18
 
-    def join(self, runs: Runs) -> Batch:
-        lines, size = b"", sum(map(len, runs))
-        self._is_large |= size >= WORTH_JOINING
-        if self._is_large:
+    def pack(self, runs: Runs) -> Batch:
+        size = sum(map(len, runs))
+        self._is_large |= size >= WORTH_PACKING
+        if self._is_large and 0 < size < 2**28:
             with contextlib.suppress(TypeError, UnicodeEncodeError):  # a number, a lone surrogate
                 lines = b"\n".join([*map(str.encode, map("\n".join, filter(None, runs))), b""])
-        return Batch(runs, size, lines if len(lines) < 2**32 else b"")
+                return Batch(runs, size, lines if len(lines) < 2**32 else None)
+            with contextlib.suppress(TypeError, OverflowError):  # unsigned ones convert faster
+                return Batch(runs, size, array.array("Q", _listed(runs)))
+        return Batch(runs, size, None)
 
     def look_up(self, batch: Batch) -> Any:
-        if batch.lines:
-            text, spans = pack_lines(batch.lines)
+        if batch.packed is not None:
+            if isinstance(batch.packed, bytes):
+                recall, (text, spans) = self._text, pack_lines(batch.packed)
+            else:
+                recall, (text, spans) = self._integers, _pack_integers(batch.packed)
             if len(spans) == batch.size:  # no token has a line end in it
-                entries = self._table.find(text, spans)
+                entries = recall.table.find(text, spans)
                 missed = np.flatnonzero(entries == MISSING)
-                return text, entries, missed, spans.take(missed, axis=0)
-        return functools.reduce(operator.iadd, batch.runs, [])
+                return recall, text, entries, missed, spans.take(missed, axis=0)
+        return _listed(batch.runs)
 
     def number(self, found: Any) -> np.ndarray:
         if isinstance(found, list):
             if found:
-                self._answer_table()
+                self._text.catch_up(self._ask_dictionary)
             return self._ask_dictionary(found)
-        text, entries, missed, spans = found
-        entries[missed] = self._table.add(text, spans)
-        if not self._keys:
+        recall, text, entries, missed, spans = found
+        entries[missed] = recall.table.add(text, spans)
+        if recall is self._text and not self._keys:
             return entries
-        self._answer_table()
-        return self._answers.take(entries)
+        for each in self._text, self._integers:
+            each.catch_up(self._ask_dictionary)
+        return recall.answers.take(entries)
 
     def keys(self) -> tuple[Keys, np.ndarray | None]:
         """The keys, and each number's place among them (None: its own)."""
         if not self._keys:
-            return self._table.keys()
+            return self._text.table.keys()
         merged, renumbering = merge_accents(self._keys)
         return ArrayKeys(np.array(merged, object)), renumbering
-
-    def _answer_table(self) -> None:
-        first, self._answered = self._answered, len(self._table)
-        if self._answered > len(self._answers):
-            self._answers = np.resize(self._answers, 2 * self._answered)
-        self._answers[first : self._answered] = self._ask_dictionary(self._table.strings(first))
 
     def _ask_dictionary(self, tokens: list[Any]) -> np.ndarray:
         try:

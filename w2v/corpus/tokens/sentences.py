@@ -18,7 +18,7 @@ from w2v.errors import CorpusError, UnsupportedError
 
 BATCH_TOKENS = 2**16  # few enough that a generator's are still in the cache when they are read
 HELD_BATCHES = 4  # a list's batches are that much longer, so that threads swap the GIL less often
-THREADS = 3  # enough to keep up with the one that joins the tokens
+THREADS = 3  # enough to keep up with the one that packs the tokens
 
 
 def read_sentences(source: Any, tagged: bool | None, padding: Key | None, workers: int) -> TokenIds:
@@ -32,20 +32,20 @@ def read_sentences(source: Any, tagged: bool | None, padding: Key | None, worker
         source, tagged = itertools.chain(first, source), any(map(_is_document, first))
     builder, numbering, tags = CorpusBuilder(), Numbering(), TagCollector()
 
-    def join(runs: Runs, ends: np.ndarray) -> tuple[Batch, np.ndarray]:
+    def pack(runs: Runs, ends: np.ndarray) -> tuple[Batch, np.ndarray]:
         if padding is not None:
             objects = np.fromiter(itertools.chain.from_iterable(runs), object)
             is_padding = (objects == padding) | (objects == respelled(padding))
             kept, ends = without(objects, is_padding, ends)
             runs = [kept.tolist()]
-        return numbering.join(runs), ends
+        return numbering.pack(runs), ends
 
     def look_up(pair: tuple[Batch, np.ndarray]) -> tuple[Any, np.ndarray]:
         return numbering.look_up(pair[0]), pair[1]
 
     batches = _batches(_words_of(source, tags) if tagged else source, is_held)
     threads = min(workers, THREADS) if is_held else 1
-    for found, ends in in_order(look_up, itertools.starmap(join, batches), threads):
+    for found, ends in in_order(look_up, itertools.starmap(pack, batches), threads):
         builder.add(numbering.number(found), ends)
     corpus = _finish(builder, numbering, workers)
     corpus.tags = tags.finish(corpus.sentence_lengths()) if tagged else None
@@ -86,7 +86,7 @@ def _read_list_column(source: Any, padding: Key | None, workers: int) -> TokenId
     for distinct, places, ends in batches:
         is_kept = np.array([key not in paddings for key in distinct], bool)
         places, ends = without(places, ~is_kept[places], ends)
-        batch = numbering.join([list(itertools.compress(distinct, is_kept))])
+        batch = numbering.pack([list(itertools.compress(distinct, is_kept))])
         ids = numbering.number(numbering.look_up(batch))
         builder.add(ids[np.cumsum(is_kept)[places] - 1], ends)
     return _finish(builder, numbering, workers)
