@@ -87,6 +87,10 @@ class Subwords:
         """-1 for a subword that has none."""
         if not len(self.ids):
             return np.full(len(ids), -1)
+        if 32 * len(ids) > self.ids[-1]:  # so many searches take longer than making an index
+            index = np.full(self.ids[-1] + 2, -1, np.int32)
+            index[self.ids] = np.arange(len(self.ids))
+            return index.take(ids, mode="clip")
         rows = np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
         return np.where(self.ids[rows] == ids, rows, -1)
 
