@@ -138,7 +138,8 @@ def _check_words(path: PathLike, rows: Rows, guessed: bool) -> None:
             f"{path} has numbers but no words. Each line must start with its word; if the first "
             "numbers are the words, load it with no_header=True"
         )
-    ends = {word: word.split()[-1] for word in words if word.strip() and re.search("[ \t]", word)}
+    spaced = (word for word in words if " " in word or "\t" in word)
+    ends = {word: word.split()[-1] for word in spaced if word.strip()}
     numeric = [word for word, end in ends.items() if is_number(end)]
     if len(words) > 1 and len(numeric) == len(words):
         raise FormatError(f"{path} has more numbers on each line than the {dim} its header says")

@@ -9,7 +9,7 @@ from w2v.base.keys import Key
 from w2v.errors import SettingError, TrainingError
 from w2v.model.network import Network
 from w2v.model.settings import Settings
-from w2v.vectors.ranking import check_topn, top_rows
+from w2v.vectors.ranking import best_of, check_topn, top_rows
 from w2v.vectors.terms import rows_among
 
 
@@ -51,7 +51,7 @@ def likeliest_words(
     odds = np.exp(scores - scores.max())
     probabilities = odds / odds.sum()
     rows = _candidates(network, settings, None)
-    best = rows[np.argsort(-scores[rows], kind="stable")[: max(topn, 0)]]
+    best = rows[best_of(scores[rows], topn)] if topn > 0 else []
     return [(network.words.index_to_key[row], float(probabilities[row])) for row in best]
 
 
