@@ -168,7 +168,8 @@ class VectorStore(KeyIndex):
         return table.derived(("untrained", self.columns["start_marks"]), unchanged)
 
     def is_untrained(self, row: int) -> bool:
-        return bool(self.are_untrained(np.array([row]))[0])
+        is_marked = "start_marks" in self.columns and len(self) and self.column("start_marks")[row]
+        return bool(is_marked and self.are_untrained(np.array([row]))[0])
 
     def are_untrained(self, rows: np.ndarray) -> np.ndarray:
         """Whether each holds no more than its start. Row -1 may get either answer."""
@@ -340,14 +341,15 @@ class VectorStore(KeyIndex):
         if any(len(values) != len(listed) for values in attributes.values()):
             raise SettingError("each of extras needs one value for each key")
 
-        places: dict[Key, int] = {}
-        for place, key in enumerate(listed):
-            if replace or (key not in places and not self.has_index_for(key)):
-                places[key] = place
-        if known := [key for key in places if self.has_index_for(key)]:
-            self.table.write()[self.get_indices(known)] = vectors[[places[key] for key in known]]
-        new = [key for key in places if not self.has_index_for(key)]
-        self._append(new, vectors[[places[key] for key in new]])
+        places = dict(zip(listed, itertools.count()))
+        if not replace and len(places) < len(listed):  # the first of a repeated key's counts
+            places.update(reversed(list(zip(listed, itertools.count()))))
+        known = list(filter(self.has_index_for, places)) if len(self) else []
+        new = places.copy() if replace else places
+        known_places = list(map(new.pop, known))
+        if replace and known:
+            self.table.write()[self.get_indices(known)] = vectors[known_places]
+        self._append(list(new), vectors[list(new.values())])
         for attr, values in attributes.items():
             for key, place in places.items():
                 self.set_vecattr(key, attr, values[place])
