@@ -33,7 +33,7 @@ shared_options = options.group(
         ["rows", "files"],
         default="rows",
     ),
-    *(options.text, options.header, options.unwrap),
+    *(options.text, options.header, options.where, options.unwrap),
     *(options.encoding, options.encoding_errors),
     *(options.force, options.workers, options.quiet),
 )

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import csv
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +19,25 @@ def file(name: str) -> Path:
 
 def output_file(name: str) -> Path:
     return file("/dev/stdout" if name == "-" else name)
+
+
+def conditions(_: Any, __: Any, given: tuple[str, ...]) -> Any:
+    """The values are a row of CSV, so one with a comma goes in double quotes."""
+    if given in ((), ("none",)):
+        return None
+    parts = [text.partition("=") for text in given]
+    for column, sign, values in parts:
+        if not (column.strip() and sign) or column[-1] in "!<>" or values[:1] == "=":
+            raise click.BadParameter(f"write COLUMN=VALUE[,VALUE...], not {column}{sign}{values}")
+    rows = (next(csv.reader(it.splitlines(), skipinitialspace=True), [""]) for *_, it in parts)
+    return [(column.strip(), row) for (column, *_), row in zip(parts, rows, strict=True)]
+
+
+def as_typed(conditions: Any) -> list[str]:
+    def cell(value: str) -> str:
+        return '"{}"'.format(value.replace('"', '""')) if {*value} & {*',"'} else value
+
+    return [f"{column}={','.join(map(cell, row))}" for column, row in conditions or ()] or ["none"]
 
 
 def was_typed(name: str) -> bool:
@@ -74,6 +94,11 @@ header = option(
     "--header/--no-header",
     "Whether a table has one. If not, number its columns from 1.",
     default=None,
+)
+where = option(
+    "--where COLUMN=VALUES...",
+    "Only the rows with one of these values, as in event=purchase,cart.",
+    callback=conditions,
 )
 unwrap = flag("--unwrap", "Join lines up to a blank one.")
 encoding = option("--encoding", "The encoding of the text.", default="utf-8")

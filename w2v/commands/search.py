@@ -19,6 +19,7 @@ from w2v.commands.queries import answer_lines
 @options.flag("--json as_json", 'Print a list of {"file", "line", "score", "text"}.')
 @options.text
 @options.header
+@options.where
 @options.encoding
 @options.encoding_errors
 @options.workers

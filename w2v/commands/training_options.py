@@ -29,6 +29,7 @@ text = group(
     option("--phrase-threshold", "Higher gives fewer phrases.", float, 10),
     option("--phrase-passes", "A second pass finds longer phrases.", int, 1),
     options.header,
+    options.where,
     options.encoding,
     options.encoding_errors,
     option("--padding TOKEN", "Leave out this token, which fills up short lines; or none."),
@@ -60,7 +61,7 @@ later_log = group(
     "A log, which is read as the model's was",
     option("--log DATA...", "A file or a folder of events, or -.", click.Path(allow_dash=True)),
     *_LOG_COLUMNS,
-    *(options.header, options.encoding, options.encoding_errors),
+    *(options.header, options.where, options.encoding, options.encoding_errors),
 )
 graphs = group(
     "Graphs",

@@ -60,7 +60,8 @@ def _options(parsed: dict[str, Any], searched: dict[str, Any]) -> list[str]:
     words, own = [], ("trials", "pairs", "analogies", "quiet")
     for option in click.get_current_context().command.params:
         if (name := str(option.name)) in parsed and name not in own and options.was_typed(name):
-            for value in parsed[name] if option.multiple else [parsed[name]]:
+            values = options.as_typed(parsed[name]) if name == "where" else parsed[name]
+            for value in values if option.multiple else [values]:
                 flags = {True: option.opts[:1], False: option.secondary_opts}
                 words += flags[value] if isinstance(value, bool) else [f"{option.opts[0]}={value}"]
     for name, value in searched.items():

@@ -1,7 +1,7 @@
 """The ways to a corpus. Each imports its reader when called, since the readers need Numba."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from w2v.base.combinations import check_combination
@@ -15,6 +15,7 @@ from w2v.corpus.tokenizers import Tokenizer
 from w2v.errors import CorpusError
 
 Columns = str | int | Sequence[str | int] | None
+Where = Mapping[Any, Any] | None  # columns, each with the value or values of the rows to keep
 
 
 class Corpus(TokenIds):
@@ -64,6 +65,7 @@ class Corpus(TokenIds):
         errors: str = "strict",
         *,
         header: bool = True,
+        where: Where = None,
         unit: str | int | None = None,
         padding: Any = ...,
         workers: int | None = None,
@@ -88,6 +90,7 @@ class Corpus(TokenIds):
         *,
         time_format: str | None = None,
         header: bool = True,
+        where: Where = None,
         unit: str | int | None = None,
         encoding: str = "utf-8",
         errors: str = "strict",
@@ -114,6 +117,7 @@ class Corpus(TokenIds):
         source: str | int | None = None,
         target: str | int | None = None,
         header: bool | None = None,
+        where: Where = None,
         bipartite: bool | None = None,
         encoding: str = "utf-8",
         errors: str = "strict",

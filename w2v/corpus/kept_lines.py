@@ -28,7 +28,8 @@ class KeptLines:
         self._origins: list[Origin] = []
         self._blocks: dict[int, bytes] = {}
         self._counts: dict[int, int] = {}
-        with contextlib.closing(blocks_of(input_parts(paths), reading, workers)) as blocks:
+        blocks = blocks_of(input_parts(paths), reading, workers, blanks=True)
+        with contextlib.closing(blocks):
             self.corpus = Corpus(**vars(read_blocks(map(self._watch, blocks), reading, workers)))
         counts = map(self._counts.__getitem__, range(len(self._counts)))
         self._before = np.cumsum([0, *counts])  # the lines that end before each block

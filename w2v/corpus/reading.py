@@ -16,6 +16,7 @@ import numpy as np
 
 from w2v.base.keys import Key
 from w2v.corpus.phrases import Phrases
+from w2v.corpus.tables.conditions import Conditions, conditions_of
 from w2v.corpus.tokenizers import CUSTOM, Tokenizer, check_tokenizer, tokenize
 from w2v.errors import CombinationError, SettingError
 from w2v.formats.streams import codec_name
@@ -31,6 +32,7 @@ class Reading:
     encoding: str = "utf-8"
     errors: str = "strict"
     header: bool | None = None  # whether a table has one; None leaves that to its reader
+    where: Conditions = ()  # that its rows must meet
     unit: str | None = None  # the column whose values are drawn or shuffled whole
     by: str | None = None  # the column that gives the two sides of a comparison
     phrases: Phrases = Phrases()  # that have been joined  # noqa: RUF009
@@ -38,6 +40,7 @@ class Reading:
     def __post_init__(self) -> None:
         self._settle(**{name: _plain(value) for name, value in vars(self).items()})
         self._settle(unit=_column_name(self.unit), by=_column_name(self.by))
+        self._settle(where=conditions_of(self.where))
         codec_name(self.encoding, self.errors)
         if self.errors not in ("strict", "replace", "ignore"):
             raise SettingError(f"errors must be strict or replace, not {self.errors!r}")
@@ -108,6 +111,8 @@ class TextReading(Reading):
             raise SettingError(
                 "--documents tagged reads plain lines. For a table, name its tags with --tag"
             )
+        if self.where and self.documents == "tagged":
+            raise SettingError("--where needs a table, and --documents tagged reads plain lines")
         if self.labels and self.documents in ("tagged", "files"):
             raise SettingError(
                 f"--unit is a column of rows, which --documents {self.documents} has not"
@@ -127,7 +132,7 @@ class TextReading(Reading):
 @dataclass(frozen=True, kw_only=True)
 class LogReading(Reading):
     kind = "sessions"
-    lasting = ("session", "item", "time", "time_format", "gap", "header")
+    lasting = ("session", "item", "time", "time_format", "gap", "header", "where")
 
     session: str | None = None  # columns
     item: str | None = None
@@ -149,7 +154,7 @@ class LogReading(Reading):
 class GraphReading(Reading):
     kind = "graph"
     lasting = (
-        *("source", "target", "weight", "header", "directed", "bipartite"),
+        *("source", "target", "weight", "header", "where", "directed", "bipartite"),
         *("walks", "walk_length", "p", "q"),
     )
 

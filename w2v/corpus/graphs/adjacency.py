@@ -16,7 +16,6 @@ from w2v.corpus.graphs.nodes import Arcs, as_weight, check_weights, numbered_edg
 from w2v.corpus.key_lists import ArrayKeys, Keys, as_key
 from w2v.corpus.reading import GraphReading
 from w2v.corpus.tables.frames import is_table, table_batches
-from w2v.corpus.tables.wanted import in_rows
 from w2v.errors import CorpusError, SettingError
 
 DRAWS = 2**32
@@ -26,6 +25,8 @@ EDGES_FOR_A_THREAD = 2**18
 def read_graph(edges: Any, reading: GraphReading, workers: int) -> tuple[Keys, Graph, GraphReading]:
     """With the reading as the edges have settled it."""
     directed, weight = bool(reading.directed), reading.weight
+    if reading.where and (hasattr(edges, "tocoo") or hasattr(edges, "adjacency")):
+        raise SettingError("where keeps some rows of a table, and this graph is no table")
     if hasattr(edges, "tocoo"):
         keys, arcs = _from_matrix(edges, reading)
         return keys, adjacency(len(keys), arcs, True, workers), reading
@@ -41,9 +42,10 @@ def read_graph(edges: Any, reading: GraphReading, workers: int) -> tuple[Keys, G
         batches: Any = (each for file in files for each in read_edge_list(file, wanted, encoding))
         cutters = int(workers > 2 and not any(part.is_pipe for part in parts))
     else:
-        batches, cutters = in_rows(table_batches(_as_table(edges), wanted), "the edges"), 0
+        batches, cutters = table_batches(_as_table(edges), wanted, "the edges"), 0
     with contextlib.closing(read_ahead([batches], cutters, depth=4)) as ready:
         keys, arcs = numbered_edges(ready, wanted, workers)
+    wanted.where.report()
     return keys, adjacency(len(keys), arcs, directed, workers), wanted.settled()
 
 

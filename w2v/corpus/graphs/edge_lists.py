@@ -13,6 +13,7 @@ from w2v.corpus.graphs.other_forms import NAME_ENDS, refuse_other_format, refuse
 from w2v.corpus.reading import GraphReading
 from w2v.corpus.tables.names import ENDS, PEOPLE, SOURCES, TARGETS, THINGS, are_a_pair, words_in
 from w2v.corpus.tables.reader import read_batches
+from w2v.corpus.tables.row_filter import RowFilter
 from w2v.corpus.tables.wanted import Batch, Parse, Sample, Wanted, is_index, matches, numbers_for
 from w2v.errors import CorpusError
 
@@ -28,7 +29,8 @@ class EdgeColumns(Wanted):
     def __init__(self, reading: GraphReading) -> None:
         self._reading, self._ends = reading, (reading.source, reading.target)
         self._weight = reading.weight if isinstance(reading.weight, str) else None
-        super().__init__([*filter(None, (*self._ends, self._weight))], header=reading.header)
+        names = [*filter(None, (*self._ends, self._weight)), *dict(reading.where)]
+        super().__init__(names, header=reading.header, where=RowFilter(reading.where))
         self.is_weighted, self.is_bipartite = bool(reading.weight), reading.bipartite
         self.sides: list[str] = []  # the names of the first file's two columns
         self._has_attributes = False

@@ -23,7 +23,8 @@ from w2v.corpus.tables.arrays import as_numpy, from_numpy
 from w2v.corpus.tables.frames import is_table, table_batches
 from w2v.corpus.tables.numbering import ColumnKeys, IdNumbering
 from w2v.corpus.tables.reader import read_batches
-from w2v.corpus.tables.wanted import Wanted, in_rows
+from w2v.corpus.tables.row_filter import RowFilter
+from w2v.corpus.tables.wanted import Wanted
 from w2v.corpus.token_ids import TokenIds
 from w2v.errors import CorpusError, SettingError
 
@@ -40,9 +41,9 @@ def read_log(
             raise SettingError(f"{name} needs time, the column that says when each event was")
     gap = None if reading.gap is None else parse_gap(reading.gap)
     names = [reading.session, reading.item, *reading.labels, *reading.time]
-    wanted = Wanted(names, header=reading.header is not False)
+    wanted = Wanted(names, header=reading.header is not False, where=RowFilter(reading.where))
     if is_table(source):
-        parts, batches = [], in_rows(table_batches(source, wanted), "the log")
+        parts, batches = [], table_batches(source, wanted, "the log")
     elif is_paths(source):
         parts, encoding = input_parts(source), Encoding(reading.encoding, reading.errors)
         files = (file for part in parts for file in open_files(part))
@@ -55,6 +56,7 @@ def read_log(
         log = Log(database, batches, workers, len(reading.labels))
         events = _sorted(database, log.types, reading.time_format, gap, partition)
         corpus = _sessions(events if log.kept else iter(()), reading.labels, workers)
+    wanted.where.report()
     if log.kept < log.rows:
         warnings.warn(
             f"{log.rows - log.kept:,} of {log.rows:,} events have no session, item or time"

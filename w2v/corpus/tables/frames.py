@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from w2v.base.keys import cell_key
 from w2v.corpus.tables.arrays import arrow_chunks, plain
-from w2v.corpus.tables.wanted import SAMPLE_ROWS, Columns, Wanted
+from w2v.corpus.tables.wanted import SAMPLE_ROWS, Columns, Parse, Wanted, in_rows
 from w2v.errors import CorpusError
 
 BATCH_ROWS = 2**17
@@ -22,11 +22,15 @@ def names_of(table: Any) -> list[Any]:
     return list(getattr(table, "column_names", None) or table.columns)
 
 
-def table_batches(table: Any, wanted: Wanted) -> Iterator[Columns]:
+def table_batches(table: Any, wanted: Wanted, name: str) -> Iterator[Parse]:
+    return wanted.kept(in_rows(_all_rows(table, wanted), name))
+
+
+def _all_rows(table: Any, wanted: Wanted) -> Iterator[Columns]:
     table = table.collect() if type(table).__name__ == "LazyFrame" else table
     names = list(table) if isinstance(table, dict) else names_of(table)
     sample = functools.partial(_sample, table, names)
-    places = wanted.places(list(map(str, names)), "the table", sample)
+    places = wanted.all_places(list(map(str, names)), "the table", sample)
     columns = [as_arrow(table[names[place]]) for place in places]
     if len(set(map(len, columns))) > 1:
         raise CorpusError("the table's columns differ in length")

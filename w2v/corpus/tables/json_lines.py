@@ -25,13 +25,14 @@ class JsonTable:
         blocks = cut_blocks(file.name, file.utf8_pieces(encoding), whole_lines=True)
         self.columns: list[str] = []
         self._first: list[dict[str, Any]] = []
-        held, rows = [], 0
+        held, rows, tested = [], 0, Wanted(wanted.where.names)
         for block in (blocks := filter(bytes.strip, blocks)):
             held.append(block)
             records = _records(block, self._name, self._encoding, rows)
             self._first, rows = self._first or records, rows + len(records)
             self.columns = list(dict.fromkeys(itertools.chain(self.columns, *records)))
-            is_enough = wanted.is_complete(self.columns) or sum(map(len, held)) > SEARCHED_BYTES
+            is_complete = all(it.is_complete(self.columns) for it in (wanted, tested))
+            is_enough = is_complete or sum(map(len, held)) > SEARCHED_BYTES
             if is_enough and not wanted.takes_all:
                 break
         self._blocks = itertools.chain(held, blocks)

@@ -55,11 +55,15 @@ def read_table(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[C
 
 def read_batches(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[Parse]:
     """Of the whole file."""
+    return wanted.kept(_all_rows(file, wanted, encoding))
+
+
+def _all_rows(file: OpenFile, wanted: Wanted, encoding: Encoding) -> Iterator[Parse]:
     with _open_table(file, wanted, encoding) as table:
         if not (width := len(table.columns)):
             return
         folders = _partitions(file, wanted, table.columns)
-        places = wanted.places([*table.columns, *folders], file.name, table.sample)
+        places = wanted.all_places([*table.columns, *folders], file.name, table.sample)
         if max(places) < width:
             yield from table.read(places)
             return
@@ -80,8 +84,8 @@ def _partitions(file: OpenFile, wanted: Wanted, own: list[str]) -> dict[str, str
             if not matches(name, own)
         }
 
-    above = in_path(file.part.path).items()
-    return {a: b for a, b in above if matches(a, wanted.names)} | in_path(Path(file.label))
+    above, asked = in_path(file.part.path).items(), [*wanted.names, *wanted.where.names]
+    return {a: b for a, b in above if matches(a, asked)} | in_path(Path(file.label))
 
 
 def _with_constants(parse: Parse, constants: list[str | None]) -> Batch:

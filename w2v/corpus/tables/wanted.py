@@ -2,13 +2,15 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
+from w2v.corpus.tables.row_filter import RowFilter
 from w2v.errors import CorpusError
 
 SAMPLE_ROWS = 200
 NO_HEADER = "--no-header (header=False)"
+NO_WHERE = ". It is for --where. If a model remembers that, --where none (where=None) drops it"
 
 Columns = list[Any]  # Arrow arrays of one length
 Sample = Callable[[], list[list[str]]]  # gives the first rows as text, for those who need them
@@ -31,6 +33,7 @@ class Wanted:
     advice: str = ""
     header: bool | None = True  # None: find out
     has_text: bool = False  # which may hold anything, even lines that look like rows
+    where: RowFilter = field(default_factory=RowFilter)
 
     is_loose: ClassVar[bool] = False  # the text may have comments, and lines of one cell
     takes_all: ClassVar[bool] = False
@@ -47,6 +50,18 @@ class Wanted:
     def tidied(self, block: bytes) -> bytes:
         """Lines of text, before they are split."""
         return block
+
+    def all_places(self, present: Sequence[str], table: str, sample: Sample) -> list[int]:
+        """With those of the columns that `where` tests, which `kept` takes off again."""
+        tested = Wanted(self.where.names, NO_WHERE, self.header)
+        return self.places(present, table, sample) + tested.places(present, table)
+
+    def kept(self, batches: Iterator[Parse]) -> Iterator[Parse]:
+        def filtered(parse: Parse) -> Batch:
+            columns, rows = self.where.apply((batch := parse()).columns)
+            return batch._replace(columns=columns, place=lambda row: batch.place(int(rows[row])))
+
+        return (functools.partial(filtered, it) for it in batches) if self.where.names else batches
 
     def places(self, present: Sequence[str], table: str, sample: Sample = list) -> list[int]:
         """A file with no header has its columns' numbers as `present`."""
