@@ -102,9 +102,9 @@ def model():
 
 
 @pytest.mark.parametrize("sessions", [FEW_ITEMS, [list(itertools.chain(*FEW_ITEMS))]], ids=len)
-def test_every_pair_is_counted_once_whether_held_out_or_between_chunks(sessions, monkeypatch):
-    monkeypatch.setattr(counting, "CHUNK_EVENTS", 997)
-    model = trained(sessions)
+def test_each_pair_counts_once_whether_held_out_or_between_chunks(device, sessions, monkeypatch):
+    monkeypatch.setattr(learning, "CHUNK_EVENTS", 997)
+    model = trained(sessions, device=device)
     assert model.network.recommender.fitted_on > 150
     assert_counts(model, sessions)
 

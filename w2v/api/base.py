@@ -1,5 +1,6 @@
 """What Word2Vec and Doc2Vec share: training, locks, inference and files."""
 
+import contextlib
 import os
 import warnings
 from collections.abc import Iterable, Sequence
@@ -154,7 +155,8 @@ class Model(CorpusReader):
         earlier = self.settings
         self.epochs = settings.epochs  # as in gensim, for callbacks to read
         try:
-            self.report = run.train(partial(self._notify, callbacks) if callbacks else None)
+            with lesson.begun() if lesson else contextlib.nullcontext():
+                self.report = run.train(partial(self._notify, callbacks) if callbacks else None)
         except TrainingError:
             self.settings = earlier
             self.network.check_weights()  # an edit may be to blame, and not alpha
@@ -162,8 +164,6 @@ class Model(CorpusReader):
         finally:
             if not self._has_users_corpus(corpus_iterable):
                 encoded.corpus.tokens.on_cards.clear()
-            if shown is not encoded:
-                shown.corpus.tokens.on_cards.clear()
             run.release_memory()
         self.total_train_time += self.report.seconds
         if lesson and self.report.kept:

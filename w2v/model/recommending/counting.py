@@ -20,7 +20,6 @@ from w2v.model.recommending import heap
 COUNTED = 2**30  # a pair of two such has been counted before
 ROW = NO_ITEM = COUNTED - 1
 REACH = 10
-CHUNK_EVENTS = 2**25
 
 
 def as_events(tokens: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -133,7 +132,9 @@ def _count(
         for at in range(found):
             other = entries[at]
             entries[at], sums[other] = heap.entry(sums[other], other), 0
-        for at in range(heap.select(entries[:found], partners.shape[1])):
+        if found > partners.shape[1]:
+            found = heap.select(entries[:found], partners.shape[1])
+        for at in range(found):
             partners[row, at], counts[row, at] = (
                 heap.row_of(entries[at]),
                 heap.score_of(entries[at]),

@@ -1,18 +1,21 @@
 """What training on a log does beside the vectors: it adds to the counts, and fits the weights."""
 
+import contextlib
 import dataclasses
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from w2v.base.job import SENTENCE_START
 from w2v.base.resources import in_order
+from w2v.devices import choose_device
 from w2v.model.encoded_corpus import EncodedCorpus
 from w2v.model.network import Network
 from w2v.model.recommender import USUAL_WEIGHTS, Recommender
-from w2v.model.recommending import counting
 from w2v.model.recommending.candidates import IS_REPEAT, LONGEST
-from w2v.model.recommending.counting import COUNTED, NO_ITEM, ROW, as_events
+from w2v.model.recommending.counting import COUNTED, NO_ITEM, ROW, add_pairs, as_events, chunks_of
 from w2v.model.recommending.fitting import fit_weights
 from w2v.model.recommending.held_out import Masked, hold_out
 from w2v.model.recommending.histories import Histories, Lists
@@ -22,79 +25,93 @@ from w2v.model.settings import Runtime, Settings
 
 FEWEST_HELD, MOST_HELD = 150, 4000
 HELD_SHARE = 1 / 50  # of the log's events
+REFIT = 4  # times the events of the last fit: a later log may overlap what has been counted
 REMEMBERED_LOGS = 1000
+CHUNK_EVENTS = 2**25
 
 
 class Lesson:
-    """Make it before a run, train the vectors on its `encoded`, and then `finish` it."""
+    """Made before a run, which trains on its `encoded` within `begun`. Then comes `finish`."""
 
     def __init__(
         self, network: Network, settings: Settings, runtime: Runtime, encoded: EncodedCorpus
     ) -> None:
         self._network, self._settings, self._runtime = network, settings, runtime
-        corpus, earlier = encoded.corpus, network.recommender
-        self._log = corpus.fingerprint()
-        is_first = network.knows_nothing(settings)
-        if not earlier or (earlier.logs == (self._log,) and earlier.fitted_on):
-            is_first, earlier = is_first or bool(earlier), Recommender.empty(settings.vector_size)
-        self._earlier, self._is_counted = earlier, self._log in earlier.logs
-
+        self._corpus, earlier = encoded.corpus, network.recommender
         # Vectors from before the counts may have seen this very log, which would flatter them.
-        is_unseen = (is_first or earlier.logs) and not self._is_counted
-        wanted = min(int(HELD_SHARE * corpus.token_count), MOST_HELD)
-        is_worth_it = is_unseen and wanted >= max(FEWEST_HELD, 4 * earlier.fitted_on)
-        self._held = hold_out(corpus, wanted if is_worth_it else 0, runtime.ranks.count)
+        may_fit = bool(earlier) or network.knows_nothing(settings)
+        if not earlier or (earlier.fitted_on and earlier.logs == (self._log,)):
+            earlier = Recommender.empty(settings.vector_size)  # longer training gets its own fit
+        self._earlier, self._is_new = earlier, not (earlier.logs and self._log in earlier.logs)
+
+        wanted = min(int(HELD_SHARE * self._corpus.token_count), MOST_HELD)
+        fits = may_fit and self._is_new and wanted >= max(FEWEST_HELD, REFIT * earlier.fitted_on)
+        self._held = hold_out(self._corpus, wanted if fits else 0, runtime.ranks.count)
         self._rows = np.append(encoded.words, -1).astype(np.uint32) & np.uint32(NO_ITEM)
-        self.encoded = encoded
+        self._counted: Callable[[], tuple[Recommender, np.ndarray]] = self._count
+        self._is_stopped, self.encoded = False, encoded
         if len(self._held.places):
-            tokens = Masked(corpus.tokens, self._held.places, len(corpus.keys))
-            corpus = dataclasses.replace(corpus, tokens=tokens)
+            tokens = Masked(self._corpus.tokens, self._held.places, len(self._corpus.keys))
+            corpus = dataclasses.replace(self._corpus, tokens=tokens)
             self.encoded = dataclasses.replace(encoded, corpus=corpus)
 
+    @contextlib.contextmanager
+    def begun(self) -> Iterator[None]:
+        """While a GPU trains, the CPU is free to count."""
+        runtime = self._runtime
+        with ThreadPoolExecutor(1) as pool:
+            if (
+                self._is_new
+                and runtime.ranks.count == 1
+                and choose_device(runtime.device).gpu is not None
+            ):
+                self._counted = pool.submit(self._count).result
+            try:
+                yield
+            except BaseException:
+                self._is_stopped = True
+                raise
+            finally:
+                if self.encoded.corpus is not self._corpus:
+                    self.encoded.corpus.tokens.on_cards.clear()
+
     def finish(self) -> None:
-        """The model has its new counts only once they are whole."""
-        network, learned = self._network, self._earlier
+        """The model gets its new counts only once they are whole."""
+        network, runtime = self._network, self._runtime
         network.fit_tables(self._settings)
+        learned, tally = self._counted() if self._is_new else (self._earlier, None)
         learned = learned.changed(centre=_centre(network))
-        if not self._is_counted:
-            learned = self._with_log(learned)
-        network.recommender = learned
-        add_unseen_items(network, self._settings, self._runtime.device)
-
-    def _with_log(self, learned: Recommender) -> Recommender:
-        size, ranks = len(self._network.words), self._runtime.ranks
-        learned = learned.changed(
-            following=learned.following.grown(size),
-            nearby=learned.nearby.grown(size),
-            logs=(*learned.logs, self._log)[-REMEMBERED_LOGS:],
-        )
-        store = self.encoded.corpus.tokens
-        blocks = in_order(
-            lambda start: as_events(store.block(start), self._rows),
-            store.block_starts(),
-            self._runtime.workers,
-        )
-        seen = self._count(
-            learned, counting.chunks_of(blocks, counting.CHUNK_EVENTS // ranks.count)
-        )
-        held = as_events(self._held.tokens, self._rows)
-        held = np.concatenate(ranks.gather(held | np.uint32(COUNTED) * ~self._held.is_held))
-        if len(held):
-            learned = self._fitted(learned, held)
-            seen += counting.add_pairs(
-                learned.following, learned.nearby, held, self._runtime.workers
+        if tally is not None:
+            held = (
+                as_events(self._held.tokens, self._rows) | np.uint32(COUNTED) * ~self._held.is_held
             )
-        return learned.changed(repeats=float(seen[1] / max(seen[0], 1)))
+            if len(held := np.concatenate(runtime.ranks.gather(held))):
+                learned = self._fitted(learned, held)
+                tally += add_pairs(learned.following, learned.nearby, held, runtime.workers)
+            learned = learned.changed(repeats=float(tally[1] / max(tally[0], 1)))
+        network.recommender = learned
+        add_unseen_items(network, self._settings, runtime.device)
 
-    def _count(self, learned: Recommender, chunks: Iterable[np.ndarray]) -> np.ndarray:
-        """Every rank counts every rank's chunks, so that all end with the same counts."""
-        chunks, seen, runtime = iter(chunks), np.zeros(2, np.int64), self._runtime
-        while found := [it for it in runtime.ranks.gather(next(chunks, None)) if it is not None]:
+    @functools.cached_property
+    def _log(self) -> str:
+        return self._corpus.fingerprint()
+
+    def _count(self) -> tuple[Recommender, np.ndarray]:
+        """All but the events that are held out. Every rank counts every rank's, to the same end."""
+        earlier, size, ranks = self._earlier, len(self._network.words), self._runtime.ranks
+        following, nearby = earlier.following.grown(size), earlier.nearby.grown(size)
+        logs, tally = (*earlier.logs, self._log)[-REMEMBERED_LOGS:], np.zeros(2, np.int64)
+        store, workers = self.encoded.corpus.tokens, self._runtime.workers
+        blocks = in_order(
+            lambda start: as_events(store.block(start), self._rows), store.block_starts(), workers
+        )
+        chunks = chunks_of(blocks, CHUNK_EVENTS // ranks.count)
+        while found := [each for each in ranks.gather(next(chunks, None)) if each is not None]:
             for chunk in found:
-                seen += counting.add_pairs(
-                    learned.following, learned.nearby, chunk, runtime.workers
-                )
-        return seen
+                tally += add_pairs(following, nearby, chunk, workers)
+            if self._is_stopped:
+                break
+        return earlier.changed(following=following, nearby=nearby, logs=logs), tally
 
     def _fitted(self, learned: Recommender, events: np.ndarray) -> Recommender:
         """On the events that have not been counted."""

@@ -87,6 +87,7 @@ class Ranker:
         known, queries = self._knowledge(), self._queries(histories, self._barred(histories, None))
         candidates, features = _room(histories.count, most_candidates(known, queries))
         score(known, queries, 0, *_unfilled(histories.count, 1), candidates, features)
+        self._targets.forget_derived()  # a model that may only be saved need not hold a copy
         return candidates, features
 
     def _barred(self, histories: Histories, exclude: Lists | None) -> Lists:
@@ -123,17 +124,21 @@ class Ranker:
         is_plain = self._is_backward or bool(self.recommender)
         exponent, sample = (1.0, 0.0) if is_plain else (settings.ns_exponent, settings.sample)
 
-        def with_popularity(table: np.ndarray) -> Matrix:
+        def with_popularity(table: np.ndarray) -> tuple[Matrix, np.ndarray]:
             kept = (keep_thresholds(counts, sample) + 1.0) / 2**32
             popularity = exponent * np.log(counts) - np.log(kept)
-            return Matrix(np.column_stack([table, popularity.astype(np.float32)]))
+            return Matrix(np.column_stack([table, popularity.astype(np.float32)])), counts
 
         factors = np.ones(len(vectors), np.float32)
         if is_plain and not self._is_backward:  # with no vector, the most popular are wanted
             factors[vectors.any(axis=1)] = settings.ns_exponent
-        name = "with popularity", exponent, sample, counts.tobytes()
+        name = "with popularity", exponent, sample
+        table, made_for = self._targets.derived(name, with_popularity)
+        if not np.array_equal(made_for, counts):
+            self._targets.forget_derived()
+            table, _ = self._targets.derived(name, with_popularity)
         return top_rows(
-            self._targets.derived(name, with_popularity),
+            table,
             np.column_stack([vectors, factors]),
             topn,
             cosine=False,
