@@ -146,7 +146,7 @@ def main() -> None:
             signal.signal(number, _stop)
     spare_address_space()
     # Imports make many objects and no garbage. Searching them, then and at exit, is wasted time.
-    gc.set_threshold(300_000)
+    gc.set_threshold(1_000_000)
     with contextlib.ExitStack() as at_exit:
         at_exit.callback(gc.freeze)
         at_exit.callback(interrupt_heard.set)

@@ -47,6 +47,15 @@ class Snapshot(NamedTuple):
     size: int
 
 
+class LookedUp(NamedTuple):
+    """Strings' numbers so far, and what the writer needs in order to give the rest theirs."""
+
+    text: np.ndarray
+    numbers: np.ndarray
+    missed: np.ndarray  # places in `numbers`
+    missed_spans: np.ndarray
+
+
 class StringTable:
     def __init__(self) -> None:
         self.snapshot = Snapshot(_empty_slots(16), np.zeros(64, np.uint8), np.zeros(8, np.int64), 0)
@@ -57,6 +66,17 @@ class StringTable:
     def find(self, text: np.ndarray, spans: np.ndarray) -> np.ndarray:
         """The number of each `text[start:stop]`, or MISSING. Any thread may call this."""
         return _numbers(self.snapshot, text, spans, insert=False)[0]
+
+    def look_up(self, text: np.ndarray, spans: np.ndarray) -> LookedUp:
+        """All of `add` that any thread may do."""
+        missed = np.flatnonzero((numbers := self.find(text, spans)) == MISSING)
+        return LookedUp(text, numbers, missed, spans.take(missed, axis=0))
+
+    def finish(self, found: LookedUp) -> np.ndarray:
+        """The rest of it."""
+        if len(found.missed):
+            found.numbers[found.missed] = self.add(found.text, found.missed_spans)
+        return found.numbers
 
     def add(self, text: np.ndarray, spans: np.ndarray) -> np.ndarray:
         """The number of each `text[start:stop]`, new or old. One thread only may call this."""
@@ -74,6 +94,11 @@ class StringTable:
             return strings
         bounds = itertools.pairwise(offsets[first : size + 1])  # some string has a line end in it
         return [str(text[start : stop - 1].data, "utf-8") for start, stop in bounds]
+
+    def integers(self, first: int = 0) -> np.ndarray:
+        """The same for what came from `pack_integers`, as uint64."""
+        _, text, offsets, size = self.snapshot
+        return text[offsets[first] : offsets[size]].reshape(-1, 9)[:, :8].flatten().view(np.uint64)
 
     def keys(self) -> tuple[Keys, np.ndarray | None]:
         """As `merge_accents` gives them. Strings such as a text file has are left as bytes."""
@@ -114,6 +139,13 @@ def pack_lines(lines: bytes) -> tuple[np.ndarray, np.ndarray]:
     spans = np.zeros((len(stops), 2), np.uint32)
     spans[1:, 0], spans[:, 1] = stops[:-1] + 1, stops
     return text, spans
+
+
+def pack_integers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each of these 64-bit numbers as the string of its bytes, which needs no padding."""
+    spans = np.arange(4, 8 * len(values) + 4, 4, dtype=np.uint32)
+    spans &= ~np.uint32(7)  # 0, 8, 8, 16, 16...
+    return values.view(np.uint8), spans.reshape(-1, 2)
 
 
 def _empty_slots(capacity: int) -> np.ndarray:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from w2v.base.keys import Key
 from w2v.corpus.key_lists import ArrayKeys, Keys
-from w2v.corpus.string_table import MISSING, PADDING, StringTable
+from w2v.corpus.string_table import PADDING, LookedUp, StringTable
 from w2v.corpus.tables.arrays import from_numpy
 
 
@@ -34,7 +34,7 @@ class IdNumbering:
     def __len__(self) -> int:
         return len(self._table)
 
-    def look_up(self, *columns: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def look_up(self, *columns: Any) -> LookedUp:
         """For the cells of these columns of `as_ids`, row by row. None may be null."""
         texts, spans, size = [], np.empty((len(columns[0]), len(columns), 2), np.uint32), 0
         for place, column in enumerate(columns):
@@ -47,14 +47,11 @@ class IdNumbering:
             texts.append(data[offsets[0] : offsets[-1]])
             offsets = offsets - offsets[0] + size
             spans[:, place, 0], spans[:, place, 1], size = offsets[:-1], offsets[1:], offsets[-1]
-        text, cells = np.concatenate([*texts, np.zeros(PADDING, np.uint8)]), spans.reshape(-1, 2)
-        return text, cells, self._table.find(text, cells)
+        text = np.concatenate([*texts, np.zeros(PADDING, np.uint8)])
+        return self._table.look_up(text, spans.reshape(-1, 2))
 
-    def finish(self, looked_up: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
-        text, spans, numbers = looked_up
-        if len(missed := np.flatnonzero(numbers == MISSING)):
-            numbers[missed] = self._table.add(text, spans.take(missed, axis=0))
-        return numbers
+    def finish(self, found: LookedUp) -> np.ndarray:
+        return self._table.finish(found)
 
     def keys(self) -> tuple[Keys, np.ndarray | None]:
         """The keys, and each number's place among them (None: its own)."""

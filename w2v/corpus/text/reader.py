@@ -13,7 +13,15 @@ from w2v.corpus.files.blocks import Block, Origin
 from w2v.corpus.files.unpacking import not_text
 from w2v.corpus.key_lists import BATCH, MAX_TOKEN_BYTES, TextKeys, as_key
 from w2v.corpus.reading import TextReading
-from w2v.corpus.string_table import MISSING, PADDING, StringTable, pack, pack_lines, padded
+from w2v.corpus.string_table import (
+    MISSING,
+    PADDING,
+    LookedUp,
+    StringTable,
+    pack,
+    pack_lines,
+    padded,
+)
 from w2v.corpus.text.prose import (
     notice_labels,
     refuse_edge_list,
@@ -34,12 +42,9 @@ class Scan(NamedTuple):
 
     block: Block
     data: bytes
-    text: np.ndarray  # the data, without tags and with padding
     heads: list[bytes]  # of tagged lines: each up to and including its first tab
-    ids: np.ndarray
+    tokens: LookedUp
     line_ends: np.ndarray
-    missed: np.ndarray  # the positions in `ids` of the tokens that the table did not have
-    missed_spans: np.ndarray
 
 
 def read_blocks(blocks: Iterator[Block], reading: TextReading, workers: int) -> TokenIds:
@@ -82,7 +87,7 @@ class TextReader:
                 self._end_file()
                 self._origins.append(scan.block.origin)
                 file_starts.append(self._builder.sentences_begun)
-            if len(scan.missed):
+            if len(scan.tokens.missed):
                 self._add_spellings(scan)
             if self._tagged:
                 self._add_tags(scan)
@@ -91,7 +96,7 @@ class TextReader:
             for collector, rows in zip(self._labels.values(), scan.block.labels, strict=False):
                 for cells in rows:
                     collector.add_keys(cells)
-            self._builder.add(scan.ids, self._sentence_ends(scan))
+            self._builder.add(scan.tokens.numbers, self._sentence_ends(scan))
             self._lines_done += len(scan.line_ends)
         self._end_file()
 
@@ -121,7 +126,7 @@ class TextReader:
         if not self._reading.unwrap or scan.block.origin.unit == "row":
             return scan.line_ends
         ends = np.append(self._latest_line_end, scan.line_ends)
-        self._latest_line_end = ends[-1] - len(scan.ids)
+        self._latest_line_end = ends[-1] - len(scan.tokens.numbers)
         after_blank = np.unique(ends[1:][np.diff(ends) == 0])
         return after_blank[after_blank + self._builder.unfinished > 0]
 
@@ -136,10 +141,7 @@ class TextReader:
         text, spans, line_ends = self._split(body, block.origin)
         if len(self._padding):
             spans, line_ends = without(spans, self._padding.find(text, spans) != MISSING, line_ends)
-        ids = self._spellings.find(text, spans)
-        missed = np.flatnonzero(ids == MISSING)
-        missed_spans = spans.take(missed, axis=0)
-        return Scan(block, data, text, heads, ids, line_ends, missed, missed_spans)
+        return Scan(block, data, heads, self._spellings.look_up(text, spans), line_ends)
 
     def _split(self, lines: bytes, origin: Origin) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A text, each token's span in it, and where lines end among the tokens."""
@@ -156,16 +158,17 @@ class TextReader:
 
     def _add_spellings(self, scan: Scan) -> None:
         """Every bad byte is in some token, so it is enough to check each token once."""
-        lengths = scan.missed_spans[:, 1] - scan.missed_spans[:, 0]
+        _, _, missed, spans = scan.tokens
+        lengths = spans[:, 1] - spans[:, 0]
         if lengths.max() > MAX_TOKEN_BYTES:
             self._check_bytes(scan)
-            line = np.searchsorted(scan.line_ends, scan.missed[lengths.argmax()], side="right")
+            line = np.searchsorted(scan.line_ends, missed[lengths.argmax()], side="right")
             raise CorpusError(
                 f"{self._place(scan, int(line))} has a token of over {MAX_TOKEN_BYTES:,} bytes, "
                 "which is the limit. Put spaces between the words"
             )
         known = len(self._spellings)
-        scan.ids[scan.missed] = self._spellings.add(scan.text, scan.missed_spans)
+        self._spellings.finish(scan.tokens)
         _, text, offsets, size = self._spellings.snapshot
         if _first_fault(text[offsets[known] : offsets[size]].tobytes()) is not None:
             self._check_bytes(scan)

@@ -15,12 +15,11 @@ from w2v.base.resources import in_order
 from w2v.base.token_store import SegmentCutter, TokenStore
 from w2v.corpus.builder import CorpusBuilder, without
 from w2v.corpus.key_lists import ArrayKeys, check_key_count
-from w2v.corpus.string_table import MISSING, StringTable
+from w2v.corpus.string_table import LookedUp, StringTable, pack_integers
 from w2v.corpus.token_ids import TokenIds
 from w2v.errors import CorpusError, DeviceError
 
 BLOCK_IDS = 2**18
-ID_BYTES = 8
 
 CHUNK_IDS = 2**24  # bounds the scratch memory that sorting and searching take
 
@@ -60,25 +59,16 @@ def _read_on_host(array: np.ndarray, padding: Key | None, workers: int) -> Token
     """Each id is looked up as the string of its eight bytes, so its size does not matter."""
     id_type = np.uint64 if array.dtype.kind == "u" else np.int64
     table, builder = StringTable(), CorpusBuilder()
-    starts = ID_BYTES * np.arange(min(array.size, BLOCK_IDS), dtype=np.uint32)
-    spans = np.stack([starts, starts + ID_BYTES], axis=1)
 
-    def look_up(block: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, ...]:
+    def look_up(block: tuple[np.ndarray, np.ndarray]) -> tuple[LookedUp, np.ndarray]:
         values, ends = block
         if padding is not None:
             values, ends = without(values.ravel(), values.ravel() == as_integer(padding), ends)
-        text = values.astype(id_type, order="C").reshape(-1).view(np.uint8)
-        ids = table.find(text, spans[: values.size])
-        return text, ids, np.flatnonzero(ids == MISSING), ends
+        return table.look_up(*pack_integers(values.astype(id_type, order="C").reshape(-1))), ends
 
-    for text, ids, missed, ends in in_order(look_up, _blocks(np.asarray(array)), workers):
-        if len(missed):
-            ids[missed] = table.add(text, spans.take(missed, axis=0))
-        builder.add(ids, ends)
-
-    stored = table.snapshot.text[: len(table) * (ID_BYTES + 1)].reshape(-1, ID_BYTES + 1)
-    keys = np.ascontiguousarray(stored[:, :ID_BYTES]).view(id_type).reshape(-1)
-    return builder.finish(ArrayKeys(keys), workers)
+    for found, ends in in_order(look_up, _blocks(np.asarray(array)), workers):
+        builder.add(table.finish(found), ends)
+    return builder.finish(ArrayKeys(table.integers().view(id_type)), workers)
 
 
 def _blocks(array: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -15,7 +15,7 @@ import numpy as np
 from w2v.base.keys import Key
 from w2v.base.resources import require_memory
 from w2v.corpus.key_lists import ArrayKeys, Keys, as_key, check_key_count, merge_accents, not_a_key
-from w2v.corpus.string_table import MISSING, StringTable, pack_lines, padded
+from w2v.corpus.string_table import StringTable, pack_integers, pack_lines
 
 WORTH_PACKING = 1024  # tokens
 
@@ -25,7 +25,7 @@ Runs = list[Sequence[Any]]  # of tokens
 class Batch(NamedTuple):
     runs: Runs
     size: int
-    packed: bytes | array.array | None  # as lines or as integers, if all its tokens can be
+    packed: bytes | np.ndarray | None  # as lines or as integers, if all its tokens can be
 
 
 class _Recall:
@@ -46,17 +46,6 @@ def _listed(runs: Runs) -> list[Any]:
     return functools.reduce(operator.iadd, runs, [])
 
 
-def _pack_integers(integers: array.array) -> tuple[np.ndarray, np.ndarray]:
-    starts = np.arange(0, 8 * len(integers), 8, dtype=np.uint32)
-    return padded(integers.tobytes()), np.stack([starts, starts + 8], axis=1)
-
-
-def _unpack_integers(table: StringTable, first: int) -> list[int]:
-    _, text, offsets, size = table.snapshot
-    entries = text[offsets[first] : offsets[size]].reshape(-1, 9)  # each has a separator
-    return entries[:, :8].ravel().view(np.uint64).tolist()
-
-
 class Numbering:
     """A batch goes through `pack`, `look_up` and `number`. Only the second gains from threads.
 
@@ -65,7 +54,8 @@ class Numbering:
     """
 
     def __init__(self) -> None:
-        self._text, self._integers = _Recall(StringTable.strings), _Recall(_unpack_integers)
+        self._text = _Recall(StringTable.strings)
+        self._integers = _Recall(lambda table, first: table.integers(first).tolist())
         self._keys: list[Key] = []
         self._index: dict[Any, int] = defaultdict(itertools.count().__next__)
         self._is_large, self._next_memory_check = False, 2**18
@@ -78,7 +68,7 @@ class Numbering:
                 lines = b"\n".join([*map(str.encode, map("\n".join, filter(None, runs))), b""])
                 return Batch(runs, size, lines if len(lines) < 2**32 else None)
             with contextlib.suppress(TypeError, OverflowError):  # unsigned ones convert faster
-                return Batch(runs, size, array.array("Q", _listed(runs)))
+                return Batch(runs, size, np.frombuffer(array.array("Q", _listed(runs)), np.uint64))
         return Batch(runs, size, None)
 
     def look_up(self, batch: Batch) -> Any:
@@ -86,11 +76,9 @@ class Numbering:
             if isinstance(batch.packed, bytes):
                 recall, (text, spans) = self._text, pack_lines(batch.packed)
             else:
-                recall, (text, spans) = self._integers, _pack_integers(batch.packed)
+                recall, (text, spans) = self._integers, pack_integers(batch.packed)
             if len(spans) == batch.size:  # no token has a line end in it
-                entries = recall.table.find(text, spans)
-                missed = np.flatnonzero(entries == MISSING)
-                return recall, text, entries, missed, spans.take(missed, axis=0)
+                return recall, recall.table.look_up(text, spans)
         return _listed(batch.runs)
 
     def number(self, found: Any) -> np.ndarray:
@@ -98,8 +86,8 @@ class Numbering:
             if found:
                 self._text.catch_up(self._ask_dictionary)
             return self._ask_dictionary(found)
-        recall, text, entries, missed, spans = found
-        entries[missed] = recall.table.add(text, spans)
+        recall, looked_up = found
+        entries = recall.table.finish(looked_up)
         if recall is self._text and not self._keys:
             return entries
         for each in self._text, self._integers:
