@@ -1,4 +1,4 @@
-"""Whole library calls on the GPU: arrays of walks in, and batched inference.
+"""Whole library calls on the GPU: lists of strings and arrays of walks in, and batched inference.
 
 python -m benchmarks.library --data DIR
 """
@@ -17,6 +17,12 @@ from benchmarks.harness import USUAL, announce, heading, row, seconds
 from w2v import Doc2Vec, TaggedDocument, Word2Vec
 
 WALKS = (1_250_000, 80)
+
+
+def time_lists(data: Datasets) -> None:
+    with data.wiki.open(encoding="utf-8") as file:
+        train = partial(Word2Vec, [line.split() for line in file], **USUAL, sg=1)
+    row("wiki18m as lists of strings to vectors", f"{min(seconds(train) for _ in range(3)):.2f} s")
 
 
 def time_arrays(nodes: int) -> None:
@@ -64,6 +70,7 @@ def time_inference(data: Datasets, name: str, dm: int) -> None:
 def main(data: Datasets, arrays: bool) -> None:
     announce("cuda")
     heading(["Call", "Result"])
+    time_lists(data)
     for nodes in (100_000, 1_000_000) * arrays:
         time_arrays(nodes)
     time_inference(data, "PV-DBOW", dm=0)
