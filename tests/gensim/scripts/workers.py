@@ -1,6 +1,7 @@
 """Its workers start afresh, and import gensim for themselves."""
 
 import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 
 from gensim.models import KeyedVectors
 from joblib import Parallel, delayed
@@ -19,6 +20,6 @@ def first_row(vectors):
 if __name__ == "__main__":
     vectors = KeyedVectors(1)
     vectors.add_vectors(["1", "0"], [[5], [6]])
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         print(*pool.map(home, [0]))
     print(*Parallel(2)([delayed(first_row)(vectors)]), *Parallel(2)([delayed(home)(0)]))
