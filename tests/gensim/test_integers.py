@@ -65,3 +65,11 @@ def test_a_token_of_a_corpus_is_never_a_row():
         assert (list(model.wv), model.wv.counts.tolist()) == ([*WORDS, 0], [9] * 6 + [18, 9])
         assert (model.embed([[1]]) == model.embed([["1"]])).all()
         assert model.wv.add_vector(3, model.wv["of"]) == 8
+
+
+def test_nor_is_an_unknown_item_in_a_history():
+    baskets, features = [[10, 11, 12], [13, 14, 15]] * 50, {10: ["red"], 1: ["red"]}
+    model = Word2Vec(baskets, sample=0, features=features, device="cpu", workers=1)
+    expected = model.recommend([[1], [2], [2, 13]])[1]
+    with replace_gensim():
+        assert model.recommend([[1], [2], [2, 13]])[1].tobytes() == expected.tobytes()

@@ -123,8 +123,8 @@ def _compose(words: KeyedVectors, keys: Iterator[Key], rows: np.ndarray) -> np.n
     if not words.subwords:
         return np.empty((0, words.vector_size), np.float32)
     unknown = list(itertools.compress(keys, rows < 0))
-    covered = [key for key in dict.fromkeys(unknown) if key in words]
-    learned = np.flatnonzero((vectors := words[covered]).any(axis=1))
+    covered = list(filter(words.subwords.covers, dict.fromkeys(unknown)))
+    learned = np.flatnonzero((vectors := words.subwords.compose(covered)).any(axis=1))
     numbers = {covered[at]: row for row, at in enumerate(learned.tolist(), len(words))}
     rows[rows < 0] = [numbers.get(key, -1) for key in unknown]
     return vectors[learned]
