@@ -13,7 +13,7 @@ import pytest
 import w2v
 from tests.models.planted import saved
 from tests.training.breaks import at_step, signal_self
-from w2v import Corpus, Doc2Vec, FastText
+from w2v import Corpus, Doc2Vec, FastText, Word2Vec
 from w2v.base.job import SENTENCE_START
 from w2v.base.matrix import unit
 from w2v.errors import FormatError, SettingError
@@ -330,6 +330,17 @@ def test_counts_follow_a_vocabulary_that_is_cut_or_grown():
     ]
 
 
+def test_a_callback_may_cut_the_vocabulary():
+    class Cut(w2v.CallbackAny2Vec):
+        def on_train_end(self, model):
+            kept = model.wv.index_to_key[:9:-1]
+            model.wv.vectors, model.wv.index_to_key = model.wv[kept], kept
+
+    model = Word2Vec(read(FEW_ITEMS), callbacks=[Cut()], device="cpu", **SMALL)
+    following = plain_counts(FEW_ITEMS)[0].items()
+    assert kept_counts(model)[0] == {pair: n for pair, n in following if {*pair} <= {*model.wv}}
+
+
 def test_items_under_min_count_keep_their_neighbours_apart():
     sessions = [["a", f"rare{at}", "b", "c"] for at in range(9)]
     following, nearby = kept_counts(trained(sessions, min_count=2))
@@ -348,7 +359,7 @@ def test_other_classes_count_a_log_too(kind):
     model = kind(read(SESSIONS), device="cpu", **SMALL)
     assert hit_rate(model, LATER, 4, repeats=True) > 0.95
     if kind is FastText:  # by its n-grams
-        assert answers(model, [["i100x"]]) != answers(model, [[]])
+        assert answers(model, [["i100x"]]) != answers(model, [[]]) == answers(model, [[10**9]])
 
 
 def test_the_runs_of_an_ensemble_count_nothing(monkeypatch):

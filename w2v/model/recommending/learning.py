@@ -22,6 +22,7 @@ from w2v.model.recommending.histories import Histories, Lists
 from w2v.model.recommending.ranking import Ranker
 from w2v.model.recommending.unseen_items import add_unseen_items
 from w2v.model.settings import Runtime, Settings
+from w2v.vectors.key_index import former_rows
 
 FEWEST_HELD, MOST_HELD = 150, 4000
 HELD_SHARE = 1 / 50  # of the log's events
@@ -47,7 +48,9 @@ class Lesson:
         wanted = min(int(HELD_SHARE * self._corpus.token_count), MOST_HELD)
         fits = may_fit and self._is_new and wanted >= max(FEWEST_HELD, REFIT * earlier.fitted_on)
         self._held = hold_out(self._corpus, wanted if fits else 0, runtime.ranks.count)
-        self._rows = np.append(encoded.words, -1).astype(np.uint32) & np.uint32(NO_ITEM)
+        self._keys, self._size = network.words.aligned_keys(), len(network.words)
+        rows = np.append(encoded.words, -1)
+        self._rows = np.where((rows >= 0) & (rows < self._size), rows, NO_ITEM).astype(np.uint32)
         self._counted: Callable[[], tuple[Recommender, np.ndarray]] = self._count
         self._is_stopped, self.encoded = False, encoded
         if len(self._held.places):
@@ -80,15 +83,17 @@ class Lesson:
         network, runtime = self._network, self._runtime
         network.fit_tables(self._settings)
         learned, tally = self._counted() if self._is_new else (self._earlier, None)
-        learned = learned.changed(centre=_centre(network))
+        learned, keys = learned.changed(centre=_centre(network)), network.words.aligned_keys()
         if tally is not None:
             held = (
                 as_events(self._held.tokens, self._rows) | np.uint32(COUNTED) * ~self._held.is_held
             )
             if len(held := np.concatenate(runtime.ranks.gather(held))):
-                learned = self._fitted(learned, held)
+                learned = self._fitted(learned, held) if keys is self._keys else learned
                 tally += add_pairs(learned.following, learned.nearby, held, runtime.workers)
             learned = learned.changed(repeats=float(tally[1] / max(tally[0], 1)))
+        if keys is not self._keys:  # a callback has cut or sorted the vocabulary
+            learned = learned.moved(former_rows(self._keys, keys))
         network.recommender = learned
         add_unseen_items(network, self._settings, runtime.device)
 
@@ -98,7 +103,7 @@ class Lesson:
 
     def _count(self) -> tuple[Recommender, np.ndarray]:
         """All but the events that are held out. Every rank counts every rank's, to the same end."""
-        earlier, size, ranks = self._earlier, len(self._network.words), self._runtime.ranks
+        earlier, size, ranks = self._earlier, self._size, self._runtime.ranks
         following, nearby = earlier.following.grown(size), earlier.nearby.grown(size)
         logs, tally = (*earlier.logs, self._log)[-REMEMBERED_LOGS:], np.zeros(2, np.int64)
         store, workers = self.encoded.corpus.tokens, self._runtime.workers
