@@ -20,7 +20,7 @@ PLANTED, LEAST_COUNT, RATE = 20, 300, 0.05
 
 def tuning(data: Datasets, device: str) -> None:
     """`tune` is given the log without the tests' items, and holds out its own from that."""
-    heading(["200 trials", "Seconds", "HR@10", "Settings"])
+    heading(["50 trials", "Seconds", "HR@10", "Settings"])
     for name in "Retail", "Wikispeedia":
         task, log, model = (
             next_item(data.folder, name),
@@ -30,7 +30,7 @@ def tuning(data: Datasets, device: str) -> None:
         task.log[["session", "item"]].to_csv(log, index=False)
         columns = ["--session", "session", "--item", "item", "-o", model, "--device", device]
         run_command("tune", log, *columns, "--trials", 21)  # compiles most of the shapes
-        spent, _, report = run_command("tune", log, *columns, "--trials", 200)
+        spent, _, report = run_command("tune", log, *columns, "--trials", 50)
         row(name, f"{spent:.1f}", f"{task.hit_rate(Word2Vec.load(model)):.1f}", report["settings"])
 
 

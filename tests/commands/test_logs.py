@@ -43,6 +43,9 @@ def test_a_table_has_what_recommend_gives_each_session(device, model, monkeypatc
     found = lists(model.recommend_table(log, 1, exclude=exclude, repeats=True))
     assert (found[6], found[7]) == (expected[6][:1], expected[7][2:])
     assert not len(model.recommend_table(log_of([])))
+    for bad in ["i1"], log_of(LATER):
+        with pytest.raises(SettingError, match="exclude must be a dict"):
+            model.recommend_table(log, exclude=bad)
     with pytest.raises(UnsupportedError, match="sesion"):
         model.recommend_table("later.csv", sesion="user")
 

@@ -3,6 +3,7 @@
 import collections
 import itertools
 import pickle
+import shutil
 import signal
 from pathlib import Path
 
@@ -283,8 +284,10 @@ def test_a_run_resumes_to_the_same_counts_and_weights(device, tmp_path, monkeypa
     options = {"checkpoint": tmp_path / "saved", "device": device}
     with at_step(300, signal_self(signal.SIGINT)), pytest.raises(KeyboardInterrupt):
         trained(SESSIONS, **options)
-    assert len(w2v.load(tmp_path / "saved").loss_history) < 2
-    whole = saved(trained(SESSIONS, device=device))
+    loaded = w2v.load(shutil.copy(tmp_path / "saved", tmp_path / "copy"), device=device)
+    assert len(loaded.loss_history) < 2
+    loaded.train(read(SESSIONS), checkpoint=tmp_path / "copy")
+    assert saved(loaded) == (whole := saved(trained(SESSIONS, device=device)))
     assert saved(trained(SESSIONS, **options)) == saved(trained(SESSIONS, **options)) == whole
 
 
@@ -316,6 +319,12 @@ def test_a_file_from_before_the_counts_gets_them_from_its_next_log():
     first = old.wv.index_to_key[0]
     model = w2v.train(log_of([[first, "new"]] * 20), session="user", item="item", init=old)
     assert answers(model, [[first]], 1) == [["new"]]
+
+
+def test_a_file_with_counts_answers_as_when_it_was_written():
+    model = w2v.load(Path(__file__).with_name("version4") / "log.w2v")
+    assert_counts(model, [["a", "b", "c"], ["a", "b"], ["c", "d", "c"]])
+    assert model.recommend([["c", "a"]])[1][0, :2] == pytest.approx([4.634, 0.521], abs=1e-3)
 
 
 def test_counts_follow_a_vocabulary_that_is_cut_or_grown():

@@ -3,8 +3,8 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class Lesson:
         self._network, self._settings, self._runtime = network, settings, runtime
         self._corpus, earlier = encoded.corpus, network.recommender
         # Vectors from before the counts may have seen this very log, which would flatter them.
-        may_fit = bool(earlier) or network.knows_nothing(settings)
+        may_fit = bool(earlier) or not network.history.words_seen
         if not earlier or (earlier.fitted_on and earlier.logs == (self._log,)):
             earlier = Recommender.empty(settings.vector_size)  # longer training gets its own fit
         self._earlier, self._is_new = earlier, not (earlier.logs and self._log in earlier.logs)
@@ -51,7 +51,7 @@ class Lesson:
         self._keys, self._size = network.words.aligned_keys(), len(network.words)
         rows = np.append(encoded.words, -1)
         self._rows = np.where((rows >= 0) & (rows < self._size), rows, NO_ITEM).astype(np.uint32)
-        self._counted: Callable[[], tuple[Recommender, np.ndarray]] = self._count
+        self._ahead: Future | None = None
         self._is_stopped, self.encoded = False, encoded
         if len(self._held.places):
             tokens = Masked(self._corpus.tokens, self._held.places, len(self._corpus.keys))
@@ -61,14 +61,10 @@ class Lesson:
     @contextlib.contextmanager
     def begun(self) -> Iterator[None]:
         """While a GPU trains, the CPU is free to count."""
-        runtime = self._runtime
+        is_alone, device = self._runtime.ranks.count == 1, self._runtime.device
         with ThreadPoolExecutor(1) as pool:
-            if (
-                self._is_new
-                and runtime.ranks.count == 1
-                and choose_device(runtime.device).gpu is not None
-            ):
-                self._counted = pool.submit(self._count).result
+            if self._is_new and is_alone and choose_device(device).gpu is not None:
+                self._ahead = pool.submit(self._count)
             try:
                 yield
             except BaseException:
@@ -80,22 +76,23 @@ class Lesson:
 
     def finish(self) -> None:
         """The model gets its new counts only once they are whole."""
-        network, runtime = self._network, self._runtime
+        network = self._network
         network.fit_tables(self._settings)
-        learned, tally = self._counted() if self._is_new else (self._earlier, None)
-        learned, keys = learned.changed(centre=_centre(network)), network.words.aligned_keys()
-        if tally is not None:
-            held = (
-                as_events(self._held.tokens, self._rows) | np.uint32(COUNTED) * ~self._held.is_held
-            )
-            if len(held := np.concatenate(runtime.ranks.gather(held))):
-                learned = self._fitted(learned, held) if keys is self._keys else learned
-                tally += add_pairs(learned.following, learned.nearby, held, runtime.workers)
-            learned = learned.changed(repeats=float(tally[1] / max(tally[0], 1)))
-        if keys is not self._keys:  # a callback has cut or sorted the vocabulary
-            learned = learned.moved(former_rows(self._keys, keys))
-        network.recommender = learned
-        add_unseen_items(network, self._settings, runtime.device)
+        keys = network.words.aligned_keys()
+        are_in_place = keys is self._keys  # a callback may have cut or sorted them
+        learned = self._with_log(are_in_place) if self._is_new else self._earlier
+        learned = learned if are_in_place else learned.moved(former_rows(self._keys, keys))
+        network.recommender = learned.changed(centre=_centre(network))
+        add_unseen_items(network, self._settings, self._runtime.device)
+
+    def _with_log(self, may_fit: bool) -> Recommender:
+        learned, tally = self._ahead.result() if self._ahead else self._count()
+        held = as_events(self._held.tokens, self._rows)
+        held[~self._held.is_held] |= np.uint32(COUNTED)
+        if len(held := np.concatenate(self._runtime.ranks.gather(held))):
+            learned = self._fitted(learned, held) if may_fit else learned
+            tally += add_pairs(learned.following, learned.nearby, held, self._runtime.workers)
+        return learned.changed(repeats=float(tally[1] / max(tally[0], 1)))
 
     @functools.cached_property
     def _log(self) -> str:
@@ -130,7 +127,8 @@ class Lesson:
 
         ranker = Ranker(self._network, self._settings, self._runtime, 1, repeats=True)
         held_counts = np.bincount(rows[places], minlength=len(ranker.counts))
-        ranker.recommender, ranker.counts = learned, np.maximum(ranker.counts - held_counts, 1)
+        ranker.recommender = learned.changed(centre=_centre(self._network))
+        ranker.counts = np.maximum(ranker.counts - held_counts, 1)
         candidates, features = ranker.describe(Histories.of_rows(ranker.words, histories))
         is_next, is_new = candidates == rows[places, None], features[..., IS_REPEAT] == 0
         weights = [

@@ -48,7 +48,8 @@ class Ranker:
         if self.recommender and self.words.subwords:  # an item with only features counts as typical
             is_unseen = self.words.column("counts") == 0
             if is_unseen.any() and not is_unseen.all():
-                self.counts[is_unseen] = np.median(self.counts[~is_unseen])
+                seen = self.counts[~is_unseen]
+                self.counts[is_unseen] = np.median(seen[:: 1 + len(seen) // 256])
         # With context="after" an item predicts those before it, so the next is the one that best
         # predicts the latest. One that never follows has no input vector.
         self._is_backward = settings.context == "after"

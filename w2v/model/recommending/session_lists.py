@@ -1,7 +1,7 @@
 """A list of items for every session of a log."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from w2v.errors import SettingError, UnsupportedError
 from w2v.model.recommending.histories import Histories, Lists, excluded
 from w2v.model.recommending.ranking import Ranker
 from w2v.vectors.key_index import KeyIndex
+from w2v.vectors.terms import is_key
 
 
 def read_sessions(log: Any, earlier: Reading, options: dict[str, Any], workers: int) -> Corpus:
@@ -59,11 +60,15 @@ class SessionLists:
         return self._ranker.batches(self._histories, self._exclude)
 
     def _excluded(self, exclude: Any) -> Lists | None:
-        if isinstance(exclude, Mapping) or hasattr(exclude, "iloc"):
+        """From lists by id, or in the order of the ids."""
+        if hasattr(exclude, "items") and not hasattr(exclude, "columns"):
             sessions, by_id = KeyIndex(), dict(exclude.items())
             sessions.index_to_key = self.ids  # so that 7 finds "7"
-            exclude = [()] * (len(self.ids) + 1)  # the last is for those that the log lacks
-            for place, items in zip(sessions.find_rows(by_id), by_id.values(), strict=True):
-                exclude[place] = items
-            exclude.pop()
+            lists = dict(zip(sessions.find_rows(by_id).tolist(), by_id.values(), strict=True))
+            exclude = [lists.get(place, ()) for place in range(len(self.ids))]
+        if any(map(is_key, exclude := list(exclude))):
+            raise SettingError(
+                "exclude must be a dict such as {session: [item]}. To bar an item from every "
+                "list, leave it out of among"
+            )
         return excluded(self._ranker.words, exclude, len(self.ids))
