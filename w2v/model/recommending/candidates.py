@@ -43,26 +43,19 @@ class Queries(NamedTuple):
     found: np.ndarray  # the best rows by input × output
 
 
-def most_candidates(known: Knowledge, queries: Queries) -> int:
-    return FROM_HISTORY + FROM_COUNTS + known.following.counts.shape[1] + queries.found.shape[1]
-
-
 def score(
-    known: Knowledge,
-    queries: Queries,
-    first: int,
-    rows: np.ndarray,
-    scores: np.ndarray,
-    candidates: np.ndarray,
-    features: np.ndarray,
-) -> None:
-    """Fills `rows` and `scores` with the best, for as many queries from `first` on. `candidates`
-    and `features` get those of each query, if they have more than one row."""
-    partners = known.following.counts.shape[1] + known.nearby.counts.shape[1]
-    most = 1 + LONGEST + LEADING * partners + queries.found.shape[1]
+    known: Knowledge, queries: Queries, first: int, best: tuple, describes_all: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fills the rows and scores of `best`, for as many queries from `first` on. Returns the
+    candidates, filled up with -1, and their features: of use only if it `describes_all`."""
+    following, found = known.following.counts.shape[1], queries.found.shape[1]
+    shape = len(best[0]) if describes_all else 1, FROM_HISTORY + FROM_COUNTS + following + found
+    described = np.full(shape, -1, np.int32), np.zeros((*shape, len(FEATURES)), np.float32)
+    most = LONGEST + LEADING * known.nearby.counts.shape[1] + shape[1]
     notes = np.zeros((len(known.inputs), len(FEATURES)), np.float32)
     scratch = np.empty(most, np.int64), np.empty(most, np.int64), np.empty_like(known.centre)
-    _score(known, queries, first, rows, scores, candidates, features, notes, *scratch)
+    _score(known, queries, first, *best, *described, notes, *scratch)
+    return described
 
 
 @lean

@@ -10,7 +10,7 @@ from w2v.base.resources import in_order
 from w2v.errors import SettingError
 from w2v.model.network import Network
 from w2v.model.prediction import require_outputs
-from w2v.model.recommender import FEATURES, Pairs
+from w2v.model.recommender import Pairs
 from w2v.model.recommending.histories import Histories, Lists
 from w2v.model.sampling import keep_thresholds
 from w2v.model.settings import Runtime, Settings
@@ -83,13 +83,11 @@ class Ranker:
 
     def describe(self, histories: Histories) -> tuple[np.ndarray, np.ndarray]:
         """Each history's candidates, filled up with -1, and their features."""
-        from w2v.model.recommending.candidates import most_candidates, score
+        from w2v.model.recommending.candidates import score
 
         known, queries = self._knowledge(), self._queries(histories, self._barred(histories, None))
-        candidates, features = _room(histories.count, most_candidates(known, queries))
-        score(known, queries, 0, *_unfilled(histories.count, 1), candidates, features)
         self._targets.forget_derived()  # a model that may only be saved need not hold a copy
-        return candidates, features
+        return score(known, queries, 0, _unfilled(histories.count, 1), describes_all=True)
 
     def _barred(self, histories: Histories, exclude: Lists | None) -> Lists:
         own = histories.events.joined(histories.parts)
@@ -168,18 +166,18 @@ class Ranker:
         is_allowed = np.full(len(self.words), self._among is None)
         is_allowed[self._among if self._among is not None else []] = True
         tables = self.words.table.read(), self._targets.read(), own.centre.copy(), self.counts
-        pairs = (Pairs(*map(_read_only, each)) for each in (own.following, own.nearby))
+        following, nearby = (Pairs(*map(_read_only, it)) for it in (own.following, own.nearby))
         weights = own.weights[int(self.repeats)].copy()
-        return Knowledge(*tables, next(pairs), next(pairs), weights, is_allowed)
+        return Knowledge(*tables, following, nearby, weights, is_allowed)
 
     def _rerank(self, queries: "Queries") -> Ranking:
-        from w2v.model.recommending.candidates import most_candidates, score
+        from w2v.model.recommending.candidates import score
 
         known, (rows, scores) = self._knowledge(), _unfilled(len(queries.searches), self.topn)
 
         def work(first: int) -> None:
-            some, room = slice(first, first + TASK_QUERIES), most_candidates(known, queries)
-            score(known, queries, first, rows[some], scores[some], *_room(1, room))
+            some = slice(first, first + TASK_QUERIES)
+            score(known, queries, first, (rows[some], scores[some]))
 
         firsts = range(0, len(rows), TASK_QUERIES)
         list(in_order(work, firsts, min(self._runtime.workers, len(firsts)), slow_start=False))
@@ -188,11 +186,6 @@ class Ranker:
 
 def _unfilled(queries: int, topn: int) -> Ranking:
     return np.full((queries, topn), NO_ROW, np.int64), np.full((queries, topn), np.nan, np.float32)
-
-
-def _room(queries: int, candidates: int) -> tuple[np.ndarray, np.ndarray]:
-    shape = queries, candidates
-    return np.full(shape, NO_ROW, np.int32), np.zeros((*shape, len(FEATURES)), np.float32)
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
