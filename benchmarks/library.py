@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.datasets import Datasets, data_option
 from benchmarks.harness import USUAL, announce, heading, row, seconds
-from w2v import Doc2Vec, TaggedDocument, Word2Vec
+from w2v import Doc2Vec, Word2Vec
 
 WALKS = (1_250_000, 80)
 
@@ -47,7 +47,8 @@ def time_inference(data: Datasets, name: str, dm: int) -> None:
         row(f"{name} inference from {source}", f"{len(texts) / spent:,.0f} documents/s")
     some = [text for text in texts if len(text) > 5][:100]
     theirs = gensim.models.Doc2Vec(vector_size=100, dm=dm, epochs=10)
-    theirs.build_vocab([TaggedDocument(words, [0]) for words in texts[:40_000]])
+    theirs.build_vocab_from_freq(dict(zip(model.wv.index_to_key, model.wv.counts, strict=True)))
+    theirs.syn1neg[:] = model.syn1neg  # zeros that were never written would all share one page
 
     def loop(inferrer: Any) -> float:
         return len(some) / seconds(

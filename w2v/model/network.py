@@ -236,10 +236,12 @@ class Network:
 
     def sampling(self, settings: Settings) -> SamplingTables:
         """Kept from call to call, since inferring one vector takes less time than building them."""
-        seen, kept = self.words.counts, self._sampling
+        column, kept = self.words.columns.get("counts"), self._sampling
+        seen: Any = column and column.derived("copy", np.copy)  # the same until they are handed out
         draws = settings.sample, settings.ns_exponent, bool(settings.negative), settings.hs
         uses = len(self.words), draws
-        if kept and kept[1] == uses and np.array_equal(kept[0], seen):  # type: ignore[arg-type]
+        if kept and kept[1] == uses and (kept[0] is seen or np.array_equal(kept[0], seen)):
+            self._sampling = seen, uses, kept[2]
             return kept[2]
         counts, self._sampling_copies = self.counts(), {}
         tree = self.tree if settings.hs else None
@@ -250,7 +252,7 @@ class Network:
             noise_table(counts, settings.ns_exponent) if settings.negative else noise,
             *(paths or [np.empty(0, np.int32)] * 3),
         )
-        self._sampling = copy.copy(seen), uses, sampling
+        self._sampling = seen, uses, sampling
         return sampling
 
 
