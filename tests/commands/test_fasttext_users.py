@@ -67,6 +67,21 @@ def test_labels_are_told_about_tags_and_can_be_tags(tmp_path):
     assert list(corpus)[:2] == [["soup", "and", "bread"], ["rain", "and", "snow"]]
 
 
+@pytest.mark.parametrize(
+    ("line", "tags"),
+    [
+        ("hot soup\t__label__a", ["__label__a"]),
+        ("__label__a hot\tsoup", ["__label__a"]),
+        ("__label__a\thot soup", ["__label__a"]),
+        ("menu __label__a\thot soup", ["menu", "__label__a"]),
+    ],
+)
+def test_a_tab_is_a_blank_where_a_line_begins_or_ends_with_a_label(line, tags, tmp_path):
+    (path := tmp_path / "train.txt").write_text(f"{line}\n" * 3)
+    corpus = Corpus.from_files(path, documents="tagged")
+    assert (corpus.tags.keys, list(corpus)) == (tags, [["hot", "soup"]] * 3)
+
+
 def test_a_text_that_mentions_a_label_is_only_text(tmp_path):
     (path := tmp_path / "text").write_text("write __label__x first\nthen the text\nand train\n")
     assert len(Corpus.from_files(path)) == 3

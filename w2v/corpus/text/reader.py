@@ -207,17 +207,20 @@ def _distinct_labels(files: list[Origin]) -> list[str]:
 
 def _split_off_tags(data: bytes) -> tuple[list[bytes], bytes]:
     """Each line up to and including its first tab, and the lines without that."""
-    lines = [line.partition(b"\t") for line in data.splitlines()]
     if b"__label__" in data:
-        lines = [line if line[1] else _split_off_labels(line[0]) for line in lines]
+        lines = list(map(_split_off_labels, data.splitlines()))
+    else:
+        lines = [line.partition(b"\t") for line in data.splitlines()]
     heads = [head + tab for head, tab, _ in lines]
     return heads, b"\n".join([*(text for _, _, text in lines), b""])
 
 
 def _split_off_labels(line: bytes) -> tuple[bytes, bytes, bytes]:
-    """fastText's stand anywhere among the words."""
-    labels = _LABEL.findall(line)
-    return (b" ".join(labels), b"\t", _LABEL.sub(b"", line)) if labels else (line, b"", b"")
+    """fastText's stand anywhere among the words, and it takes a tab for a blank."""
+    labels, bare = _LABEL.findall(line), line.strip()
+    if labels and (b"\t" not in line or bare.startswith(labels[0]) or bare.endswith(labels[-1])):
+        return b" ".join(labels), b"\t", _LABEL.sub(b"", line)
+    return line.partition(b"\t")
 
 
 def _first_fault(data: bytes) -> int | None:
