@@ -67,6 +67,15 @@ def test_a_token_of_a_corpus_is_never_a_row():
         assert model.wv.add_vector(3, model.wv["of"]) == 8
 
 
+def test_a_vector_that_is_stored_under_an_integer_spoils_no_row():
+    nodes = random_vectors(["9", "5", "1"])
+    before = nodes.vectors.tolist()
+    with replace_gensim():
+        nodes[1] = nodes["9"]
+        assert nodes[1].tolist() == before[0]
+    assert nodes.vectors[:3].tolist() == before
+
+
 def test_nor_is_an_unknown_item_in_a_history():
     baskets, features = [[10, 11, 12], [13, 14, 15]] * 50, {10: ["red"], 1: ["red"]}
     model = Word2Vec(baskets, sample=0, features=features, device="cpu", workers=1)

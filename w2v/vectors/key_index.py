@@ -101,7 +101,10 @@ class KeyIndex:
     def has_index_for(self, key: Any) -> bool:
         if key in self._indexed:
             return True
-        return not (self._indexed and has_one_spelling(key)) and self._find(key) is not None
+        if self._indexed and has_one_spelling(key):
+            return False
+        is_exact = isinstance(key, _INTEGERS) and is_replaced()  # there 7 is a row, and not "7"
+        return (self.find_exactly(key) if is_exact else self._find(key)) is not None
 
     @property
     def index_to_key(self) -> list[Key]:
