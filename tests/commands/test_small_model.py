@@ -10,6 +10,7 @@ import w2v
 from tests.models.planted import SENTENCES, SHAPE, documents
 from tests.vectors.samples import random_vectors, run, vectors_of
 from w2v.base.matrix import unit
+from w2v.corpus.phrases import Phrases, pairs_of
 from w2v.errors import OutputError, SettingError, UntrainedError
 from w2v.vectors import small_model
 
@@ -49,6 +50,16 @@ def test_a_limit_keeps_the_reading_and_the_weights_of_words(whole, small):
     assert cut.wv.has_index_for("united_states")
     text = "The United States, of a kind."
     assert cut.embed(text) == pytest.approx(model.embed(text), abs=3e-4)
+
+
+def test_a_phrase_that_is_cut_is_read_as_its_words(tmp_path):
+    vectors = random_vectors(["civil", "war", "as_well_as", "civil_war", "as_well"])
+    passes = pairs_of(["civil", "war", "as", "well"]), pairs_of(["as_well", "as"])
+    vectors.reading = vectors.reading.changed(phrases=Phrases(passes))
+    vectors.export(tmp_path / "s.w2v", limit=3)
+    cut = w2v.load(tmp_path / "s.w2v")
+    assert cut.embed("civil war") == pytest.approx(cut.embed("war civil"))
+    assert cut.embed("as well as") == pytest.approx(unit(cut["as_well_as"]))
 
 
 def test_the_ngrams_that_are_kept_stand_in_for_the_words_that_are_not(whole, small, monkeypatch):
@@ -107,6 +118,11 @@ def test_documents_are_exported_when_asked_for(tmp_path):
     expected = run("nearest", source, "--documents", 7).stdout
     assert run("nearest", out, "--documents", 7).stdout == expected != ""
     assert "is a small model" in run("nearest", out, "--documents", "a1 a2").stderr
+    (text := tmp_path / "text").write_text("7 of them\n")
+    for typed in ("embed", out, text, "-o", tmp_path / "e.npy"), ("search", out, text, "-q", 7):
+        assert "of documents, and not of words" in run(*typed).stderr
+    with pytest.raises(SettingError, match="of documents, and not of words"):
+        w2v.load(out).embed("7 of them")
     with pytest.raises(UntrainedError):
         w2v.load(source).wv.export(out)
 
@@ -137,6 +153,11 @@ def test_it_neither_trains_nor_infers_nor_recommends(small, tmp_path):
             getattr(w2v.load(small), name)
     with pytest.raises(ValueError, match="only vectors"):
         w2v.FastText.load(small)
+
+
+def test_an_ensembles_has_no_intervals_and_says_what_has(tmp_path):
+    run("export", SAVED / "ensemble.w2v", out := tmp_path / "s.w2v")
+    assert "only the whole file" in run("nearest", out, "--interval", "a").stderr
 
 
 def test_it_replaces_an_earlier_one_but_no_whole_model_and_never_its_source(whole, small, tmp_path):

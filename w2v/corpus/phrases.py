@@ -23,6 +23,14 @@ class Phrases(NamedTuple):
         """Whether one has the other's passes, and perhaps more."""
         return all(a is b or a == b for a, b in zip(self.passes, other.passes, strict=False))
 
+    def leading_to(self, keys: Iterable[Key]) -> "Phrases":
+        """Only the pairs that become one of these keys, at once or in later passes."""
+        wanted, passes = set(keys), list[Pairs]()
+        for pairs in reversed(self.passes):
+            passes.insert(0, {pair: phrase for pair, phrase in pairs.items() if phrase in wanted})
+            wanted.update(*passes[0])
+        return Phrases(tuple(filter(None, passes)))
+
     def join(self, tokens: Iterable[Key]) -> list[Key]:
         tokens = list(tokens)
         for pairs in self.passes:

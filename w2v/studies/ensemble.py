@@ -182,7 +182,8 @@ class Ensemble:
     def from_model_file(cls, file: ModelFile) -> Self:
         if not isinstance(facts := file.meta.get("ensemble"), dict):
             raise FormatError(
-                f"{file.path} is one run, so it has no intervals. Train with --ensemble"
+                f"{file.path} has no intervals: only the whole file that train --ensemble "
+                "writes holds its runs"
             )
         ensemble = cls.__new__(cls)
         ensemble.wv = KeyedVectors.from_model_file(file, "words")

@@ -54,6 +54,8 @@ def most_frequent(vectors: VectorStore, limit: int) -> VectorStore:
     keys, counts = vectors.aligned_keys(), vectors.expandos["count"]
     order = np.argsort(-counts, kind="stable")  # continued training leaves rows out of order
     small = vectors.vectors_for_all([keys[row] for row in np.sort(order[:limit])], False, True)
+    if not (vectors.subwords and vectors.subwords.ngrams):  # a cut phrase would hide its words
+        small.reading = small.reading.changed(phrases=small.reading.phrases.leading_to(small))
     if vectors.counts is None:
         small.counts = None
     else:

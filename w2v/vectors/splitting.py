@@ -7,6 +7,7 @@ from w2v.base.keys import Key
 from w2v.corpus import Corpus
 from w2v.corpus.phrases import Phrases
 from w2v.corpus.reading import TextReading
+from w2v.errors import SettingError
 from w2v.vectors.store import VectorStore
 
 
@@ -21,8 +22,18 @@ def has_items_with_blanks(vectors: VectorStore) -> bool:
     )
 
 
+def _require_words(vectors: VectorStore) -> None:
+    """A number in a text would be taken for the document of that line."""
+    if vectors.are_tags:
+        raise SettingError(
+            "these vectors are of documents, and not of words, so they cannot read a text. Use "
+            "the whole model"
+        )
+
+
 def tokens_of(vectors: VectorStore, text: str) -> list[Key]:
     """Before phrases are joined. Items are split at tabs, or at blanks if that is no item."""
+    _require_words(vectors)
     if vectors.reading.kind != "text" and ("\t" in text or vectors.has_index_for(text.strip())):
         return list(filter(None, map(str.strip, text.split("\t"))))
     return vectors.reading.tokens_of(text)
@@ -30,6 +41,7 @@ def tokens_of(vectors: VectorStore, text: str) -> list[Key]:
 
 def for_new_text(vectors: VectorStore, **options: Any) -> TextReading:
     """How to read documents to ask about. Their phrases are joined later."""
+    _require_words(vectors)
     by_items = functools.partial(tokens_of, vectors)
     reading = vectors.reading.as_text(
         by_items if has_items_with_blanks(vectors) else vectors.tokenize
