@@ -185,9 +185,7 @@ def test_the_sample_corpus_is_as_its_readme_says():
 
 
 def test_importing_needs_neither_numba_nor_cupy():
-    script = (
-        "import sys, w2v.corpus, w2v.model.storage; print({'numba', 'cupy'} & set(sys.modules))"
-    )
+    script = "import sys, w2v.corpus, w2v.api.loading; print({'numba', 'cupy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT) == b"set()\n"
 
 

@@ -23,7 +23,6 @@ from w2v.formats.exported_tables import RECOMMENDATIONS
 from w2v.formats.model_file import ModelFile, read_model_file, wants_mapping
 from w2v.model import locks, prediction
 from w2v.model.encoded_corpus import EncodedCorpus, learn_vocabulary
-from w2v.model.inference import Inference
 from w2v.model.network import Network
 from w2v.model.recommending.histories import Histories, excluded
 from w2v.model.recommending.ranking import Ranker
@@ -40,6 +39,7 @@ from w2v.vectors.splitting import read_new_text, tokens_of
 from w2v.vectors.subwords import Subwords
 
 if TYPE_CHECKING:
+    from w2v.model.inference import Inference
     from w2v.model.recommending.learning import Lesson
 
 
@@ -253,7 +253,9 @@ class Model(CorpusReader):
 
     def inference(
         self, alpha: float | None, min_alpha: float | None, epochs: int | None
-    ) -> Inference:
+    ) -> "Inference":
+        from w2v.model.inference import Inference  # and Numba, which loading a model does not need
+
         settings = self.settings.for_inference(alpha, min_alpha, epochs)
         return Inference(self._built(thorough=False), settings, self.runtime, epochs is None)
 

@@ -28,6 +28,7 @@ class CpuBackend:
 
     def __init__(self, job: Job, workers: int) -> None:
         self._job, self._workers = job, workers
+        self._pool = ThreadPoolExecutor(workers)  # for one run, so a fork has none to lose
         self.planes = aligned_zeros((job.plane_count, job.rows, job.objective.stride))
         self._model = _describe(job, self.planes)
         self._words = self._documents = np.empty(0, np.uint32)
@@ -77,12 +78,10 @@ class CpuBackend:
             plans = (plan, None) if self._job.tiled else (None, plan)
             return run_rounds(*shared, thread, *plans, pending, *self._flags, *schedule)
 
-        # Threads last for one call, so there are none to lose in a fork.
-        with ThreadPoolExecutor(threads) as pool:
-            others = pool.map(work, range(1, threads))
-            for loss, predictions in [work(0), *others]:
-                self._loss += loss
-                self._predictions += predictions
+        others = self._pool.map(work, range(1, threads))
+        for loss, predictions in [work(0), *others]:
+            self._loss += loss
+            self._predictions += predictions
 
     def open_exchange(self, composition: Composition) -> Exchange:
         from w2v.cpu.exchange import CpuExchange

@@ -41,7 +41,7 @@ class CpuExchange:
     ) -> None:
         self._job, self._home, self._weights = job, rows, weights
         self._rows = rows = rows._replace(own=rows.own.copy(), shared=rows.shared.copy())
-        self._text, self._workers = text, workers
+        self._text, self._workers, self._pool = text, workers, ThreadPoolExecutor(workers)
         self._free = np.flatnonzero(~job.locked[: len(rows.own)])
         self._moves = np.empty_like(rows.own)  # by place in a list: the mean, and then its movement
         self._settling = np.zeros((len(rows.shared), 2), np.int64)
@@ -88,10 +88,9 @@ class CpuExchange:
         def work(thread: int) -> None:
             loop(self._rows, words, thread, threads, *arguments)
 
-        with ThreadPoolExecutor(threads) as pool:
-            others = pool.map(work, range(1, threads))
-            work(0)
-            list(others)
+        others = self._pool.map(work, range(1, threads))
+        work(0)
+        list(others)
 
 
 @jit
