@@ -8,9 +8,12 @@ Both functions take these, each with one entry or row for every window unless it
     syn0, syn1, syn1neg     the input, tree node and output tables; None where unused
     targets, negative       negative sampling: the word to predict (-1 for none), and how many
     noise, random_states      rows to draw for it from the 1-D table `noise`, by the LCG
-    nodes, codes            hierarchical softmax: each window's path, padded with node -1
+    nodes, codes            hierarchical softmax: each window's path, padded with node -1, and its
+                              bits. A node's label is 1 - code
     alphas                  the rates, or one for all
     locked                  a flag for each row of syn0
+    label_counts            how many of a window's last contexts are labels
+    train_words             if False, only those labels are written in syn0
     inference_vectors       a new input for each window. Then nothing else is written
 """
 
