@@ -34,6 +34,7 @@ PAGES = [
     "ops",
     "gensim",
     "input",
+    "checkpoints",
 ]
 
 
