@@ -321,6 +321,24 @@ def test_a_file_from_before_the_counts_gets_them_from_its_next_log():
     assert answers(model, [[first]], 1) == [["new"]]
 
 
+def test_the_counts_of_one_day_do_not_outweigh_vectors_from_before_them():
+    (model := trained(SESSIONS, epochs=10, window=1)).network.recommender = None
+    before = hit_rate(model, LATER, 3)
+    model = trained(visits(25, seed=2), init=model)
+    assert hit_rate(model, LATER, 3) > before - 0.01
+    assert model.network.recommender.weights[0, 5] < 0.1 * USUAL_WEIGHTS[0, 5]
+    for seed in range(3, 6):
+        model = trained(visits(700, seed), init=model)
+    assert model.network.recommender.weights == pytest.approx(USUAL_WEIGHTS, abs=0.15)
+
+
+def test_a_row_of_nan_comes_last(model):
+    model = pickle.loads(pickle.dumps(model))
+    [[best, *rest]] = answers(model, [["i1"]], 200)
+    model.wv.vectors[model.wv.get_index(best)] = np.nan
+    assert answers(model, [["i1"]], 200) == [[*rest, best]]
+
+
 def test_a_file_with_counts_answers_as_when_it_was_written():
     model = w2v.load(Path(__file__).with_name("version4") / "log.w2v")
     assert_counts(model, [["a", "b", "c"], ["a", "b"], ["c", "d", "c"]])

@@ -88,7 +88,7 @@ def _score(
             row, values = chosen[place], described[place]
             _describe(known, notes[row], row, queries.vectors[search], taste, values)
             total = values[POPULARITY] if is_empty else _product(values, known.weights)
-            entries[place] = heap.entry(total, row)
+            entries[place] = heap.entry(-math.inf if math.isnan(total) else total, row)
         best = entries[: heap.select(entries[:size], rows.shape[1])]
         heap.sort(best)
         for place, each in enumerate(best):

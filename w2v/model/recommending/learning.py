@@ -14,7 +14,7 @@ from w2v.devices import choose_device
 from w2v.model.encoded_corpus import EncodedCorpus
 from w2v.model.network import Network
 from w2v.model.recommender import USUAL_WEIGHTS, Recommender
-from w2v.model.recommending.candidates import IS_REPEAT, LONGEST
+from w2v.model.recommending.candidates import IS_REPEAT, LONGEST, POPULARITY, PRODUCT
 from w2v.model.recommending.counting import COUNTED, NO_ITEM, ROW, add_pairs, as_events, chunks_of
 from w2v.model.recommending.fitting import fit_weights
 from w2v.model.recommending.held_out import Masked, hold_out
@@ -27,6 +27,7 @@ from w2v.vectors.key_index import former_rows
 FEWEST_HELD, MOST_HELD = 150, 4000
 HELD_SHARE = 1 / 50  # of the log's events
 REFIT = 4  # times the events of the last fit: a later log may overlap what has been counted
+TRUSTED_SHARE = 1 / 4  # of all events: counts of fewer weigh less, beside older vectors
 REMEMBERED_LOGS = 1000
 CHUNK_EVENTS = 2**25
 
@@ -43,6 +44,8 @@ class Lesson:
         may_fit = bool(earlier) or not network.history.words_seen
         if not earlier or (earlier.fitted_on and earlier.logs == (self._log,)):
             earlier = Recommender.empty(settings.vector_size)  # longer training gets its own fit
+        if not may_fit:
+            earlier = earlier.changed(weights=_weights_of_vectors(settings))
         self._earlier, self._is_new = earlier, not (earlier.logs and self._log in earlier.logs)
 
         wanted = min(int(HELD_SHARE * self._corpus.token_count), MOST_HELD)
@@ -87,6 +90,10 @@ class Lesson:
 
     def _with_log(self, may_fit: bool) -> Recommender:
         learned, tally = self._ahead.result() if self._ahead else self._count()
+        if not learned.fitted_on:
+            share = min(tally[0] / self._network.counts().sum() / TRUSTED_SHARE, 1)
+            gain = np.float32(share) * (USUAL_WEIGHTS - learned.weights)
+            learned = learned.changed(weights=learned.weights + gain)
         held = as_events(self._held.tokens, self._rows)
         held[~self._held.is_held] |= np.uint32(COUNTED)
         if len(held := np.concatenate(self._runtime.ranks.gather(held))):
@@ -137,6 +144,14 @@ class Lesson:
         ]
         agreed = self._runtime.ranks.gather(np.stack(weights))[0]  # devices round differently
         return learned.changed(weights=agreed, fitted_on=len(places))
+
+
+def _weights_of_vectors(settings: Settings) -> np.ndarray:
+    """Those that rank new items as a model with no counts does."""
+    weights = USUAL_WEIGHTS * (np.arange(USUAL_WEIGHTS.shape[1]) >= IS_REPEAT)
+    weights[:, PRODUCT] = 1
+    weights[:, POPULARITY] = 1 if settings.context == "after" else settings.ns_exponent
+    return weights
 
 
 def _centre(network: Network) -> np.ndarray:
