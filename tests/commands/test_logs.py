@@ -160,12 +160,18 @@ def test_evaluate_scores_the_last_items_beside_the_baselines(model):
         w2v.evaluate(model, log=log)
 
 
+def test_evaluate_says_when_the_items_are_unknown(model):
+    with pytest.warns(UserWarning, match="items that the model does not know"):
+        w2v.evaluate(model, log=log_of([["1", "2", "3"]]))
+
+
 @pytest.mark.parametrize("day", ["", "user,item\n", "user,item\n1,i1\n"])
 def test_a_day_with_nothing_to_learn_leaves_a_usable_model(model, day):
     with open("day.csv", "w") as file:
         file.write(day)
     result = run("train", "day.csv", "--init", "m", "-o", "next", "--device", "cpu")
     assert (result.exit_code, "repeats" in result.stdout) == (0, False)
+    assert ("no session of the log has two" if "i1" in day else "no events") in result.stderr
     assert answers(w2v.load("next"), LATER[:20], 3) == answers(model, LATER[:20], 3)
 
 

@@ -136,6 +136,13 @@ def test_a_model_of_a_log_or_a_graph_remembers_it(kind):
     assert tokens("all.csv", "--init", "m", "-o", "next") == (some if kind else every)
 
 
+def test_a_remembered_one_that_keeps_no_row_says_how_to_drop_it():
+    run("train", "all.csv", "--session", "source", "--item", "target", *TYPED, *TINY, "-o", "m")
+    TABLE.assign(event="later").to_csv("later.csv", index=False)
+    for typed in "train later.csv --init m -o next", "evaluate m --log later.csv":
+        assert "--where none" in run(*typed.split()).stderr
+
+
 def test_lists_and_scores_are_of_the_remembered_rows():
     model = w2v.train("all.csv", session="source", item="target", where=WHERE, vector_size=8)
     expected = model.recommend_table(KEPT.drop(columns="event"), where=None)

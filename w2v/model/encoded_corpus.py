@@ -65,15 +65,18 @@ def encode(network: Network, corpus: Corpus) -> EncodedCorpus:
 
 def why_nothing_to_train(encoded: EncodedCorpus) -> str | None:
     corpus = encoded.corpus
+    known, is_log = int(corpus.counts[encoded.words >= 0].sum()), corpus.kind == "sessions"
     if not corpus.token_count:
-        return "the corpus is empty (a generator or a pipe can be read only once)"
-    known = int(corpus.counts[encoded.words >= 0].sum())
+        empty = "the corpus is empty (a generator or a pipe can be read only once)"
+        return "the log has no events" if is_log else empty
     if not known:
         return "no word of the corpus is in the model. Add them with build_vocab(..., update=True)"
     if corpus.tags is not None and not corpus.tags.counts.any():
         return "no document has both a tag and a word"
     may_lack_pairs = corpus.tags is None and known <= corpus.sentence_count
     if may_lack_pairs and not corpus.has_pair(encoded.words >= 0):
+        if is_log:
+            return "no session of the log has two known items"
         return (
             "no sentence has two words of the vocabulary, so no word has a context. Give a whole "
             "sentence on each line (or in each list), or lower min_count. For a log or a list of "

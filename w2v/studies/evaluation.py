@@ -41,6 +41,7 @@ def _score_log(
 ) -> list[dict[str, Any]]:
     from w2v.api.base import Model
     from w2v.api.loading import load_model
+    from w2v.model.recommending.histories import Histories
     from w2v.model.recommending.session_lists import read_sessions
     from w2v.model.settings import Runtime
     from w2v.studies.next_item import TESTED, LastItems, Measures
@@ -61,6 +62,8 @@ def _score_log(
     corpus = read_sessions(log, reader.reading, options, reader.workers)
     if not len((last := LastItems(corpus, repeats)).long):
         raise CorpusError(f"the log has no {TESTED}, so there is nothing to score")
+    for model in models:
+        Histories.of_log(model.wv, corpus).warn_if_unknown()
     counted = [model for model in models if model.network.recommender]
     if corpus.fingerprint() in (log for it in counted for log in it.network.recommender.logs):
         warnings.warn(

@@ -62,5 +62,6 @@ class RowFilter:
                 faults.append(f"no row has {listed} in {name!r}, whose values are such as {some}")
         if not (faults or self._has_kept) and any(self._seen.values()):
             faults.append(f"no row meets all the conditions, on {' and '.join(self.names)}")
+        advice = ". If it is remembered from a model, --where none drops it" * (not self._has_kept)
         for fault in faults:
-            warnings.warn(f"--where: {fault}", stacklevel=2)
+            warnings.warn(f"--where: {fault}{advice}", stacklevel=2)

@@ -1,6 +1,7 @@
 """Histories as rows of a model: from lists of items, or from the sessions of a log."""
 
 import itertools
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
@@ -71,6 +72,15 @@ class Histories(NamedTuple):
 
     def take(self, lists: np.ndarray) -> "Histories":
         return Histories(self.events.take(lists), self.parts.take(lists), self.composed)
+
+    def warn_if_unknown(self) -> None:
+        """As when a log's ids are spelled in another way than the model's."""
+        rows = self.events.rows
+        if 2 * (unknown := np.count_nonzero(rows < 0)) > len(rows):
+            warnings.warn(
+                f"{unknown:,} of {len(rows):,} events are of items that the model does not know",
+                stacklevel=4,
+            )
 
     @classmethod
     def of_rows(cls, words: KeyedVectors, events: Lists) -> Self:

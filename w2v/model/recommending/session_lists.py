@@ -1,6 +1,5 @@
 """A list of items for every session of a log."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -47,12 +46,7 @@ class SessionLists:
         self._ranker, self._histories = ranker, Histories.of_log(ranker.words, corpus)
         if len(latest) < len(ids):
             self._histories = self._histories.take(latest)
-        rows = self._histories.events.rows
-        if 2 * (unknown := np.count_nonzero(rows < 0)) > len(rows):
-            warnings.warn(
-                f"{unknown:,} of {len(rows):,} events are of items that the model does not know",
-                stacklevel=3,
-            )
+        self._histories.warn_if_unknown()
         self._exclude = None if exclude is None else self._excluded(exclude)
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
