@@ -77,6 +77,7 @@ def test_each_reader_and_format(form):
         ([None, "a", "b"], ""),
         ([" cafe\u0301", "Café", "cafe"], "café"),
         (pd.Categorical(["b", "a", "a"]), "b"),
+        (["2024-01-31T00:00:00.000", "2024-01-31T12:00:00.000", "2024-02-01"], "2024-01-31"),
         (pd.date_range("2024-01-31", periods=3, freq="12h"), datetime.date(2024, 1, 31)),
     ],
 )

@@ -35,8 +35,7 @@ def search_on_cpu(search: Search) -> tuple[np.ndarray, np.ndarray]:
 def _score(queries: np.ndarray, rows: np.ndarray, norms: np.ndarray | None) -> np.ndarray:
     """Dot products over the rows' norms. Whichever of rows and scores is smaller is divided."""
     if norms is None:
-        # For one history, BLAS's threads can wait far longer for a busy core than they save.
-        return np.vecdot(rows, queries[:, None]) if len(queries) == 1 else queries @ rows.T
+        return queries @ rows.T
     if len(queries) > rows.shape[1]:
         return queries @ (rows / norms[:, None]).T
     return queries @ rows.T / norms

@@ -10,7 +10,7 @@ from w2v.errors import SettingError
 Conditions = tuple[tuple[str, tuple[str, ...]], ...]  # columns, each with the values that pass
 
 _FLAGS = {"true": "1", "false": "0"}
-_WHOLE = re.compile(r"(-?\d+)\.0+|([\d-]+)[T ]00:00:00")  # a number, or a day
+_WHOLE = re.compile(r"(-?\d+)\.0+|([\d-]+)[T ]00:00:00(?:\.0+)?")  # a number, or a day
 
 
 def conditions_of(where: Any) -> Conditions:
