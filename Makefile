@@ -26,7 +26,7 @@ demo: $(VENV)/.demo
 dev: $(VENV)/.dev
 
 test: dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check
