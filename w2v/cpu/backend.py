@@ -1,7 +1,5 @@
 """A Job's weights in host memory, and the threads that train them."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from w2v.base.jit import jit
@@ -13,7 +11,7 @@ from w2v.cpu.random import signed
 from w2v.cpu.rounds import run_rounds
 from w2v.cpu.structs import aligned_zeros
 from w2v.cpu.subsample import subsample
-from w2v.cpu.threads import new_task_queues
+from w2v.cpu.threads import Team, new_task_queues
 from w2v.cpu.tile import is_sparse, tile_capacity
 from w2v.cpu.windows import window_capacity
 from w2v.cpu.workspace import Model, Text, new_plan
@@ -27,8 +25,7 @@ class CpuBackend:
     """The `Backend` of `w2v.base.job`. Its results do not depend on `workers`."""
 
     def __init__(self, job: Job, workers: int) -> None:
-        self._job, self._workers = job, workers
-        self._pool = ThreadPoolExecutor(workers)  # for one run, so a fork has none to lose
+        self._job, self._team = job, Team(workers)
         self.planes = aligned_zeros((job.plane_count, job.rows, job.objective.stride))
         self._model = _describe(job, self.planes)
         self._words = self._documents = np.empty(0, np.uint32)
@@ -53,7 +50,7 @@ class CpuBackend:
 
     def subsample(self, chunk: Chunk, key: int) -> int:
         self._words = self._documents = np.empty(0, np.uint32)  # never hold two chunks at once
-        self._words, self._documents = subsample(self._job, chunk, key, self._workers)
+        self._words, self._documents = subsample(self._job, chunk, key, self._team.size)
         return len(self._words)
 
     def train(self, rounds: Rounds, first: int, stop: int) -> None:
@@ -78,8 +75,7 @@ class CpuBackend:
             plans = (plan, None) if self._job.tiled else (None, plan)
             return run_rounds(*shared, thread, *plans, pending, *self._flags, *schedule)
 
-        others = self._pool.map(work, range(1, threads))
-        for loss, predictions in [work(0), *others]:
+        for loss, predictions in self._team.run(work, threads):
             self._loss += loss
             self._predictions += predictions
 
@@ -87,7 +83,7 @@ class CpuBackend:
         from w2v.cpu.exchange import CpuExchange
 
         weights = self.planes[0]
-        return CpuExchange(self._job, composition, weights, lambda: self._words, self._workers)
+        return CpuExchange(self._job, composition, weights, lambda: self._words, self._team)
 
     def take_loss(self) -> tuple[int, int]:
         sums = self._loss, self._predictions
@@ -106,7 +102,7 @@ class CpuBackend:
             inputs = job.objective.window.reach + job.objective.tags
             outputs = 1 + job.objective.negative + job.longest_path
             capacity = window_capacity(job.objective.cbow, inputs, outputs)
-        threads = min(self._workers, width)
+        threads = min(self._team.size, width)
         wanted = min(SHARDS, width * capacity.entries // SHARD_ENTRIES)
         shards = threads * max(1, -(-wanted // threads))
         leaves_solos = job.tiled and threads >= MANY_THREADS

@@ -6,7 +6,6 @@ words, so the result does not depend on the threads.
 
 import math
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,7 @@ from w2v.base.job import (
     Rounds,
 )
 from w2v.base.prefetch import prefetch
+from w2v.cpu.threads import Team
 
 WORDS_FOR_A_THREAD = 500  # fewer are not worth waking it
 LINE = 16  # floats in a cache line
@@ -37,11 +37,11 @@ class CpuExchange:
         rows: Composition,
         weights: np.ndarray,
         text: Callable[[], np.ndarray],
-        workers: int,
+        team: Team,
     ) -> None:
         self._job, self._home, self._weights = job, rows, weights
         self._rows = rows = rows._replace(own=rows.own.copy(), shared=rows.shared.copy())
-        self._text, self._workers, self._pool = text, workers, ThreadPoolExecutor(workers)
+        self._text, self._team = text, team
         self._free = np.flatnonzero(~job.locked[: len(rows.own)])
         self._moves = np.empty_like(rows.own)  # by place in a list: the mean, and then its movement
         self._settling = np.zeros((len(rows.shared), 2), np.int64)
@@ -83,14 +83,12 @@ class CpuExchange:
         self._weights[words, : self._job.objective.dim] = self._moves[: len(words)]
 
     def _in_parallel(self, loop: Any, words: np.ndarray, *arguments: Any) -> None:
-        threads = min(self._workers, 1 + len(words) // WORDS_FOR_A_THREAD)
+        threads = min(self._team.size, 1 + len(words) // WORDS_FOR_A_THREAD)
 
         def work(thread: int) -> None:
             loop(self._rows, words, thread, threads, *arguments)
 
-        others = self._pool.map(work, range(1, threads))
-        work(0)
-        list(others)
+        self._team.run(work, threads)
 
 
 @jit

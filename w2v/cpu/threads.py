@@ -7,7 +7,9 @@ task, and the others yield their cores to it.
 
 import platform
 import sys
-from typing import Any
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import extending, types
@@ -19,12 +21,26 @@ from w2v.cpu.structs import Int64s, Struct
 APART = 16  # int64s between counters: processors fetch cache lines in pairs
 SPINS, YIELDS = 200, 400
 
+Result = TypeVar("Result")
+
 if sys.platform == "win32":
     YIELD, SLEEP, NAP = "SwitchToThread", "Sleep", 0  # its shortest real sleep is 15 ms
 else:
     YIELD, SLEEP, NAP = "sched_yield", "usleep", 50  # microseconds
 _yield_core = types.ExternalFunction(YIELD, types.intc())
 _sleep = types.ExternalFunction(SLEEP, types.void(types.uintc))
+
+
+class Team:
+    """The threads of one run, the caller's among them. They end with it, so a fork loses none."""
+
+    def __init__(self, size: int) -> None:
+        self.size, self._pool = size, ThreadPoolExecutor(size)
+
+    def run(self, work: Callable[[int], Result], threads: int) -> list[Result]:
+        """`work(thread)` on so many of them at once."""
+        others = self._pool.map(work, range(1, threads))
+        return [work(0), *others]
 
 
 class TaskQueues(Struct):
