@@ -291,3 +291,12 @@ def test_a_run_from_cbows_earlier_start_resumes_and_resumes_again(tmp_path):
     assert first.loss_history[: len(done)] == done
     (again := untrained("cpu", sg=0, seed=7, epochs=5)).train(checkpoint=path)
     assert again.loss_history == first.loss_history
+
+
+def test_an_earlier_skipgram_run_must_still_have_the_same_start(tmp_path):
+    path = shutil.copy(Path(__file__).parents[1] / "models/version3/checkpoint.w2v", tmp_path)
+    model = untrained("cpu", sg=1, seed=7, epochs=5)
+    model.wv.vectors *= 2
+    model.wv.mark_untrained(np.arange(len(model.wv)))
+    with pytest.raises(TrainingError, match="differs in its starting weights"):
+        model.train(checkpoint=path)

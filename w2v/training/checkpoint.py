@@ -66,8 +66,7 @@ class Checkpoint:
                 self._start = network.unfinished[1]
             elif self._holds_unfinished(file, position):
                 self._start = {name: saved["hashes"].get(name) for name in self._start}
-            elif file.version < 4 and len(network.words.untrained_rows) == len(network.words):
-                # CBOW had another random start then.
+            elif file.version < 4 and self._had_another_start(network):
                 saved["hashes"]["starting weights"] = self._start["starting weights"]
             hashes = {"corpus": corpus, **self._start}
             differing = [name for name in hashes if saved["hashes"].get(name) != hashes[name]]
@@ -93,6 +92,12 @@ class Checkpoint:
         if position.epoch == self._settings.epochs:
             return False
         return model_checksums(load_network(file)[0], self._settings) == self._start
+
+    def _had_another_start(self, network: Network) -> bool:
+        """Before version 4, plain CBOW's random start was not spread out."""
+        words, settings = network.words, self._settings
+        is_plain_cbow = not (settings.sg or settings.documents or words.subwords)
+        return is_plain_cbow and len(words.untrained_rows) == len(words)
 
     def break_off(self, network: Network) -> None:
         """The run has stopped early. Let the same network take it up again."""
